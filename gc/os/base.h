@@ -1,0 +1,58 @@
+// Compiler vocabulary and arithmetic that every module uses.
+#pragma once
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define tam_likely(condition) __builtin_expect(!!(condition), 1)
+#define tam_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define TAM_INLINE static inline __attribute__((always_inline))
+#define TAM_NOINLINE __attribute__((noinline))
+#define TAM_COLD __attribute__((cold, noinline))
+// On a declaration, so that other files reach the variable without the GOT.
+#define TAM_HIDDEN __attribute__((visibility("hidden")))
+
+#define TAM_COUNT(array) (sizeof(array) / sizeof *(array))
+#define TAM_KIB ((size_t)1 << 10)
+#define TAM_MIB ((size_t)1 << 20)
+#define TAM_GIB ((size_t)1 << 30)
+
+// A word of the program's memory, whatever type was stored there.
+typedef uintptr_t __attribute__((may_alias)) tam_word;
+
+static_assert(sizeof(tam_word) == 8, "Tamis supports 64-bit targets only");
+
+// Orders this thread's accesses as a signal handler, and so a collection, sees them.
+TAM_INLINE void tam_compiler_barrier(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+TAM_INLINE size_t tam_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+TAM_INLINE size_t tam_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+TAM_INLINE size_t tam_saturating_sub(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+// The alignment is a power of two.
+TAM_INLINE uintptr_t tam_align_down(uintptr_t value, size_t alignment)
+{
+    return value & ~(alignment - 1);
+}
+
+TAM_INLINE uintptr_t tam_align_up(uintptr_t value, size_t alignment)
+{
+    return tam_align_down(value + alignment - 1, alignment);
+}

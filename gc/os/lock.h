@@ -1,0 +1,55 @@
+// Futexes and the lock built on them. Nothing here changes errno or is a cancellation point.
+//
+// Lock order: the loader's lock, then tam_collector_lock, then any lock private to a module.
+#pragma once
+
+#include "gc/os/base.h"
+
+#define TAM_FOREVER UINT64_MAX
+
+// Sleeps while *word == expected. May return early; returns false only on a timeout.
+bool tam_futex_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns);
+void tam_futex_wake(uint32_t *word, int count);
+
+// Not recursive. All zeros is an unlocked lock.
+struct tam_lock {
+    uint32_t state;
+};
+
+enum { TAM_UNLOCKED, TAM_LOCKED, TAM_CONTENDED };
+
+// Guards the heap, the weak tables and the roots. Boehm's interface calls it the allocation lock.
+extern TAM_HIDDEN struct tam_lock tam_collector_lock;
+
+// Returns false if the lock stayed taken for the whole timeout.
+bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns);
+
+TAM_INLINE bool tam_try_lock(struct tam_lock *lock)
+{
+    uint32_t expected = TAM_UNLOCKED;
+    return __atomic_compare_exchange_n(&lock->state, &expected, TAM_LOCKED, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
+
+TAM_INLINE void tam_lock(struct tam_lock *lock)
+{
+    if (tam_unlikely(!tam_try_lock(lock)))
+        tam_lock_within(lock, TAM_FOREVER);
+}
+
+TAM_INLINE void tam_unlock(struct tam_lock *lock)
+{
+    if (tam_unlikely(__atomic_exchange_n(&lock->state, TAM_UNLOCKED, __ATOMIC_RELEASE) ==
+                     TAM_CONTENDED))
+        tam_futex_wake(&lock->state, 1);
+}
+
+TAM_INLINE void tam_unlock_at_scope_exit(struct tam_lock **lock)
+{
+    tam_unlock(*lock);
+}
+
+// Holds the collector lock until the enclosing block ends.
+#define TAM_LOCK_SCOPE()                                                                           \
+    struct tam_lock *scope_lock __attribute__((cleanup(tam_unlock_at_scope_exit), unused)) =       \
+        (tam_lock(&tam_collector_lock), &tam_collector_lock)

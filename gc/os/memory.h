@@ -1,0 +1,22 @@
+// Pages from the kernel. All of it is safe while threads are stopped, and keeps errno.
+// Memory mapped here is no root.
+#pragma once
+
+#include "gc/os/base.h"
+
+size_t tam_os_page_size(void);
+
+// Zeroed, private, readable and writable. NULL if the kernel refuses.
+void *tam_os_map(size_t bytes);
+// Maps at exactly this address, without replacing anything. Returns 0 or an error number,
+// which is EEXIST if the address cannot be had.
+int tam_os_map_at(void *address, size_t bytes, bool executable);
+// May move the mapping. On failure returns NULL and leaves it as it was.
+void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes);
+void tam_os_unmap(void *address, size_t bytes);
+
+// Gives whole pages back to the system. If it returns true they read as zeros from now on.
+bool tam_os_release(void *address, size_t bytes);
+void tam_os_prefer_huge_pages(void *address, size_t bytes);
+// Makes whole pages fault on any access.
+bool tam_os_guard(void *address, size_t bytes);

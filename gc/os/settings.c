@@ -1,0 +1,114 @@
+#include "gc/os/settings.h"
+
+#include "gc/os/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+// Whether the text is this word, ignoring case and trailing blanks.
+static bool is_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && *skip_blanks(text + length) == 0;
+}
+
+// Returns the end of the digits, or NULL if there are none or too many.
+static const char *read_digits(const char *text, size_t *value)
+{
+    const char *at = text;
+    for (*value = 0; *at >= '0' && *at <= '9'; at++)
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, *at - '0', value))
+            return NULL;
+    return at == text ? NULL : at;
+}
+
+// Returns the bytes in a unit, or 0 for an unknown one.
+static size_t unit_bytes(const char *unit)
+{
+    static const char prefixes[] = "kmgt";
+    if (is_word(unit, "") || is_word(unit, "b") || is_word(unit, "bytes"))
+        return 1;
+    const char *prefix = strchr(prefixes, *unit | ('a' - 'A'));
+    unit++;
+    if (prefix &&
+        (is_word(unit, "") || is_word(unit, "b") || is_word(unit, "i") || is_word(unit, "ib")))
+        return TAM_KIB << (10 * (prefix - prefixes));
+    return 0;
+}
+
+// strtod would follow the locale's decimal point.
+static bool parse_size(const char *text, size_t *bytes)
+{
+    size_t whole;
+    text = read_digits(skip_blanks(text), &whole);
+    if (!text)
+        return false;
+    double fraction = 0;
+    double place = 1;
+    if (*text == '.')
+        for (text++; *text >= '0' && *text <= '9'; text++)
+            fraction += (*text - '0') * (place /= 10);
+    size_t unit = unit_bytes(skip_blanks(text));
+    if (unit == 0 || (unit == 1 && fraction > 0) || __builtin_mul_overflow(whole, unit, &whole))
+        return false;
+    *bytes = whole + (size_t)(fraction * (double)unit);
+    return true;
+}
+
+const char *tam_setting_text(const char *name)
+{
+    const char *text = secure_getenv(name);
+    return text && *text ? text : NULL;
+}
+
+bool tam_setting_size(const char *name, size_t *bytes)
+{
+    const char *text = tam_setting_text(name);
+    if (!text)
+        return false;
+    if (parse_size(text, bytes))
+        return true;
+    tam_complain("ignoring %s=\"%.100s\": expected a size such as 65536, 512k, 64m, 64 MiB or 1.5G",
+                 name, text);
+    return false;
+}
+
+bool tam_setting_count(const char *name, size_t least, size_t most, size_t *count)
+{
+    const char *text = tam_setting_text(name);
+    if (!text)
+        return false;
+    size_t value;
+    const char *rest = read_digits(skip_blanks(text), &value);
+    if (rest && is_word(rest, "") && value >= least && value <= most) {
+        *count = value;
+        return true;
+    }
+    tam_complain("ignoring %s=\"%.100s\": expected a whole number from %zu to %zu", name, text,
+                 least, most);
+    return false;
+}
+
+bool tam_setting_flag(const char *name, bool *flag)
+{
+    static const char *const words[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
+    const char *text = secure_getenv(name);
+    if (!text)
+        return false;
+    for (size_t i = 0; i < TAM_COUNT(words); i++) {
+        if (is_word(*text ? skip_blanks(text) : "1", words[i])) {
+            *flag = i % 2;
+            return true;
+        }
+    }
+    tam_complain("ignoring %s=\"%.100s\": expected 1, on, yes or true, or 0, off, no or false",
+                 name, text);
+    return false;
+}

@@ -1,0 +1,15 @@
+// Settings from the environment. Set-id programs see none.
+//
+// Each reader stores the value and returns true if the variable is set and valid. For a bad value
+// it prints one line that names the variable and its forms, and leaves the default in place.
+#pragma once
+
+#include "gc/os/base.h"
+
+// NULL if unset or empty.
+const char *tam_setting_text(const char *name);
+// Such as 65536, 64k, 64m, "64 MiB" or 1.5G. Units are powers of 1024.
+bool tam_setting_size(const char *name, size_t *bytes);
+bool tam_setting_count(const char *name, size_t least, size_t most, size_t *count);
+// 1, on, yes, true, or 0, off, no, false. As in Boehm, a variable set to nothing is on.
+bool tam_setting_flag(const char *name, bool *flag);

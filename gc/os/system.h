@@ -1,0 +1,26 @@
+// System calls, clocks and processors.
+#pragma once
+
+#include "gc/os/base.h"
+
+#define TAM_NS_PER_MS UINT64_C(1000000)
+#define TAM_NS_PER_S UINT64_C(1000000000)
+
+// Makes a system call with up to six arguments, and returns its result or minus its error number.
+// Unlike libc's wrappers it keeps errno and is no cancellation point.
+#define tam_syscall(...) TAM_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define TAM_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
+    tam_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+long tam_syscall6(long number, long a, long b, long c, long d, long e, long f);
+
+// Reads the start of a file and ends it with a zero byte. Returns false if it cannot be read.
+bool tam_read_file(const char *path, char *text, size_t capacity);
+
+// Monotonic.
+uint64_t tam_now_ns(void);
+
+// For the body of a spinning loop.
+void tam_cpu_relax(void);
+
+// Runs `function` with its stack pointer at `top`, which is 16-byte aligned.
+void tam_call_on_stack(void (*function)(void *), void *argument, void *top);

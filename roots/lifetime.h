@@ -1,0 +1,24 @@
+// Threads' lifetimes, for modules that keep state per thread.
+#pragma once
+
+#include "gc/os/base.h"
+
+// Embedded in the state that it guards, which must not be in the thread's own stack or TLS.
+struct tam_thread_watch {
+    // Runs once the thread is really gone, on some other thread, with the collector lock held and
+    // the world running.
+    void (*on_death)(struct tam_thread_watch *watch);
+    struct tam_thread_watch *next;
+};
+
+// Attaches a watch to the calling thread. Works before initialisation, and whether or not the
+// caller holds the collector lock. Keeps errno, runs no code of the program, and now and then
+// reaps dead threads. Returns false if memory is exhausted.
+bool tam_thread_watch_self(struct tam_thread_watch *watch);
+
+// Runs the watches of threads known to be dead. Needs the collector lock, with the world running.
+void tam_threads_reap(void);
+
+// Starts a detached thread of the collector's own. It blocks all signals, and is neither stopped
+// nor scanned; it ends by returning. No lock may be held. Returns false if it cannot be started.
+bool tam_thread_start_internal(void (*function)(void *), void *argument);
