@@ -1,0 +1,84 @@
+#include "emutls/storage.h"
+#include "gc/os/message.h"
+#include "gc/os/system.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+
+static __thread struct {
+    struct tam_emutls_table table; // A copy of the storage's, one load closer.
+    struct tam_emutls_storage *storage;
+    bool in_first_access;
+} self;
+
+static TAM_COLD void *first_access(struct tam_emutls_control *control)
+{
+    if (self.in_first_access)
+        tam_fatal("a signal handler's first use of an emulated thread-local variable (control "
+                  "object %p) interrupted that of another; use it once before the signal can come",
+                  (void *)control);
+    self.in_first_access = true;
+    tam_compiler_barrier();
+
+    if (!self.storage)
+        self.storage = tam_emutls_storage_new();
+    const struct tam_emutls_variable *variable = tam_emutls_variable_of(control);
+    void *value = NULL;
+    if (self.storage && variable)
+        value = tam_emutls_value_of(self.storage, variable, control, &self.table);
+    if (!value)
+        tam_fatal("out of memory for an emulated thread-local variable of %zu bytes",
+                  control->bytes);
+
+    tam_compiler_barrier();
+    self.in_first_access = false;
+    return value;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compilers' names.
+#pragma GCC visibility push(default)
+
+// A key of 0, or another runtime's, gives a number beyond any table. The key needs no ordering:
+// it leads only to this thread's own values, through an address that depends on it.
+__attribute__((aligned(64))) void *__emutls_get_address(void *control_object)
+{
+    struct tam_emutls_control *control = control_object;
+    size_t number = __atomic_load_n(&control->key, __ATOMIC_RELAXED) ^ TAM_EMUTLS_KEY_TAG;
+    if (tam_likely(number < self.table.count)) {
+        void *value = self.table.values[number];
+        if (tam_likely(value))
+            return value;
+    }
+    return first_access(control);
+}
+
+// GCC calls this from a constructor for each definition of a common variable.
+void __emutls_register_common(void *control_object, size_t bytes, size_t alignment, void *initial)
+{
+    struct tam_emutls_control *control = control_object;
+    if (bytes > control->bytes) {
+        if (__atomic_load_n(&control->key, __ATOMIC_RELAXED))
+            tam_fatal("a common emulated thread-local variable (control object %p) grows from %zu "
+                      "to %zu bytes while in use",
+                      control_object, control->bytes, bytes);
+        control->bytes = bytes;
+        control->initial = NULL;
+    }
+    control->alignment = tam_max(control->alignment, alignment);
+    if (initial && bytes == control->bytes)
+        control->initial = initial;
+}
+
+#pragma GCC visibility pop
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static void note_new_thread_id(void)
+{
+    if (self.storage)
+        self.storage->thread_id = (int)tam_syscall(SYS_gettid);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_new_thread_id);
+}

@@ -1,0 +1,22 @@
+// Emulated TLS: the runtime behind `clang -femulated-tls`, `ldc2 -emulated-tls` and the GCC ports
+// without native TLS. Compiled code asks it for the address of each thread-local variable.
+//
+//   access.c     the compilers' entry points, and each thread's way to its table
+//   variables.c  numbers variables at first use, and finds those whose module has gone
+//   storage.c    each thread's table and values, in the pool
+//   rivals.c     notices modules that are bound to another runtime
+//
+// A first access may come from a collector callback while the world is stopped, so it never waits
+// for a thread that can be stopped. All that frees storage holds the collector lock, and so runs
+// neither during a collection nor during a fork.
+#pragma once
+
+#include "gc/os/base.h"
+
+// Reclaims the variables of unloaded modules, and reports modules that use another runtime. Needs
+// the collector lock and a frozen module list, with the world running.
+void tam_emutls_before_collection(void);
+
+// Finds the thread and variable that an address in the pool belongs to. `control` is the address
+// of the variable's `__emutls_v.` symbol. Needs the world stopped, and takes no lock.
+bool tam_emutls_describe(const void *address, int *thread_id, const void **control, size_t *offset);
