@@ -1,0 +1,87 @@
+// The types, result codes and compiler vocabulary that all the public headers share.
+#ifndef GC_CONFIG_MACROS_H
+#define GC_CONFIG_MACROS_H
+
+#include <stddef.h>
+
+// Any of these spellings asks for the pthread wrappers. Threads are safe without them.
+#if !defined(GC_THREADS) && (defined(GC_LINUX_THREADS) || defined(LINUX_THREADS))
+#define GC_THREADS
+#endif
+#if defined(GC_THREADS) && !defined(GC_LINUX_THREADS)
+#define GC_LINUX_THREADS
+#endif
+#if defined(GC_THREADS) && !defined(GC_PTHREADS)
+#define GC_PTHREADS
+#endif
+
+#define GC_GNUC_PREREQ(major, minor)                                                               \
+    (__GNUC__ > (major) || (__GNUC__ == (major) && __GNUC_MINOR__ >= (minor)))
+
+#ifndef GC_API
+#define GC_API extern __attribute__((__visibility__("default")))
+#endif
+
+// Calling conventions, which programs put on their callbacks. Linux has only one.
+#ifndef GC_CALL
+#define GC_CALL
+#endif
+#ifndef GC_CALLBACK
+#define GC_CALLBACK
+#endif
+
+// Define GC_OOM_FUNC_RETURNS_ALIAS if the out-of-memory function may return memory that the
+// program also reaches through another pointer.
+#ifndef GC_ATTR_MALLOC
+#ifdef GC_OOM_FUNC_RETURNS_ALIAS
+#define GC_ATTR_MALLOC
+#else
+#define GC_ATTR_MALLOC __attribute__((__malloc__))
+#endif
+#endif
+#ifndef GC_ATTR_ALLOC_SIZE
+#define GC_ATTR_ALLOC_SIZE(position) __attribute__((__alloc_size__(position)))
+#endif
+#ifndef GC_ATTR_CALLOC_SIZE
+#define GC_ATTR_CALLOC_SIZE(count, size) __attribute__((__alloc_size__(count, size)))
+#endif
+#ifndef GC_ATTR_CONST
+#define GC_ATTR_CONST __attribute__((__const__))
+#endif
+#ifndef GC_ATTR_DEPRECATED
+#define GC_ATTR_DEPRECATED __attribute__((__deprecated__))
+#endif
+// Left out inside the library, where it would let the compiler drop checks of bad arguments.
+#ifndef GC_ATTR_NONNULL
+#ifdef GC_BUILD
+#define GC_ATTR_NONNULL(position)
+#else
+#define GC_ATTR_NONNULL(position) __attribute__((__nonnull__(position)))
+#endif
+#endif
+
+// Opens the declaration of an allocator whose size is the argument at this position.
+#define GC_ALLOCATOR(position) GC_API GC_ATTR_MALLOC GC_ATTR_ALLOC_SIZE(position)
+
+#ifdef __cplusplus
+#define GC_BEGIN_DECLS extern "C" {
+#define GC_END_DECLS }
+#else
+#define GC_BEGIN_DECLS
+#define GC_END_DECLS
+#endif
+
+// Integers as wide as a pointer.
+typedef unsigned long GC_word;
+typedef long GC_signed_word;
+typedef void *GC_PTR;
+
+// Results of the calls that can fail in more than one way.
+#define GC_SUCCESS 0
+#define GC_DUPLICATE 1
+#define GC_NO_MEMORY 2
+#define GC_NO_THREADS 2
+#define GC_UNIMPLEMENTED 3
+#define GC_NOT_FOUND 4
+
+#endif

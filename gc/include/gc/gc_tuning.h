@@ -1,0 +1,99 @@
+// Part of gc.h: settings. Assigning to a setting's variable has the effect of its setter.
+#ifndef GC_TUNING_H
+#define GC_TUNING_H
+
+#include "gc_config_macros.h"
+
+GC_BEGIN_DECLS
+
+// Grows the heap by this many bytes, to be used before the next collection. Returns 0 on failure.
+GC_API int GC_expand_hp(size_t bytes);
+// Allocation fails sooner than take the heap past this size. 0, the default, is no limit.
+GC_API void GC_set_max_heap_size(GC_word bytes);
+
+// Trades time for memory: a larger divisor collects more often in a smaller heap. The default is 3.
+GC_API GC_word GC_free_space_divisor;
+GC_API void GC_set_free_space_divisor(GC_word divisor);
+GC_API GC_word GC_get_free_space_divisor(void);
+
+// The least number of bytes to allocate between automatic collections.
+GC_API void GC_set_min_bytes_allocd(size_t bytes);
+GC_API size_t GC_get_min_bytes_allocd(void);
+
+// While nonzero, the heap grows only on request or when a collection does not free enough.
+GC_API int GC_dont_expand;
+GC_API void GC_set_dont_expand(int value);
+GC_API int GC_get_dont_expand(void);
+
+// How many more collections to try when the heap cannot grow, before an allocation fails.
+GC_API GC_word GC_max_retries;
+GC_API void GC_set_max_retries(GC_word count);
+GC_API GC_word GC_get_max_retries(void);
+
+// While nonzero, GC_gcollect acts as GC_gcollect_and_unmap.
+GC_API void GC_set_force_unmap_on_gcollect(int value);
+GC_API int GC_get_force_unmap_on_gcollect(void);
+
+// Nonzero makes the heap executable. Set it before initialisation.
+GC_API void GC_set_pages_executable(int value);
+GC_API int GC_get_pages_executable(void);
+
+// The number of threads that mark, the collecting one included; 0 means one per processor. Set it
+// before initialisation.
+GC_API void GC_set_markers_count(unsigned count);
+// Asks for the marker threads now. Otherwise they start when the heap is big enough to gain.
+GC_API void GC_start_mark_threads(void);
+// The number of threads that help the collecting one to mark.
+GC_API int GC_parallel;
+GC_API int GC_get_parallel(void);
+
+// The rest tune Boehm's incremental mode and heap policy, which Tamis does not have. A getter
+// returns what was set, and that is the only effect.
+
+GC_API int GC_use_entire_heap;
+
+GC_API int GC_dont_precollect;
+GC_API void GC_set_dont_precollect(int value);
+GC_API int GC_get_dont_precollect(void);
+
+GC_API int GC_full_freq;
+GC_API void GC_set_full_freq(int value);
+GC_API int GC_get_full_freq(void);
+
+GC_API void GC_set_rate(int value);
+GC_API int GC_get_rate(void);
+
+GC_API void GC_set_max_prior_attempts(int value);
+GC_API int GC_get_max_prior_attempts(void);
+
+GC_API void GC_set_manual_vdb_allowed(int value);
+GC_API int GC_get_manual_vdb_allowed(void);
+
+// A target for pauses in milliseconds; the _tv calls add nanoseconds, below a million.
+#define GC_TIME_UNLIMITED 999999
+struct GC_timeval_s {
+    unsigned long tv_ms;
+    unsigned long tv_nsec;
+};
+GC_API unsigned long GC_time_limit;
+GC_API void GC_set_time_limit(unsigned long milliseconds);
+GC_API unsigned long GC_get_time_limit(void);
+GC_API void GC_set_time_limit_tv(struct GC_timeval_s limit);
+GC_API struct GC_timeval_s GC_get_time_limit_tv(void);
+
+// Requests for incremental collection are declined, as the interface allows, so the mode reads 0.
+GC_API void GC_enable_incremental(void);
+GC_API void GC_start_incremental_collection(void);
+GC_API int GC_is_incremental_mode(void);
+
+// Which memory a system call might find write-protected: always GC_PROTECTS_NONE.
+#define GC_PROTECTS_NONE 0
+#define GC_PROTECTS_POINTER_HEAP 1
+#define GC_PROTECTS_PTRFREE_HEAP 2
+#define GC_PROTECTS_STATIC_DATA 4
+#define GC_PROTECTS_STACK 8
+GC_API int GC_incremental_protection_needs(void);
+
+GC_END_DECLS
+
+#endif

@@ -1,0 +1,11 @@
+// What Tamis adds to the interface of <gc.h>, one header per topic.
+#ifndef TAMIS_H
+#define TAMIS_H
+
+#define TAMIS_VERSION_MAJOR 0
+#define TAMIS_VERSION_MINOR 1
+#define TAMIS_VERSION_MICRO 0
+
+#include "gc/gc.h"
+
+#endif
