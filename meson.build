@@ -29,11 +29,37 @@ subdir('gc/api')
 subdir('roots')
 subdir('emutls')
 
+# No -Bsymbolic: a program may hold its own copy of an exported variable, which must be the one used.
+# Only GNU ld reads all of exports.ld.
+exports = meson.current_source_dir() / 'gc/exports.ld'
 libtamis = both_libraries('tamis', sources,
   c_args: library_args,
   include_directories: [public_include, private_include],
   dependencies: library_deps,
   link_whole: library_parts,
-  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete'],
+  link_args: ['-fuse-ld=bfd', '-Wl,' + exports, '-Wl,-z,now', '-Wl,-z,nodelete'],
+  link_depends: exports,
   gnu_symbol_visibility: 'hidden',
-  soversion: '0')
+  soversion: '0',
+  install: true)
+
+tamis_dep = declare_dependency(
+  link_with: libtamis.get_shared_lib(),
+  include_directories: public_include,
+  dependencies: library_deps)
+tamis_static_dep = declare_dependency(
+  link_with: libtamis.get_static_lib(),
+  include_directories: public_include,
+  dependencies: library_deps)
+meson.override_dependency('tamis', tamis_dep, static: false)
+meson.override_dependency('tamis', tamis_static_dep, static: true)
+
+# With this folder in LD_LIBRARY_PATH, a program built for Boehm runs on the uninstalled library.
+libgc_dir = meson.current_build_dir() / 'libgc'
+run_command('mkdir', '-p', libgc_dir, check: true)
+run_command('ln', '-sf', '../libtamis.so.0', libgc_dir / 'libgc.so.1', check: true)
+
+criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if criterion.found()
+  subdir('tests')
+endif

@@ -1,0 +1,69 @@
+# The packages that `run` and CI need, by their Debian names, and how to get them.
+# shellcheck shell=bash disable=SC2034
+
+build_packages=(gcc libc6-dev meson ninja-build pkg-config)
+test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc)
+client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
+client_check_packages=(g++ libgc-dev guile-3.0-dev)
+lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
+    guile-3.0-dev ecl libc6-dev-arm64-cross)
+conda_boehm=bdw-gc=8.2.12
+
+has_header() {
+    echo "#include <$1>" | "${2:-gcc}" -E - >/dev/null
+}
+
+# Asks the tools and not dpkg, so that it works on any system. Most packages are named after their
+# command.
+is_installed() {
+    case $1 in
+    guile-3.0) command -v guile ;;
+    guile-3.0-dev) pkg-config --exists guile-3.0 ;;
+    ldc) command -v ldc2 ;;
+    libc6-dev) has_header stdio.h ;;
+    libc6-dev-arm64-cross) [ -f /usr/aarch64-linux-gnu/include/stdio.h ] ;;
+    libcriterion-dev) pkg-config --exists criterion ;;
+    libgc-dev) pkg-config --exists bdw-gc ;;
+    libgc1) [ -f "$(gcc -print-file-name=libgc.so.1)" ] ;;
+    libomp-dev) has_header omp.h clang ;;
+    gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
+    g++-aarch64-linux-gnu) command -v aarch64-linux-gnu-g++ ;;
+    musl-tools) command -v musl-gcc ;;
+    ninja-build) command -v ninja ;;
+    nix-bin) command -v nix-instantiate ;;
+    qemu-user) command -v qemu-aarch64 ;;
+    time) type -P time ;;
+    xz-utils) command -v xz ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need PACKAGE...
+need() {
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} != 0 ] || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "Install these packages (by their Debian names) and try again: ${missing[*]}" >&2
+        exit 1
+    fi
+    echo "Installing ${missing[*]}"
+    # One broken source in the machine's list need not stop the installation.
+    as_root apt-get update -qq || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# conda_package PACKAGE DIR: installs from conda-forge into DIR. Fails if there is no micromamba.
+conda_package() {
+    [ ! -f "$2/installed" ] || return 0
+    command -v micromamba >/dev/null || return 1
+    echo "Installing $1 from conda-forge"
+    micromamba create -q -y -p "$PWD/$2" -c conda-forge "$1" >/dev/null && touch "$2/installed"
+}

@@ -1,0 +1,16 @@
+/* The shared library exports what its sources give default visibility. GC_* and tamis_* carry no
+   version, as in Boehm's library.
+
+   The emulated-TLS calls carry two. Code linked against Tamis asks for TAMIS_0, which libgcc_s
+   cannot supply even if it is loaded first; code linked against libgcc_s asks for GCC_4.3.0. The
+   second names are made here and not with .symver, so that the static archive has no versions. */
+VERSION {
+    TAMIS_0 {
+        global: __emutls_get_address; __emutls_register_common;
+        local: tam_*;
+    };
+    GCC_4.3.0 {};
+}
+
+"__emutls_get_address@GCC_4.3.0" = DEFINED(__emutls_get_address) ? __emutls_get_address : 0;
+"__emutls_register_common@GCC_4.3.0" = DEFINED(__emutls_get_address) ? __emutls_register_common : 0;
