@@ -58,6 +58,12 @@ meson.override_dependency('tamis', tamis_static_dep, static: true)
 libgc_dir = meson.current_build_dir() / 'libgc'
 run_command('mkdir', '-p', libgc_dir, check: true)
 run_command('ln', '-sf', '../libtamis.so.0', libgc_dir / 'libgc.so.1', check: true)
+launcher_sources = files('gc/run/main.c', 'gc/run/usage_check.c')
+tamis_run = executable('tamis-run', launcher_sources,
+  c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="libgc"'],
+  include_directories: [public_include, private_include])
+
+subdir('gc/install')
 
 criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if criterion.found()

@@ -1,0 +1,45 @@
+# The installed headers and pkg-config files, and the prefix that is shaped like Boehm's.
+
+include_dir = get_option('prefix') / get_option('includedir') / 'tamis'
+lib_dir = get_option('prefix') / get_option('libdir')
+boehm_prefix = lib_dir / 'tamis'
+
+install_subdir('../include', install_dir: include_dir, strip_directory: true)
+
+# A program that calls nothing of ours must still load the library, if that is to supply the
+# emulated TLS of the program's other libraries.
+foreach package : [['tamis', lib_dir], ['bdw-gc', boehm_prefix / 'lib']]
+  configure_file(input: package[0] + '.pc.in', output: package[0] + '.pc',
+    configuration: {
+      'prefix': get_option('prefix'),
+      'libdir': '${prefix}' / get_option('libdir'),
+      'includedir': '${prefix}' / get_option('includedir'),
+      'version': meson.project_version(),
+      'keep': '-Wl,--push-state,--no-as-needed',
+      'end_keep': '-Wl,--pop-state',
+    },
+    install_dir: package[1] / 'pkgconfig')
+endforeach
+
+# The links are relative, so that the installation can be moved. A program linked with -lgc asks
+# for the library by its own name, so that is here too.
+relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
+up_to_include = run_command(relative_path, boehm_prefix / 'include', include_dir, check: true).stdout().strip()
+foreach name : ['gc', 'gc.h', 'gc_cpp.h', 'tamis.h']
+  install_symlink(name, pointing_to: up_to_include / name, install_dir: boehm_prefix / 'include')
+endforeach
+foreach name, target : {
+  'libgc.a': 'libtamis.a',
+  'libgc.so': 'libtamis.so.0',
+  'libgc.so.1': 'libtamis.so.0',
+  'libtamis.so.0': 'libtamis.so.0',
+}
+  install_symlink(name, pointing_to: '../..' / target, install_dir: boehm_prefix / 'lib')
+endforeach
+
+libgc_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'),
+  boehm_prefix / 'lib', check: true).stdout().strip()
+executable('tamis-run', launcher_sources,
+  c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="@0@"'.format(libgc_from_bindir)],
+  include_directories: [public_include, private_include],
+  install: true)

@@ -1,0 +1,149 @@
+// tamis-run: starts a program with Tamis in the place of Boehm's libgc.so.1.
+//
+// It ends in exec, so the program keeps this process, and with it the signals and the exit status.
+#include "gc/run/usage_check.h"
+
+#include <tamis.h>
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// As in env and timeout.
+enum { OWN_FAILURE = 125, CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
+
+static const char help[] =
+    "Usage: tamis-run [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "Run a program that was built for Boehm's libgc.so.1, and its children, on Tamis.\n"
+    "\n"
+    "  --profile FILE  write a heap profile for pprof\n"
+    "  --trace FILE    write a timeline of the collections for Perfetto\n"
+    "  --stats         print a summary of the collections at exit\n"
+    "  --help          print this text\n"
+    "  --version       print the version\n"
+    "\n"
+    "The exit status is the program's, or 127 if it is not found, 126 if it cannot\n"
+    "be run, and 125 if tamis-run itself fails.\n";
+
+__attribute__((format(printf, 1, 2))) static char *format(const char *form, ...)
+{
+    va_list arguments;
+    va_start(arguments, form);
+    char *text;
+    if (vasprintf(&text, form, arguments) < 0)
+        err(OWN_FAILURE, "out of memory");
+    va_end(arguments);
+    return text;
+}
+
+static void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, 1) != 0)
+        err(OWN_FAILURE, "cannot set %s", name);
+}
+
+// Returns 0 or an error number, and leaves the file as it was.
+static int check_writable(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0) {
+        if (S_ISDIR(file.st_mode))
+            return EISDIR;
+        return access(path, W_OK) == 0 ? 0 : errno;
+    }
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return errno == EEXIST ? 0 : errno; // A link to a file that is yet to be made.
+    close(fd);
+    unlink(path);
+    return 0;
+}
+
+// Returns the file's absolute path, since the program may change its directory.
+static const char *set_output(const char *variable, const char *what, const char *path)
+{
+    int error = check_writable(path);
+    if (error)
+        errx(OWN_FAILURE, "cannot write the %s to '%s': %s", what, path, strerror(error));
+    if (path[0] != '/') {
+        char *directory = getcwd(NULL, 0);
+        if (!directory)
+            err(OWN_FAILURE, "cannot find the current directory");
+        path = format("%s/%s", directory, path);
+    }
+    set_variable(variable, path);
+    return path;
+}
+
+static void read_options(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"profile", required_argument, NULL, 'p'}, {"trace", required_argument, NULL, 't'},
+        {"stats", no_argument, NULL, 's'},         {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},       {NULL, 0, NULL, 0},
+    };
+    const char *profile = NULL, *trace = NULL;
+    for (int option; (option = getopt_long(argc, argv, "+hV", options, NULL)) != -1;) {
+        switch (option) {
+        case 'p':
+            profile = set_output("TAMIS_PROFILE", "profile", optarg);
+            break;
+        case 't':
+            trace = set_output("TAMIS_TRACE", "trace", optarg);
+            break;
+        case 's':
+            set_variable("TAMIS_STATS", "1");
+            break;
+        case 'h':
+            fputs(help, stdout);
+            exit(0);
+        case 'V':
+            printf("tamis-run %d.%d.%d\n", TAMIS_VERSION_MAJOR, TAMIS_VERSION_MINOR,
+                   TAMIS_VERSION_MICRO);
+            exit(0);
+        default:
+            errx(OWN_FAILURE, "see 'tamis-run --help'");
+        }
+    }
+    if (profile && trace && strcmp(profile, trace) == 0)
+        errx(OWN_FAILURE, "the profile and the trace need different files");
+    if (optind == argc)
+        errx(OWN_FAILURE, "no program to run; see 'tamis-run --help'");
+}
+
+// Returns the library's path. LIBGC_DIR is relative to this program, so that both can be moved.
+static char *put_library_first(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        err(OWN_FAILURE, "cannot read /proc/self/exe");
+    char *expected = format("%s/" LIBGC_DIR, dirname(self));
+    char *folder = realpath(expected, NULL);
+    char *library = realpath(format("%s/libgc.so.1", expected), NULL);
+    if (!folder || !library)
+        err(OWN_FAILURE, "cannot find libgc.so.1 in %s", expected);
+    if (strpbrk(folder, ":;"))
+        errx(OWN_FAILURE, "a library path cannot hold the ':' or ';' in %s", folder);
+
+    // An empty entry would stand for the current directory.
+    const char *rest = getenv("LD_LIBRARY_PATH");
+    set_variable("LD_LIBRARY_PATH", rest && *rest ? format("%s:%s", folder, rest) : folder);
+    return library;
+}
+
+int main(int argc, char **argv)
+{
+    read_options(argc, argv);
+    char **command = argv + optind;
+    warn_unless_it_loads(command[0], put_library_first());
+    execvp(command[0], command);
+    err(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s", command[0]);
+}
