@@ -56,3 +56,12 @@ TAM_INLINE uintptr_t tam_align_up(uintptr_t value, size_t alignment)
 {
     return tam_align_down(value + alignment - 1, alignment);
 }
+
+// SplitMix64: any state will do as a seed.
+TAM_INLINE uint64_t tam_random(uint64_t *state)
+{
+    uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}

@@ -18,8 +18,7 @@ static bool is_word(const char *text, const char *word)
     return strncasecmp(text, word, length) == 0 && *skip_blanks(text + length) == 0;
 }
 
-// Returns the end of the digits, or NULL if there are none or too many.
-static const char *read_digits(const char *text, size_t *value)
+const char *tam_read_digits(const char *text, size_t *value)
 {
     const char *at = text;
     for (*value = 0; *at >= '0' && *at <= '9'; at++)
@@ -47,7 +46,7 @@ static size_t unit_bytes(const char *unit)
 static bool parse_size(const char *text, size_t *bytes)
 {
     size_t whole;
-    text = read_digits(skip_blanks(text), &whole);
+    text = tam_read_digits(skip_blanks(text), &whole);
     if (!text)
         return false;
     double fraction = 0;
@@ -86,7 +85,7 @@ bool tam_setting_count(const char *name, size_t least, size_t most, size_t *coun
     if (!text)
         return false;
     size_t value;
-    const char *rest = read_digits(skip_blanks(text), &value);
+    const char *rest = tam_read_digits(skip_blanks(text), &value);
     if (rest && is_word(rest, "") && value >= least && value <= most) {
         *count = value;
         return true;

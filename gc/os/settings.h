@@ -13,3 +13,7 @@ bool tam_setting_size(const char *name, size_t *bytes);
 bool tam_setting_count(const char *name, size_t least, size_t most, size_t *count);
 // 1, on, yes, true, or 0, off, no, false. As in Boehm, a variable set to nothing is on.
 bool tam_setting_flag(const char *name, bool *flag);
+
+// Reads a decimal number without touching errno. Returns its end, or NULL if there are no digits or
+// too many.
+const char *tam_read_digits(const char *text, size_t *value);

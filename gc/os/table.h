@@ -1,0 +1,93 @@
+// A hash table keyed by address, whose entries lie in one array in the order they were added.
+//
+// Every collection walks such tables from end to end, so they are laid out for that: the walk is
+// sequential, and can skip the entries that an earlier one has settled. Keys may repeat. The
+// caller synchronises, and adding may move the entries. No table is a root.
+#pragma once
+
+#include "gc/os/vector.h"
+
+// The start of every entry.
+struct tam_entry {
+    uintptr_t key; // 0 once removed.
+    uint32_t next; // In its bucket: an index plus one.
+    uint32_t tag;  // The caller's.
+};
+
+// Declare one as `struct tam_table table = {.entry_bytes = sizeof(entry)}`.
+struct tam_table {
+    size_t entry_bytes;
+    TAM_VECTOR(char) storage;
+    TAM_VECTOR(uint32_t) buckets;
+    size_t length; // Removed entries included.
+    size_t removed;
+    size_t settled; // The length after the last tam_table_retain.
+};
+
+TAM_INLINE void *tam_table_at(const struct tam_table *table, size_t index)
+{
+    return table->storage.items + index * table->entry_bytes;
+}
+
+TAM_INLINE size_t tam_table_count(const struct tam_table *table)
+{
+    return table->length - table->removed;
+}
+
+// Neighbouring keys get neighbouring buckets, as objects are often registered in address order.
+TAM_INLINE uint32_t *tam_table_bucket(const struct tam_table *table, uintptr_t key)
+{
+    size_t hash = (key >> 4) + (key >> 3 & 1) * 257 + ((key >> 12) * 0x9e3779b97f4a7c15 >> 32);
+    return &table->buckets.items[hash & (table->buckets.count - 1)];
+}
+
+TAM_INLINE void *tam_table_search(const struct tam_table *table, uint32_t next, uintptr_t key,
+                                  uintptr_t ignored_bits)
+{
+    while (next) {
+        struct tam_entry *entry = tam_table_at(table, next - 1);
+        if ((entry->key & ~ignored_bits) == key)
+            return entry;
+        next = entry->next;
+    }
+    return NULL;
+}
+
+// The newest entry with this key, or NULL.
+TAM_INLINE void *tam_table_find(const struct tam_table *table, uintptr_t key)
+{
+    return table->length ? tam_table_search(table, *tam_table_bucket(table, key), key, 0) : NULL;
+}
+
+// The next entry with the same key as this one.
+TAM_INLINE void *tam_table_find_older(const struct tam_table *table, const void *entry)
+{
+    const struct tam_entry *newer = entry;
+    return tam_table_search(table, newer->next, newer->key, 0);
+}
+
+// An entry whose key is any byte of this aligned word. They all share a bucket.
+TAM_INLINE void *tam_table_find_in_word(const struct tam_table *table, uintptr_t word)
+{
+    return table->length ? tam_table_search(table, *tam_table_bucket(table, word), word, 7) : NULL;
+}
+
+// Returns an entry with only its key set, or NULL if memory is exhausted.
+void *tam_table_add(struct tam_table *table, uintptr_t key);
+void tam_table_remove(struct tam_table *table, void *entry);
+void tam_table_clear(struct tam_table *table);
+
+// Iterates over the entries, or if `recent` only over those that are not settled.
+#define TAM_FOR_EACH_ENTRY(type, entry, table, recent)                                             \
+    for (type * (entry) = tam_table_at(table, (recent) ? (table)->settled : 0);                    \
+         (void *)(entry) < tam_table_at(table, (table)->length); (entry)++)                        \
+        if (((struct tam_entry *)(entry))->key)
+
+// Drops the entries for which `keep` is false, and settles the others. If `recent`, settled entries
+// are kept without asking.
+void tam_table_retain(struct tam_table *table, bool recent, bool (*keep)(void *entry));
+
+TAM_INLINE size_t tam_table_bytes(const struct tam_table *table)
+{
+    return tam_table_count(table) * (table->entry_bytes + sizeof *table->buckets.items);
+}

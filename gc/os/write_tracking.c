@@ -1,0 +1,155 @@
+#include "gc/os/write_tracking.h"
+
+#include "gc/os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+// The kernel's interface, from Documentation/admin-guide/mm/{userfaultfd,pagemap}.rst and its
+// headers. Distributions' headers are often older than their kernels.
+struct api_request {
+    uint64_t api, features, ioctls;
+};
+struct register_request {
+    uint64_t start, length, mode, ioctls;
+};
+struct protect_request {
+    uint64_t start, length, mode;
+};
+struct region {
+    uint64_t start, end, categories;
+};
+struct scan_request {
+    uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
+    uint64_t inverted, required, any_of, returned;
+};
+
+enum {
+    USER_MODE_ONLY =
+        1, // Needs no privilege; asynchronous faults are resolved in the kernel anyway.
+    API_VERSION = 0xAA,
+    FEATURE_WP_UNPOPULATED = 1 << 13,
+    FEATURE_WP_ASYNC = 1 << 15,
+    REGISTER_MODE_WP = 2,
+    PROTECT_MODE_WP = 1,
+    SCAN_CHECK_WPASYNC = 2, // Without it, a scan of untracked memory reports nothing written.
+    PAGE_IS_WRITTEN = 2,
+};
+
+#define REQUEST_API _IOWR(0xAA, 0x3F, struct api_request)
+#define REQUEST_REGISTER _IOWR(0xAA, 0x00, struct register_request)
+#define REQUEST_PROTECT _IOWR(0xAA, 0x06, struct protect_request)
+#define REQUEST_SCAN _IOWR('f', 16, struct scan_request)
+
+// Clear of the low numbers, which programs expect to get from open and to be free for dup2.
+enum { LOWEST_DESCRIPTOR = 512 };
+
+struct file {
+    long fd; // 0 if closed.
+    dev_t device;
+    ino_t inode;
+};
+
+static struct file faults, pagemap;
+static bool refused;
+
+static bool is_still_ours(const struct file *file)
+{
+    struct stat status;
+    return file->fd && tam_syscall(SYS_fstat, file->fd, &status) == 0 &&
+           status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+static bool adopt(struct file *file, long fd)
+{
+    if (fd < 0) {
+        refused = fd != -EMFILE && fd != -ENFILE && fd != -ENOMEM;
+        return false;
+    }
+    long moved = tam_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    if (moved < 0)
+        moved = tam_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 3);
+    tam_syscall(SYS_close, fd);
+    struct stat status;
+    if (moved < 0 || tam_syscall(SYS_fstat, moved, &status) != 0)
+        return false;
+    *file = (struct file){moved, status.st_dev, status.st_ino};
+    return true;
+}
+
+static long control(const struct file *file, unsigned request, void *argument)
+{
+    return tam_syscall(SYS_ioctl, file->fd, request, argument);
+}
+
+void tam_tracking_close(void)
+{
+    if (is_still_ours(&faults))
+        tam_syscall(SYS_close, faults.fd);
+    if (is_still_ours(&pagemap))
+        tam_syscall(SYS_close, pagemap.fd);
+    faults.fd = pagemap.fd = 0;
+}
+
+bool tam_tracking_open(void)
+{
+    if (refused)
+        return false;
+    if (faults.fd)
+        return true;
+    if (adopt(&faults, tam_syscall(SYS_userfaultfd, O_CLOEXEC | USER_MODE_ONLY)) &&
+        adopt(&pagemap, tam_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap",
+                                    O_RDONLY | O_CLOEXEC))) {
+        struct api_request api = {API_VERSION, FEATURE_WP_ASYNC | FEATURE_WP_UNPOPULATED, 0};
+        refused = control(&faults, REQUEST_API, &api) != 0;
+        if (!refused)
+            return true;
+    }
+    tam_tracking_close();
+    return false;
+}
+
+bool tam_tracking_intact(void)
+{
+    return is_still_ours(&faults) && is_still_ours(&pagemap);
+}
+
+bool tam_tracking_register(void *begin, size_t bytes)
+{
+    struct register_request request = {(uintptr_t)begin, bytes, REGISTER_MODE_WP, 0};
+    return control(&faults, REQUEST_REGISTER, &request) == 0;
+}
+
+bool tam_tracking_protect(void *begin, size_t bytes, bool protect)
+{
+    struct protect_request request = {(uintptr_t)begin, bytes, protect ? PROTECT_MODE_WP : 0};
+    return control(&faults, REQUEST_PROTECT, &request) == 0;
+}
+
+bool tam_tracking_visit_written(const char *begin, const char *end,
+                                void (*visit)(const char *begin, const char *end, void *context),
+                                void *context)
+{
+    struct region regions[256] = {0};
+    struct scan_request request = {
+        .size = sizeof request,
+        .flags = SCAN_CHECK_WPASYNC,
+        .start = (uintptr_t)begin,
+        .end = (uintptr_t)end,
+        .regions = (uintptr_t)regions,
+        .region_count = TAM_COUNT(regions),
+        .required = PAGE_IS_WRITTEN,
+        .returned = PAGE_IS_WRITTEN,
+    };
+    for (; request.start < request.end; request.start = request.walk_end) {
+        long count = control(&pagemap, REQUEST_SCAN, &request);
+        if (count < 0)
+            return false;
+        for (long i = 0; i < count; i++)
+            visit((const char *)regions[i].start, (const char *)regions[i].end, context);
+    }
+    return true;
+}
