@@ -7,5 +7,9 @@
 #define TAMIS_VERSION_MICRO 0
 
 #include "gc/gc.h"
+#include "gc/tamis_alloc.h"
+#include "gc/tamis_block.h"
+#include "gc/tamis_memory.h"
+#include "gc/tamis_weak.h"
 
 #endif

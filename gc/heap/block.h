@@ -1,0 +1,115 @@
+// Blocks, and the way from an address to its object.
+#pragma once
+
+#include "gc/heap/bitmap.h"
+#include "gc/heap/kinds.h"
+
+struct tam_object {
+    char *begin; // NULL for no object.
+    size_t bytes;
+    struct tam_page *block;
+    unsigned state;
+};
+
+TAM_INLINE size_t tam_block_number(const struct tam_page *block)
+{
+    return (size_t)(block - tam_space.pages);
+}
+
+TAM_INLINE char *tam_block_address(const struct tam_page *block)
+{
+    return tam_page_address(tam_block_number(block));
+}
+
+TAM_INLINE bool tam_block_is_large(const struct tam_page *block)
+{
+    return block->size_class == TAM_CLASS_LARGE;
+}
+
+TAM_INLINE size_t tam_block_pages(const struct tam_page *block)
+{
+    return tam_block_is_large(block) ? block->pages : tam_classes[block->size_class].pages;
+}
+
+TAM_INLINE size_t tam_block_cells(const struct tam_page *block)
+{
+    return tam_block_is_large(block) ? 1 : tam_classes[block->size_class].cells;
+}
+
+TAM_INLINE size_t tam_block_cell_bytes(const struct tam_page *block)
+{
+    return tam_block_is_large(block) ? (size_t)block->pages * TAM_PAGE
+                                     : tam_classes[block->size_class].cell_bytes;
+}
+
+// The address is in the space. Outside any block, the result's class is TAM_CLASS_NONE.
+TAM_INLINE struct tam_page *tam_block_of(const void *address)
+{
+    struct tam_page *page = &tam_space.pages[tam_page_of(address)];
+    return page - page->distance;
+}
+
+// `begin` is known to be the start of an object.
+TAM_INLINE struct tam_object tam_object_starting_at(const void *begin)
+{
+    struct tam_page *block = tam_block_of(begin);
+    return (struct tam_object){(char *)begin, tam_block_cell_bytes(block), block,
+                               tam_state_load(begin)};
+}
+
+// The allocated object that any address points into. Takes no lock.
+TAM_INLINE struct tam_object tam_object_at(const void *address)
+{
+    if (!tam_space_contains(address))
+        return (struct tam_object){0};
+    struct tam_page *block = tam_block_of(address);
+    unsigned size_class = block->size_class;
+    char *begin = tam_block_address(block);
+    size_t bytes;
+    if (tam_likely(size_class != TAM_CLASS_LARGE)) {
+        // For TAM_CLASS_NONE, and in the slack at a block's end, this finds a free state.
+        const struct tam_class *cells = &tam_classes[size_class];
+        bytes = cells->cell_bytes;
+        begin += ((size_t)((const char *)address - begin) * cells->reciprocal >> 32) * bytes;
+    } else {
+        bytes = (size_t)block->pages * TAM_PAGE;
+    }
+    unsigned state = tam_state_load(begin);
+    if (!tam_state_is_object(state))
+        return (struct tam_object){0};
+    return (struct tam_object){begin, bytes, block, state};
+}
+
+// The first block at or after a page, or NULL.
+TAM_INLINE struct tam_page *tam_block_from(size_t page)
+{
+    size_t end = tam_space_pages();
+    for (; page < end; page = tam_bitmap_find(TAM_BITMAP_FREE, false, page + 1, end))
+        if (tam_likely(tam_space.pages[page].size_class != TAM_CLASS_NONE))
+            return &tam_space.pages[page];
+    return NULL;
+}
+
+// In address order. Needs the collector lock.
+#define TAM_FOR_EACH_BLOCK(block)                                                                  \
+    for (struct tam_page * (block) = tam_block_from(0); (block);                                   \
+         (block) = tam_block_from(tam_block_number(block) + tam_block_pages(block)))
+
+typedef void tam_object_visitor(struct tam_object object, void *context);
+
+void tam_block_visit_objects(struct tam_page *block, tam_object_visitor *visit, void *context);
+void tam_heap_visit_objects(tam_object_visitor *visit, void *context);
+
+// Enters pages that were just taken in the page table, as a block owned by the caller.
+struct tam_page *tam_block_open(size_t page, size_t pages, unsigned kind, unsigned size_class);
+// Adds pages that were just taken to the end of a large object.
+void tam_block_extend(struct tam_page *block, size_t pages);
+// Frees pages whose states are all free.
+void tam_block_free_pages(size_t page, size_t pages);
+
+// Asks to be told when an object in the same block as this address, if any, is freed by hand.
+TAM_INLINE void tam_block_watch(const void *address)
+{
+    if (tam_space_contains(address))
+        tam_block_of(address)->watched = true;
+}

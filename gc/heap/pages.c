@@ -1,0 +1,207 @@
+// A search skips whole chunks, and whole groups of chunks, by an upper bound on the free runs that
+// start in each. Giving pages raises a bound and a failed search lowers it.
+#include "gc/heap/pages.h"
+
+#include "gc/heap/bitmap.h"
+#include "gc/os/memory.h"
+#include "gc/os/vector.h"
+
+enum { GROUP_CHUNKS = 64, UNKNOWN = UINT32_MAX };
+
+struct group {
+    uint32_t bound;
+    uint32_t chunk_bounds[GROUP_CHUNKS];
+};
+
+struct tam_footprint tam_footprint = {.limit = SIZE_MAX};
+
+static TAM_VECTOR(struct group) groups;
+static size_t lowest_free; // No page below it is free.
+static size_t given_bytes; // Ever mapped for the heap.
+
+static void forget_bound(size_t page)
+{
+    size_t chunk = page / TAM_CHUNK_PAGES;
+    struct group *group = &groups.items[chunk / GROUP_CHUNKS];
+    group->bound = group->chunk_bounds[chunk % GROUP_CHUNKS] = UNKNOWN;
+}
+
+static void add_free_run(size_t page, size_t end)
+{
+    tam_bitmap_fill(TAM_BITMAP_FREE, true, page, end);
+    forget_bound(tam_bitmap_rewind(TAM_BITMAP_FREE, true, 0, page));
+    lowest_free = tam_min(lowest_free, page);
+}
+
+static bool grow_by(size_t chunks)
+{
+    size_t most_groups = tam_max(tam_space.capacity, TAM_GIB << 10) /
+                         ((size_t)GROUP_CHUNKS * TAM_CHUNK_PAGES * TAM_PAGE);
+    if (!tam_vector_reserve(&groups, most_groups))
+        return false;
+    size_t page = tam_space_grow(chunks);
+    if (!page)
+        return false;
+    add_free_run(page, tam_space_pages());
+    given_bytes += (tam_space_pages() - page) * TAM_PAGE;
+    return true;
+}
+
+// Mapping ahead costs no memory and saves system calls, but a tight address limit may forbid it.
+static bool grow_for(size_t count)
+{
+    size_t end = tam_space_pages();
+    size_t missing =
+        tam_saturating_sub(count, end - tam_bitmap_rewind(TAM_BITMAP_FREE, true, 0, end));
+    size_t needed = tam_max(tam_align_up(missing, TAM_CHUNK_PAGES) / TAM_CHUNK_PAGES, 1);
+    size_t ahead = tam_min(4 + end / TAM_CHUNK_PAGES / 8, 16);
+    return (ahead > needed && grow_by(ahead)) || grow_by(needed);
+}
+
+static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound)
+{
+    size_t chunk_end = tam_min((chunk + 1) * TAM_CHUNK_PAGES, tam_space_pages());
+    size_t longest = 0;
+    size_t page = tam_max(chunk * TAM_CHUNK_PAGES, lowest_free);
+    while ((page = tam_bitmap_find(TAM_BITMAP_FREE, true, page, chunk_end)) < chunk_end) {
+        size_t end = tam_min(page + count, tam_space_pages());
+        end = tam_bitmap_find(TAM_BITMAP_FREE, false, page, end);
+        if (end - page == count)
+            return page;
+        longest = tam_max(longest, end - page);
+        page = end;
+    }
+    *bound = (uint32_t)longest;
+    return 0;
+}
+
+static size_t search(size_t count)
+{
+    size_t chunks = tam_space_pages() / TAM_CHUNK_PAGES;
+    for (size_t first = 0; first < chunks; first += GROUP_CHUNKS) {
+        struct group *group = &groups.items[first / GROUP_CHUNKS];
+        if (group->bound < count)
+            continue;
+        size_t longest = 0;
+        for (size_t i = 0; i < tam_min(GROUP_CHUNKS, chunks - first); i++) {
+            uint32_t *bound = &group->chunk_bounds[i];
+            size_t page = *bound >= count ? search_chunk(first + i, count, bound) : 0;
+            if (page)
+                return page;
+            longest = tam_max(longest, *bound);
+        }
+        group->bound = (uint32_t)longest;
+    }
+    return 0;
+}
+
+static bool within_limit(size_t count)
+{
+    return count <= tam_saturating_sub(tam_footprint.limit, tam_footprint.used) / TAM_PAGE;
+}
+
+TAM_INLINE void occupy(size_t page, size_t end)
+{
+    tam_bitmap_fill(TAM_BITMAP_FREE, false, page, end);
+    if (end < tam_space_pages())
+        forget_bound(end);
+    tam_footprint.used += (end - page) * TAM_PAGE;
+    size_t fresh = tam_bitmap_fill(TAM_BITMAP_RESIDENT, true, page, end);
+    if (!fresh)
+        return;
+    tam_footprint.resident += fresh * TAM_PAGE;
+    tam_pages_release_down_to(tam_footprint.limit);
+    tam_footprint.extent = tam_max(tam_footprint.extent, tam_footprint.resident);
+}
+
+static struct tam_grant grant(size_t page, size_t count)
+{
+    size_t end = page + count;
+    size_t stale_begin = tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end);
+    size_t stale_end = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, stale_begin, end);
+    occupy(page, end);
+    return (struct tam_grant){page, stale_begin, stale_end};
+}
+
+size_t tam_pages_take_one(void)
+{
+    lowest_free = tam_bitmap_find(TAM_BITMAP_FREE, true, lowest_free, tam_space_pages());
+    if (lowest_free == tam_space_pages() || !within_limit(1))
+        return tam_pages_take(1).page;
+    occupy(lowest_free, lowest_free + 1);
+    return lowest_free++;
+}
+
+struct tam_grant tam_pages_take(size_t count)
+{
+    if (!within_limit(count))
+        return (struct tam_grant){0};
+    size_t page;
+    while (!(page = search(count)))
+        if (!grow_for(count))
+            return (struct tam_grant){0};
+    return grant(page, count);
+}
+
+struct tam_grant tam_pages_take_at(size_t page, size_t count)
+{
+    if (!within_limit(count))
+        return (struct tam_grant){0};
+    size_t end = page + count;
+    if (end > tam_space_pages() &&
+        tam_bitmap_find(TAM_BITMAP_FREE, false, page, tam_space_pages()) == tam_space_pages())
+        grow_for(count);
+    if (end > tam_space_pages() || tam_bitmap_find(TAM_BITMAP_FREE, false, page, end) < end)
+        return (struct tam_grant){0};
+    return grant(page, count);
+}
+
+void tam_pages_give(size_t page, size_t count)
+{
+    if (count)
+        add_free_run(page, page + count);
+    tam_footprint.used -= count * TAM_PAGE;
+}
+
+bool tam_pages_reserve(size_t bytes)
+{
+    size_t chunk_bytes = (size_t)TAM_CHUNK_PAGES * TAM_PAGE;
+    while (given_bytes - tam_footprint.used < bytes)
+        if (!grow_by((bytes - (given_bytes - tam_footprint.used) - 1) / chunk_bytes + 1))
+            return false;
+    return true;
+}
+
+// Releases the whole system pages of a table that describe only [page, end), all of it free.
+static void release_table(void *table, size_t bytes_per_page, size_t page, size_t end)
+{
+    uintptr_t from = tam_align_up((uintptr_t)table + page * bytes_per_page, tam_os_page_size());
+    uintptr_t to = tam_align_down((uintptr_t)table + end * bytes_per_page, tam_os_page_size());
+    if (from < to)
+        tam_os_release((void *)from, to - from);
+}
+
+static void release_run(size_t page, size_t end)
+{
+    size_t system_pages = tam_max(tam_os_page_size() / TAM_PAGE, 1);
+    page = tam_align_up(page, system_pages);
+    end = tam_align_down(end, system_pages);
+    if (page >= end || tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end) == end ||
+        !tam_os_release(tam_page_address(page), (end - page) * TAM_PAGE))
+        return;
+    tam_footprint.resident -= tam_bitmap_fill(TAM_BITMAP_RESIDENT, false, page, end) * TAM_PAGE;
+    release_table(tam_space.states, TAM_PAGE / TAM_GRANULE, page, end);
+    release_table(tam_space.pages, sizeof(struct tam_page), page, end);
+}
+
+void tam_pages_release_down_to(size_t bytes)
+{
+    size_t page = tam_space_pages();
+    while (tam_footprint.resident > tam_max(bytes, tam_footprint.used) && page > lowest_free) {
+        size_t end = tam_bitmap_rewind(TAM_BITMAP_FREE, false, 0, page);
+        size_t excess = (tam_footprint.resident - bytes - 1) / TAM_PAGE + 1;
+        size_t top = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, 0, end);
+        page = tam_bitmap_rewind(TAM_BITMAP_FREE, true, tam_saturating_sub(top, excess), end);
+        release_run(page, end);
+    }
+}

@@ -1,0 +1,57 @@
+// Runs: a thread's private list of free cells of one kind and class. The structure and the way to
+// take a cell are public, in gc/tamis_alloc.h.
+//
+// Invariants:
+//   - Only the owning thread touches a run until it is dead, so allocation takes no lock.
+//   - `block` heads a list of blocks that the run owns. The cells come from the first.
+//   - A listed cell is either free and in that block, or TAM_STATE_CACHED and anywhere. Either way
+//     a collection leaves it alone, so the owner may be stopped between any two instructions.
+//   - If the kind is cleared, a listed cell is zero but for its link.
+#pragma once
+
+#include "gc/heap/block.h"
+
+// Lists the cells of the next block that the run owns. Returns false if it owns no more.
+// The run's list must be empty. Takes no lock.
+bool tam_run_advance(struct tamis_run *run);
+
+// Gives blocks to a run that owns none, and returns the bytes that are free in them, or 0 if memory
+// is exhausted. Needs the collector lock.
+size_t tam_run_claim(struct tamis_run *run, unsigned kind, unsigned size_class);
+void tam_run_list_cells(struct tamis_run *run);
+
+// Gives up all cells and blocks, and returns the bytes that were not used. Sweeping finds them.
+size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes);
+
+// If the list has grown long, leaves its tail for sweeping to find, and returns the bytes in that.
+size_t tam_run_trim(struct tamis_run *run, size_t cell_bytes);
+
+// Inline, as most cells are smaller than the cost of calling memset.
+TAM_INLINE void tam_cell_clear(char *cell, size_t bytes)
+{
+    typedef char granule __attribute__((vector_size(TAM_GRANULE), may_alias));
+    if (bytes > 16 * TAM_GRANULE) {
+        __builtin_memset(cell, 0, bytes);
+        return;
+    }
+    char *end = cell + bytes;
+    do {
+        *(granule *)cell = (granule){0};
+        __asm__("" : "+r"(cell)); // Or the compiler calls memset after all.
+    } while ((cell += TAM_GRANULE) < end);
+}
+
+// Lists a cell that the program has freed. Returns true when the run is due for tam_run_trim.
+TAM_INLINE bool tam_run_give(struct tamis_run *run, struct tam_object object, bool cleared)
+{
+    tam_state_store(object.begin, TAM_STATE_CACHED);
+    tam_compiler_barrier();
+    __atomic_store_n(&object.block->touched, true, __ATOMIC_RELAXED);
+    if (cleared)
+        tam_cell_clear(object.begin, object.bytes);
+    *(void **)object.begin = run->free;
+    tam_compiler_barrier(); // A forked child walks the list as it finds it.
+    run->free = object.begin;
+    return __builtin_add_overflow(run->given, (uint16_t)(object.bytes / TAM_GRANULE * 8),
+                                  &run->given);
+}
