@@ -1,0 +1,97 @@
+#include "gc/mark/descriptor.h"
+
+#include "gc/mark/layout.h"
+#include "gc/mark/work.h"
+#include "gc/mark/workers.h"
+#include "gc/os/message.h"
+
+static GC_mark_proc procedures[TAM_FIRST_LAYOUT_PROCEDURE];
+static unsigned procedure_count = GC_RESERVED_MARK_PROCS;
+
+void tam_procedure_set(unsigned index, GC_mark_proc procedure)
+{
+    if (index >= TAM_COUNT(procedures))
+        tam_fatal("mark procedure number %u: the highest is %zu", index, TAM_COUNT(procedures) - 1);
+    procedures[index] = procedure;
+}
+
+unsigned tam_procedure_add(GC_mark_proc procedure)
+{
+    tam_procedure_set(procedure_count, procedure);
+    return procedure_count++;
+}
+
+static void scan_prefix(struct tam_marker *marker, struct tam_object object, size_t bytes,
+                        enum tam_scan_time time)
+{
+    struct tam_span span = tam_span_between(object.begin, object.begin + bytes, TAM_REACH_HEAP);
+    if (time == TAM_SCAN_NOW)
+        tam_mark_span_now(marker, span);
+    else
+        tam_mark_span(marker, span);
+}
+
+static void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+{
+    const tam_word *words = (const tam_word *)object.begin;
+    for (GC_word bits = descriptor & ~(GC_word)GC_DS_TAGS; bits; bits &= bits - 1) {
+        size_t index = 63 - (size_t)__builtin_ctzl(bits);
+        if (index < object.bytes / sizeof *words)
+            tam_mark_word(marker, words[index], &words[index], TAM_REACH_HEAP);
+    }
+}
+
+static void call_procedure(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+{
+    unsigned index = tam_descriptor_procedure(descriptor);
+    if (index >= TAM_FIRST_LAYOUT_PROCEDURE) {
+        tam_layout_scan(marker, object, descriptor);
+    } else if (!procedures[index]) {
+        tam_fatal("the object at %p names mark procedure %u, which does not exist",
+                  (void *)object.begin, index);
+    } else if (marker->is_leader || tam_mark_procs_may_run_in_parallel()) {
+        procedures[index]((GC_word *)object.begin, (struct GC_ms_entry *)marker,
+                          (struct GC_ms_entry *)(marker + 1),
+                          tam_descriptor_environment(descriptor));
+    } else {
+        tam_work_leave_to_leader(object.begin, TAM_SHAPE_BY_KIND);
+    }
+}
+
+// Follows a per-object descriptor to the real one.
+static GC_word descriptor_of(struct tam_object object)
+{
+    const struct tam_kind *kind = &tam_kinds[object.block->kind];
+    GC_word descriptor = kind->descriptor + (kind->adds_size ? object.bytes : 0);
+    while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
+        GC_signed_word offset = (GC_signed_word)(descriptor & ~(GC_word)GC_DS_TAGS);
+        const char *type = *(const char *const *)object.begin;
+        if (offset >= 0)
+            descriptor = *(const tam_word *)(object.begin + offset);
+        else
+            descriptor = type ? *(const tam_word *)(type - offset - GC_INDIR_PER_OBJ_BIAS) : 0;
+    }
+    return descriptor;
+}
+
+void tam_scan_object(struct tam_marker *marker, struct tam_object object, unsigned shape,
+                     enum tam_scan_time time)
+{
+    if (shape == TAM_SHAPE_LEAF)
+        return;
+    if (shape == TAM_SHAPE_WATCHED) {
+        tam_work_leave_to_leader(object.begin, shape);
+        return;
+    }
+    GC_word descriptor = shape == TAM_SHAPE_BY_KIND ? descriptor_of(object) : object.bytes;
+    switch (descriptor & GC_DS_TAGS) {
+    case GC_DS_LENGTH:
+        scan_prefix(marker, object, tam_min(descriptor, object.bytes), time);
+        break;
+    case GC_DS_BITMAP:
+        scan_bitmap(marker, object, descriptor);
+        break;
+    default:
+        call_procedure(marker, object, descriptor);
+    }
+}
