@@ -1,1 +1,8 @@
-sources += files()
+sources += files(
+  'disclaim.c',
+  'ephemerons.c',
+  'finalizers.c',
+  'links.c',
+  'toggles.c',
+  'weak.c',
+)

@@ -1,0 +1,204 @@
+#include "gc/weak/finalizers.h"
+
+#include "gc/mark/mark.h"
+#include "gc/os/lock.h"
+#include "gc/os/message.h"
+
+#include <string.h>
+
+// An order of its own, for an entry that has been queued and is about to be dropped.
+enum { QUEUED = TAM_ORDER_LAST + 1 };
+
+struct call {
+    void *object;
+    struct tam_finalizer finalizer;
+};
+
+struct tam_table tam_finalizables = {.entry_bytes = sizeof(struct tam_finalizable)};
+GC_await_finalize_proc tam_finalizers_await;
+
+// Calls before `next_call` have been started, and those before `announced` reported.
+static TAM_VECTOR(struct call) calls;
+static size_t next_call;
+static size_t announced;
+
+// An object that waits for itself. The warning waits too, until threads have resumed.
+static GC_hidden_pointer hidden_cycle;
+
+bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalizer *finalizer)
+{
+    struct tam_finalizer wanted = *finalizer;
+    struct tam_finalizable *old = tam_table_find(&tam_finalizables, (uintptr_t)object);
+    *finalizer = old ? old->finalizer : (struct tam_finalizer){0};
+    if (wanted.function && tam_space_contains(object)) {
+        // A changed entry is added anew, so that it is not settled. This may move the old one.
+        struct tam_finalizable *added = tam_table_add(&tam_finalizables, (uintptr_t)object);
+        if (!added)
+            return false;
+        added->entry.tag = order;
+        added->finalizer = wanted;
+        tam_block_watch(object);
+        old = old ? tam_table_find_older(&tam_finalizables, added) : NULL;
+    }
+    if (old)
+        tam_table_remove(&tam_finalizables, old);
+    return true;
+}
+
+static void mark(const void *pointer)
+{
+    tam_mark_word(&tam_leader, (uintptr_t)pointer, NULL, TAM_REACH_ANYWHERE);
+}
+
+static void mark_calls_from(size_t first)
+{
+    for (size_t i = first; i < calls.count; i++) {
+        mark(calls.items[i].object);
+        mark(calls.items[i].finalizer.data);
+    }
+}
+
+void tam_finalizers_mark_roots(bool young)
+{
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young)
+        if (each->finalizer.data)
+            mark(each->finalizer.data);
+    mark_calls_from(next_call);
+}
+
+static void mark_what_must_wait(const struct tam_finalizable *finalizable)
+{
+    struct tam_object object = tam_object_at((const void *)finalizable->entry.key);
+    if (!object.begin)
+        return;
+    bool hides_self = finalizable->entry.tag == TAM_ORDER_IGNORE_SELF;
+    if (hides_self)
+        tam_mark_set(object, true);
+    tam_mark_referents(object);
+    if (hides_self)
+        tam_mark_set(object, false);
+    tam_mark_drain();
+    if (tam_survives(object.begin))
+        hidden_cycle = GC_HIDE_POINTER(object.begin);
+}
+
+// Without memory for the call, the object stays registered and waits for another collection.
+static void enqueue(struct tam_finalizable *finalizable)
+{
+    struct call call = {(void *)finalizable->entry.key, finalizable->finalizer};
+    if (tam_vector_push(&calls, call))
+        finalizable->entry.tag = QUEUED;
+    else
+        mark(call.object);
+}
+
+static bool is_dead(const struct tam_finalizable *finalizable)
+{
+    return !tam_survives((const void *)finalizable->entry.key);
+}
+
+static bool is_not_queued(void *finalizable)
+{
+    return ((struct tam_entry *)finalizable)->tag != QUEUED;
+}
+
+static void reclaim_started_calls(void)
+{
+    if (next_call < calls.count / 2 || next_call == 0)
+        return;
+    calls.count -= next_call;
+    memmove(calls.items, calls.items + next_call, calls.count * sizeof *calls.items);
+    announced = tam_saturating_sub(announced, next_call);
+    next_call = 0;
+}
+
+// All that are dead are queued before any is marked, so that none holds another back.
+static void enqueue_dead(bool young, bool last)
+{
+    size_t first = calls.count;
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young)
+        if (each->entry.tag != QUEUED && (each->entry.tag == TAM_ORDER_LAST) == last &&
+            is_dead(each))
+            enqueue(each);
+    mark_calls_from(first);
+    tam_mark_drain();
+}
+
+void tam_finalizers_enqueue_dead(bool young)
+{
+    bool any_last = false;
+    reclaim_started_calls();
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young) {
+        any_last |= each->entry.tag == TAM_ORDER_LAST;
+        if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
+            mark_what_must_wait(each);
+    }
+    enqueue_dead(young, false);
+    if (any_last)
+        enqueue_dead(young, true);
+    tam_table_retain(&tam_finalizables, young, is_not_queued);
+    tam_vector_trim(&calls);
+}
+
+bool tam_finalizers_enqueue_all(void)
+{
+    if (!tam_vector_reserve(&calls, calls.count + tam_table_count(&tam_finalizables)))
+        return false;
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, false)
+        enqueue(each);
+    tam_table_clear(&tam_finalizables);
+    tam_finalizers_announce();
+    return tam_finalizers_ready() > 0;
+}
+
+void tam_finalizers_announce(void)
+{
+    static bool warned;
+    if (hidden_cycle && !warned) {
+        warned = true;
+        tam_warn("the finalizer of %#lx cannot run, as the object can reach itself",
+                 GC_REVEAL_POINTER(hidden_cycle));
+    }
+    for (; tam_finalizers_await && announced < calls.count; announced++)
+        tam_finalizers_await(calls.items[announced].object);
+    announced = calls.count;
+}
+
+// Runtimes register on pointers with a tag in their low bits, too.
+void tam_finalizers_forget(struct tam_object object)
+{
+    struct tam_entry *entry;
+    while ((entry = tam_table_find_in_word(&tam_finalizables, (uintptr_t)object.begin)))
+        tam_table_remove(&tam_finalizables, entry);
+}
+
+size_t tam_finalizers_bytes(void)
+{
+    return tam_table_bytes(&tam_finalizables);
+}
+
+size_t tam_finalizers_ready(void)
+{
+    return tam_saturating_sub(__atomic_load_n(&calls.count, __ATOMIC_RELAXED),
+                              __atomic_load_n(&next_call, __ATOMIC_RELAXED));
+}
+
+// One at a time, as a finalizer may never return.
+static bool start_call(struct call *call)
+{
+    TAM_LOCK_SCOPE();
+    if (next_call == calls.count)
+        return false;
+    *call = calls.items[next_call++];
+    return true;
+}
+
+size_t tam_finalizers_run(void)
+{
+    size_t count = 0;
+    for (struct call call; tam_finalizers_ready() && start_call(&call); count++) {
+        call.finalizer.function(call.object, call.finalizer.data);
+        GC_reachable_here(call.object);
+    }
+    return count;
+}

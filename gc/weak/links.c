@@ -1,0 +1,84 @@
+// A young collection skips settled links: their targets and holders are old, so neither can die.
+#include "gc/weak/links.h"
+
+#include "gc/mark/mark.h"
+
+enum { ARMED, CLEARED };
+
+struct tam_table tam_short_links = {.entry_bytes = sizeof(struct tam_link)};
+struct tam_table tam_long_links = {.entry_bytes = sizeof(struct tam_link)};
+
+static bool append(struct tam_table *links, void **link, const void *target)
+{
+    struct tam_link *added = tam_table_add(links, (uintptr_t)link);
+    if (!added)
+        return false;
+    added->target = target;
+    tam_block_watch(link);
+    return true;
+}
+
+// A changed link is added anew, so that it is not settled.
+int tam_links_add(struct tam_table *links, void **link, const void *target)
+{
+    struct tam_link *old = tam_table_find(links, (uintptr_t)link);
+    if (old && old->target == target)
+        return GC_DUPLICATE;
+    if (old)
+        tam_table_remove(links, old);
+    if (!append(links, link, target))
+        return GC_NO_MEMORY;
+    return old ? GC_DUPLICATE : GC_SUCCESS;
+}
+
+int tam_links_move(struct tam_table *links, void **link, void **new_link)
+{
+    const struct tam_link *old = tam_table_find(links, (uintptr_t)link);
+    if (!old)
+        return GC_NOT_FOUND;
+    if (link == new_link)
+        return GC_SUCCESS;
+    if (tam_table_find(links, (uintptr_t)new_link))
+        return GC_DUPLICATE;
+    if (!append(links, new_link, old->target))
+        return GC_NO_MEMORY;
+    tam_links_remove(links, link);
+    return GC_SUCCESS;
+}
+
+bool tam_links_remove(struct tam_table *links, void **link)
+{
+    struct tam_link *old = tam_table_find(links, (uintptr_t)link);
+    if (old)
+        tam_table_remove(links, old);
+    return old;
+}
+
+void tam_links_clear_dead(struct tam_table *links, bool young)
+{
+    TAM_FOR_EACH_ENTRY (struct tam_link, link, links, young) {
+        if (!tam_survives(link->target)) {
+            *(void **)link->entry.key = NULL;
+            link->entry.tag = CLEARED;
+        }
+    }
+}
+
+static bool is_in_use(void *link)
+{
+    const struct tam_entry *entry = link;
+    return entry->tag == ARMED && tam_survives((const void *)entry->key);
+}
+
+void tam_links_drop_unused(struct tam_table *links, bool young)
+{
+    tam_table_retain(links, young, is_in_use);
+}
+
+void tam_links_forget_within(struct tam_table *links, struct tam_object object)
+{
+    if (!tam_table_count(links))
+        return;
+    for (size_t offset = 0; offset < object.bytes; offset += sizeof(void *))
+        tam_links_remove(links, (void **)(object.begin + offset));
+}
