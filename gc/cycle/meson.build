@@ -1,1 +1,16 @@
-sources += files()
+sources += files(
+  'allocate.c',
+  'attributes.c',
+  'cache.c',
+  'collect.c',
+  'environment.c',
+  'fork.c',
+  'free.c',
+  'generations.c',
+  'init.c',
+  'ledger.c',
+  'pacer.c',
+  'resize.c',
+  'root_scan.c',
+  'schedule.c',
+)

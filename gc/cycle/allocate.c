@@ -1,0 +1,238 @@
+#include "gc/cycle/allocate.h"
+
+#include "gc/cycle/collect.h"
+#include "gc/cycle/init.h"
+#include "gc/cycle/ledger.h"
+#include "gc/cycle/schedule.h"
+#include "gc/heap/large.h"
+#include "gc/os/lock.h"
+#include "gc/os/message.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum outcome { GRANTED, COLLECTION_DUE, EXHAUSTED };
+
+// How hard an allocation has tried so far.
+struct effort {
+    bool paced;
+    size_t last_resorts;
+    bool ran_finalizers;
+};
+
+static void *give_null(size_t bytes)
+{
+    (void)bytes;
+    return NULL;
+}
+
+GC_oom_func GC_oom_fn = give_null;
+GC_word GC_max_retries;
+GC_word GC_non_gc_bytes;
+
+void *tam_out_of_memory(size_t bytes)
+{
+    tam_warn("out of memory: no room for %lu more bytes", bytes);
+    errno = ENOMEM;
+    return __atomic_load_n(&GC_oom_fn, __ATOMIC_RELAXED)(bytes);
+}
+
+static void collect_for(enum tam_cause cause)
+{
+    tam_collect(cause, __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));
+    tam_collect_finalize();
+}
+
+// Returns false when nothing is left to try.
+static bool make_room(enum outcome outcome, struct effort *effort)
+{
+    effort->paced = true;
+    if (outcome == COLLECTION_DUE) {
+        collect_for(TAM_CAUSE_PACER);
+        return true;
+    }
+    // What finalizers let go of takes a second collection to free.
+    if (effort->last_resorts++ > GC_max_retries + effort->ran_finalizers ||
+        !tam_collect(TAM_CAUSE_EXHAUSTION, NULL))
+        return false;
+    effort->ran_finalizers |= tam_collect_finalize();
+    return true;
+}
+
+void tam_allocate_account(size_t bytes)
+{
+    tam_schedule_spend(bytes);
+    tam_ledger.allocated += bytes;
+    tam_ledger_report_size();
+}
+
+static enum outcome claim_blocks(struct tamis_run *run, unsigned kind, unsigned size_class,
+                                 bool paced)
+{
+    TAM_LOCK_SCOPE();
+    if (!paced && tam_schedule_is_due(TAM_PAGE))
+        return COLLECTION_DUE;
+    size_t claimed = tam_run_claim(run, kind, size_class);
+    tam_allocate_account(claimed);
+    return claimed ? GRANTED : EXHAUSTED;
+}
+
+// Returns a run that has a cell, or NULL.
+static TAM_NOINLINE struct tamis_run *fill_run(unsigned kind, unsigned size_class)
+{
+    // Finalizers may use the same run, so each round starts afresh.
+    for (struct effort effort = {0};;) {
+        struct tamis_run *run = tam_cache_run(tam_my_cache, kind, size_class);
+        if (tam_unlikely(!run) && !(run = tam_cache_make_run(kind, size_class)))
+            return NULL;
+        if (run->free || tam_run_advance(run))
+            return run;
+        enum outcome outcome = claim_blocks(run, kind, size_class, effort.paced);
+        if (tam_likely(outcome == GRANTED)) {
+            tam_run_list_cells(run);
+            return run;
+        }
+        if (!make_room(outcome, &effort))
+            return NULL;
+    }
+}
+
+TAM_INLINE void *allocate_cell(unsigned kind, unsigned size_class)
+{
+    struct tamis_run *run = tam_cache_run(tam_my_cache, kind, size_class);
+    if (!(run && run->free) && !(run = fill_run(kind, size_class)))
+        return NULL;
+    if (tam_state_is_pinned(run->state))
+        tam_count_pinned(tam_classes[size_class].cell_bytes);
+    return tamis_run_take_(run, tam_space_state_bias(), true);
+}
+
+static enum outcome claim_pages(const struct tam_request *request, bool paced,
+                                struct tam_grant *grant)
+{
+    size_t pages = tam_max(tam_large_pages(request->bytes + tam_padding), 1);
+    TAM_LOCK_SCOPE();
+    if (!paced && tam_schedule_is_due(pages * TAM_PAGE))
+        return COLLECTION_DUE;
+    *grant = tam_large_claim(request->kind, pages, request->alignment);
+    if (!grant->page)
+        return EXHAUSTED;
+    tam_allocate_account(pages * TAM_PAGE);
+    if (tam_kinds[request->kind].pinned)
+        tam_count_pinned((ptrdiff_t)(pages * TAM_PAGE));
+    return GRANTED;
+}
+
+static void *allocate_large(const struct tam_request *request)
+{
+    if (request->bytes >= TAM_MAX_OBJECT || request->alignment >= TAM_MAX_OBJECT)
+        return NULL;
+    struct effort effort = {0};
+    struct tam_grant grant;
+    for (enum outcome outcome; (outcome = claim_pages(request, effort.paced, &grant)) != GRANTED;)
+        if (!make_room(outcome, &effort))
+            return NULL;
+    return tam_large_publish(grant, request->prefix, request->prefix_bytes);
+}
+
+static TAM_COLD void count_for_stress(size_t allocations)
+{
+    static _Thread_local size_t count;
+    count += allocations;
+    if (count >= tam_stress_period) {
+        count = 0;
+        collect_for(TAM_CAUSE_STRESS);
+    }
+}
+
+TAM_INLINE void begin_allocation(void)
+{
+    tam_ensure_initialized();
+    if (tam_unlikely(tam_stress_period))
+        count_for_stress(1);
+}
+
+// Blocks start on a page, so a class whose size is a multiple of the alignment is aligned too.
+static unsigned class_for(size_t bytes, size_t alignment)
+{
+    if (bytes > TAM_MAX_CELL - tam_padding || alignment > TAM_PAGE)
+        return TAM_CLASS_LARGE;
+    unsigned size_class = tam_class_for(bytes + tam_padding);
+    while (alignment > TAM_GRANULE && size_class < TAM_CLASS_LARGE &&
+           tam_classes[size_class].cell_bytes & (alignment - 1))
+        size_class++;
+    return size_class;
+}
+
+void *tam_try_allocate(const struct tam_request *request)
+{
+    begin_allocation();
+    unsigned size_class = class_for(request->bytes, request->alignment);
+    if (size_class == TAM_CLASS_LARGE)
+        return allocate_large(request);
+    void *object = allocate_cell(request->kind, size_class);
+    if (object && request->prefix_bytes) {
+        memcpy(object, request->prefix, request->prefix_bytes);
+        GC_reachable_here(request->prefix);
+    }
+    return object;
+}
+
+void *tam_allocate_slowly(size_t bytes, unsigned kind)
+{
+    begin_allocation();
+    unsigned size_class = class_for(bytes, 0);
+    void *object = size_class == TAM_CLASS_LARGE
+                       ? allocate_large(&(struct tam_request){.bytes = bytes, .kind = kind})
+                       : allocate_cell(kind, size_class);
+    return tam_likely(object) ? object : tam_out_of_memory(bytes);
+}
+
+// Under the lock, so that no collection sees the list half made: it could not follow the links of
+// pointer-free objects.
+static size_t hand_over_cells(struct tamis_run *run, void **list)
+{
+    size_t count = 0;
+    uintptr_t states = tam_space_state_bias();
+    uint8_t state = run->state;
+    TAM_LOCK_SCOPE();
+    for (void **cell = run->free; cell; cell = *cell, count++)
+        *(uint8_t *)(states + ((uintptr_t)cell >> TAM_GRANULE_SHIFT)) = state;
+    *list = run->free;
+    run->free = NULL;
+    return count;
+}
+
+void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
+{
+    begin_allocation();
+    size_t bytes = tam_saturating_sub(cell_bytes, tam_padding);
+    unsigned size_class = class_for(bytes, 0);
+    if (size_class == TAM_CLASS_LARGE) {
+        void **object = allocate_large(&(struct tam_request){.bytes = bytes, .kind = kind});
+        if (object)
+            *object = NULL;
+        *list = object;
+        return;
+    }
+    if (tam_unlikely(tam_stress_period))
+        count_for_stress(tam_classes[size_class].cells - 1);
+    struct tamis_run *run = fill_run(kind, size_class);
+    if (!run) {
+        *list = NULL;
+        return;
+    }
+    size_t count = hand_over_cells(run, list);
+    if (tam_state_is_pinned(run->state))
+        tam_count_pinned((ptrdiff_t)(count * tam_classes[size_class].cell_bytes));
+}
+
+bool tam_allocate_pace(size_t bytes)
+{
+    tam_lock(&tam_collector_lock);
+    bool due = tam_schedule_is_due(bytes);
+    tam_unlock(&tam_collector_lock);
+    if (due)
+        collect_for(TAM_CAUSE_PACER);
+    return due;
+}

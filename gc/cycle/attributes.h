@@ -1,0 +1,28 @@
+// An object's attributes, as in gc/tamis_block.h. They start as its kind's, but live in its state
+// byte, so that they can change while it stays where it is.
+#pragma once
+
+#include "gc/heap/block.h"
+
+#include <gc/tamis_block.h>
+
+unsigned tam_attributes_of(struct tam_object object);
+
+// The kind that an object with the same attributes would be allocated from.
+TAM_INLINE unsigned tam_attributes_kind(unsigned attributes)
+{
+    bool scanned = attributes & TAMIS_SCANNED;
+    if (attributes & TAMIS_COLLECTABLE)
+        return scanned ? TAM_KIND_SCANNED : TAM_KIND_LEAF;
+    return scanned ? TAM_KIND_PINNED_SCANNED : TAM_KIND_PINNED_LEAF;
+}
+
+TAM_INLINE unsigned tam_object_kind(struct tam_object object)
+{
+    return tam_unlikely(object.block->mixed) && object.block->kind <= TAM_KIND_PINNED_LEAF
+               ? tam_attributes_kind(tam_attributes_of(object))
+               : object.block->kind;
+}
+
+// Returns false if TAMIS_TYPED is asked of an object that has no layout. No lock may be held.
+bool tam_attributes_set(void *begin, unsigned attributes);

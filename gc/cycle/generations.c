@@ -1,0 +1,36 @@
+#include "gc/cycle/generations.h"
+
+// Under this, a young collection's system calls and faults cost as much as it could save.
+#define LEAST_FULL_NS 1000000
+
+enum { MOST_FAILURES = 6 };
+
+static bool start_series(struct tam_generations *state, struct tam_generation_sample sample)
+{
+    state->young_count = 0;
+    state->cost_ns = (double)sample.cost_ns;
+    state->freed = (double)sample.room;
+    if (state->full_to_skip > 0) {
+        state->full_to_skip--;
+        return false;
+    }
+    bool growing = sample.growth > sample.allocated / 2;
+    return sample.cost_ns >= LEAST_FULL_NS && !growing;
+}
+
+bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample)
+{
+    if (!sample.young)
+        return start_series(state, sample);
+
+    double freed = (double)sample.room;
+    double cost_ns = (double)sample.cost_ns;
+    bool paid = freed * state->cost_ns > cost_ns * state->freed;
+    state->freed += freed;
+    state->cost_ns += cost_ns;
+    if (++state->young_count == 1) {
+        state->failures = paid ? 0 : (unsigned)tam_min(state->failures + 1, MOST_FAILURES);
+        state->full_to_skip = (1U << state->failures) - 1;
+    }
+    return paid && state->young_count < TAM_LONGEST_YOUNG_SERIES;
+}

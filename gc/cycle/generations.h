@@ -1,0 +1,30 @@
+// Whether the next collection should be young. Arithmetic only, so that tests can drive it.
+//
+// Young collections pay where most new objects die and few old pages change, and cost elsewhere.
+// So each is measured, and they go on only while they free memory more cheaply than the whole
+// series has, its full collection included. A series that fails at once is retried ever more
+// rarely.
+#pragma once
+
+#include "gc/os/base.h"
+
+// Old garbage, and its finalizers, wait for at most this many collections.
+enum { TAM_LONGEST_YOUNG_SERIES = 16 };
+
+struct tam_generations {
+    unsigned young_count; // In this series.
+    unsigned failures;    // Series in a row that did not pay.
+    unsigned full_to_skip;
+    double cost_ns; // Of this series.
+    double freed;
+};
+
+struct tam_generation_sample {
+    bool young;
+    uint64_t cost_ns; // With the mutator's share: the faults on guarded pages.
+    size_t allocated; // Since the previous collection.
+    size_t growth;    // Of the live bytes, since then.
+    size_t room;      // What can be allocated before the next.
+};
+
+bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample);

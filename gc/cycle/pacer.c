@@ -1,0 +1,45 @@
+#include "gc/cycle/pacer.h"
+
+// A small heap may grow to this before its collections start to follow its live size. Below it,
+// the fixed cost of a collection would show.
+#define SMALL_HEAP (7 * TAM_MIB)
+#define LEAST_BUDGET (3 * TAM_MIB)
+
+// Near the ceiling the budget shrinks, but a collector that does nothing else helps nobody.
+enum { MOST_SQUEEZE = 16 };
+
+static size_t full_budget(struct tam_pacer_limits limits, struct tam_pacer_sample sample)
+{
+    size_t live = sample.scanned + sample.leaf;
+    size_t work = 2 * sample.scanned + sample.leaf / 4 + sample.roots;
+    size_t budget = tam_max(work / tam_max(limits.divisor, 1), limits.least_budget);
+    budget = tam_max(budget, tam_max(LEAST_BUDGET, tam_saturating_sub(SMALL_HEAP, live)));
+    return tam_max(tam_min(budget, tam_saturating_sub(limits.ceiling, live)),
+                   budget / MOST_SQUEEZE);
+}
+
+void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limits,
+                          struct tam_pacer_sample sample)
+{
+    pacer->budget = full_budget(limits, sample);
+    pacer->target = sample.scanned + sample.leaf + pacer->budget;
+    size_t spare = tam_min(tam_max(pacer->retained, limits.promised), limits.ceiling);
+    pacer->retained = tam_max(pacer->target, spare);
+}
+
+void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,
+                      struct tam_pacer_sample sample)
+{
+    pacer->spent = 0;
+    if (sample.young) {
+        // Survivors use up the room, until a full collection has to see how many still live.
+        size_t room = tam_saturating_sub(pacer->target, sample.scanned + sample.leaf);
+        pacer->budget = tam_max(room, pacer->budget / 4);
+        return;
+    }
+    // Programs have phases, and a page given back costs a fault to get again. So spare memory goes
+    // a share at a time, and faster if the program itself asks for collections.
+    pacer->retained = tam_min(pacer->retained, sample.resident);
+    pacer->retained -= pacer->retained / (sample.requested ? 4 : 16);
+    tam_pacer_set_budget(pacer, limits, sample);
+}

@@ -1,0 +1,132 @@
+#include "gc/cycle/resize.h"
+
+#include "gc/cycle/attributes.h"
+#include "gc/cycle/free.h"
+#include "gc/cycle/ledger.h"
+#include "gc/cycle/schedule.h"
+#include "gc/heap/large.h"
+#include "gc/os/lock.h"
+
+#include <string.h>
+
+// A trailer also serves as padding.
+TAM_INLINE size_t trailer_bytes(struct tam_object object)
+{
+    return tam_unlikely(object.block->kind == TAM_KIND_TYPED)
+               ? tam_layout_trailer_bytes(tam_layout_read(object))
+               : 0;
+}
+
+size_t tam_capacity(struct tam_object object)
+{
+    return object.bytes - tam_max(trailer_bytes(object), tam_padding);
+}
+
+// A descriptor may depend on where its object ends, so only plain objects change their pages.
+static bool change_pages(struct tam_object object, size_t bytes)
+{
+    if (!tam_block_is_large(object.block) || bytes <= TAM_MAX_CELL || bytes >= TAM_MAX_OBJECT ||
+        tam_kind_is_described(&tam_kinds[object.block->kind]))
+        return false;
+    size_t pages = tam_large_pages(bytes + tam_padding);
+    size_t new_bytes = pages * TAM_PAGE;
+    bool shrinks = new_bytes < object.bytes;
+    if (!shrinks)
+        tam_allocate_pace(new_bytes - object.bytes);
+
+    TAM_LOCK_SCOPE();
+    if (shrinks) {
+        if (object.block->watched)
+            return false; // Links in the lost pages would outlive them.
+        tam_large_shrink(object.block, pages);
+        tam_ledger.freed_by_hand += object.bytes - new_bytes;
+        tam_schedule_refund(object.bytes - new_bytes);
+    } else {
+        if (!tam_large_grow(object.block, pages))
+            return false;
+        tam_allocate_account(new_bytes - object.bytes);
+    }
+    if (tam_state_is_pinned(object.state))
+        tam_count_pinned((ptrdiff_t)(new_bytes - object.bytes));
+    return true;
+}
+
+bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
+{
+    size_t end = object.bytes - trailer_bytes(object);
+    bool fits = bytes <= tam_capacity(object) && bytes + 2 * (size_t)TAM_GRANULE >= end / 2;
+    if (!fits) {
+        if (!change_pages(object, bytes))
+            return false;
+        end = tam_min(end, tam_block_cell_bytes(object.block));
+    }
+    if (kept < end && tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+        memset(object.begin + kept, 0, end - kept);
+    GC_reachable_here(object.begin);
+    return true;
+}
+
+void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
+{
+    size_t total = tam_min(bytes, TAM_MAX_OBJECT) + tam_layout_trailer_bytes(layout);
+    void *begin = tam_try_allocate(
+        &(struct tam_request){.bytes = total - tam_padding, .kind = TAM_KIND_TYPED});
+    if (begin)
+        tam_layout_write(tam_object_starting_at(begin), layout);
+    return begin;
+}
+
+static void *allocate_typed_like(struct tam_object object, size_t offset, size_t bytes)
+{
+    struct tam_layout layout = tam_layout_read(object);
+    layout.phase += offset / sizeof(tam_word);
+    if (layout.stride)
+        layout.phase %= layout.stride;
+    return tam_try_allocate_typed(bytes, layout);
+}
+
+// The copy comes last, when the new object is already scanned as it should be.
+static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept, size_t bytes)
+{
+    unsigned attributes = tam_attributes_of(object);
+    struct tam_request request = {.bytes = bytes, .kind = object.block->kind};
+    if (request.kind != TAM_KIND_TYPED && offset) {
+        // A kind's descriptor and procedures apply to whole objects only.
+        attributes &= ~(unsigned)TAMIS_TYPED;
+        request.kind = tam_attributes_kind(attributes);
+    }
+    void *copy = request.kind == TAM_KIND_TYPED ? allocate_typed_like(object, offset, bytes)
+                                                : tam_try_allocate(&request);
+    if (!copy)
+        return NULL;
+    if (object.block->mixed)
+        tam_attributes_set(copy, attributes);
+    memcpy(copy, object.begin + offset, kept);
+    GC_reachable_here(object.begin);
+    return copy;
+}
+
+void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, size_t bytes)
+{
+    if (tam_unlikely(object.block->kind > TAM_KIND_PINNED_LEAF))
+        return copy_uncommon(object, offset, kept, bytes);
+    return tam_try_allocate(&(struct tam_request){.bytes = bytes,
+                                                  .kind = tam_object_kind(object),
+                                                  .prefix = object.begin + offset,
+                                                  .prefix_bytes = kept});
+}
+
+void *tam_reallocate(struct tam_object object, size_t bytes)
+{
+    size_t kept = tam_min(bytes, object.bytes - trailer_bytes(object));
+    if (tam_resize_in_place(object, kept, bytes))
+        return object.begin;
+    // Room to spare keeps the copying linear when a large object grows a little at a time.
+    size_t roomy = object.bytes + object.bytes / 8;
+    bool creeps = tam_block_is_large(object.block) && bytes > kept && bytes < roomy;
+    void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
+    if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)))
+        return tam_out_of_memory(bytes);
+    tam_free(object);
+    return copy;
+}

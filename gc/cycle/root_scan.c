@@ -1,0 +1,91 @@
+#include "gc/cycle/root_scan.h"
+
+#include "gc/heap/pool.h"
+#include "gc/mark/mark.h"
+#include "gc/mark/watch.h"
+#include "gc/weak/weak.h"
+
+struct owned_range {
+    const void *owner;
+    const void *begin;
+    const void *end;
+};
+
+// Boehm's default scans the stacks, which Tamis does in any case. Programs chain to it.
+static void push_no_other_roots(void)
+{
+}
+
+GC_push_other_roots_proc GC_push_other_roots = push_no_other_roots;
+
+static TAM_VECTOR(struct owned_range) owned_ranges;
+static size_t client_bytes;
+
+static void mark_stack_range(const void *begin, const void *end)
+{
+    tam_mark_span(&tam_leader, tam_span_between(begin, end, TAM_REACH_ANYWHERE));
+}
+
+static void visit_root(const struct tam_root *root, void *context)
+{
+    struct tam_report *report = context;
+    report->root_bytes[root->sort] += (size_t)((const char *)root->end - (const char *)root->begin);
+    report->threads += root->sort == TAM_ROOT_REGISTERS;
+    if (root->owner &&
+        tam_vector_push(&owned_ranges, (struct owned_range){root->owner, root->begin, root->end}))
+        return;
+    bool is_static = root->sort == TAM_ROOT_DATA || root->sort == TAM_ROOT_RANGE;
+    struct tam_span span =
+        tam_span_between(root->begin, root->end, is_static ? TAM_REACH_HEAP : TAM_REACH_ANYWHERE);
+    if (root->copied_from)
+        tam_mark_span_now(&tam_leader, span);
+    else
+        tam_mark_span(&tam_leader, span);
+}
+
+static void visit_pool(const void *begin, const void *end, void *report)
+{
+    visit_root(&(struct tam_root){.begin = begin, .end = end, .sort = TAM_ROOT_POOL}, report);
+}
+
+bool tam_root_scan(struct tam_report *report)
+{
+    tam_mark_heap_roots(report->young);
+    tam_weak_mark_roots(report->young);
+    client_bytes = 0;
+    if (GC_push_other_roots)
+        GC_push_other_roots();
+    report->client_root_bytes = client_bytes;
+    owned_ranges.count = 0;
+    tam_pool_visit(visit_pool, report);
+    if (!tam_roots_visit(visit_root, report) || !tam_mark_drain())
+        return false;
+
+    // Most owners and keys are marked by now, and need no watch.
+    for (size_t i = 0; i < owned_ranges.count; i++) {
+        struct owned_range range = owned_ranges.items[i];
+        tam_watch(range.owner, mark_stack_range, range.begin, range.end);
+    }
+    tam_vector_trim(&owned_ranges);
+    tam_weak_mark_ephemerons();
+    return tam_mark_drain();
+}
+
+void tam_root_scan_client_range(const void *begin, const void *end, bool eagerly)
+{
+    struct tam_marker *marker = tam_my_marker;
+    if (!marker || begin >= end)
+        return;
+    if (marker->is_leader)
+        client_bytes += (size_t)((const char *)end - (const char *)begin);
+    if (eagerly)
+        tam_mark_span_now(marker, tam_span_between(begin, end, TAM_REACH_ANYWHERE));
+    else
+        tam_mark_span(marker, tam_span_between(begin, end, TAM_REACH_HEAP));
+}
+
+void tam_root_scan_skip(void)
+{
+    if (GC_push_other_roots)
+        GC_push_other_roots();
+}

@@ -1,0 +1,60 @@
+// The pacer and the choice of young collections, connected to the real heap and settings.
+// Needs the collector lock.
+#pragma once
+
+#include "gc/cycle/pacer.h"
+#include "gc/heap/pages.h"
+#include "gc/inspect/report.h"
+
+enum tam_young_mode { TAM_YOUNG_AUTO, TAM_YOUNG_OFF, TAM_YOUNG_ALWAYS };
+
+struct tam_schedule {
+    struct tam_pacer pacer;
+    enum tam_young_mode young_mode;
+    bool next_is_young;
+    bool manual_only;   // GC_set_disable_automatic_collection
+    bool wants_helpers; // Read without the lock.
+    size_t least_budget;
+    size_t soft_limit;
+    size_t outside; // Memory that objects own outside the heap.
+    size_t dropped; // Freed by hand, but of no use until the next sweep.
+};
+
+extern TAM_HIDDEN struct tam_schedule tam_schedule;
+
+// After the settings that the pacer depends on have changed.
+void tam_schedule_refresh(void);
+
+// Lets the heap reach this size before any collection. False if it is more than can be had.
+bool tam_schedule_promise(size_t bytes);
+
+bool tam_schedule_collection_is_due(size_t request);
+
+// Whether to collect before giving the program this much more memory.
+TAM_INLINE bool tam_schedule_is_due(size_t request)
+{
+    return tam_unlikely(tam_pacer_is_due(&tam_schedule.pacer, request,
+                                         tam_footprint.used + tam_schedule.outside + request)) &&
+           tam_schedule_collection_is_due(request);
+}
+
+TAM_INLINE void tam_schedule_spend(size_t bytes)
+{
+    tam_schedule.pacer.spent += bytes;
+}
+
+TAM_INLINE void tam_schedule_refund(size_t bytes)
+{
+    tam_schedule.pacer.spent = tam_saturating_sub(tam_schedule.pacer.spent, bytes);
+}
+
+void tam_schedule_drop_outside(size_t bytes);
+
+// With threads stopped: whether this collection can be young, if it may.
+bool tam_schedule_begin_collection(bool may_be_young);
+// With threads still stopped, after sweeping.
+void tam_schedule_plan_next(const struct tam_report *report, bool requested);
+// After a collection could not finish.
+void tam_schedule_postpone(void);
+// With threads running again.
+void tam_schedule_release_memory(bool everything);
