@@ -1,1 +1,15 @@
-sources += files('pool.c')
+sources += files(
+  'block.c',
+  'control.c',
+  'finalize.c',
+  'hints.c',
+  'malloc.c',
+  'mark.c',
+  'memory.c',
+  'messages.c',
+  'pool.c',
+  'query.c',
+  'statistics.c',
+  'typed.c',
+  'weak.c',
+)

@@ -1,0 +1,162 @@
+// Starting the collector, asking for collections, its lock, and fork.
+#include "gc/api/accessors.h"
+#include "gc/cycle/allocate.h"
+#include "gc/cycle/collect.h"
+#include "gc/cycle/fork.h"
+#include "gc/cycle/init.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/workers.h"
+#include "gc/os/lock.h"
+
+static int unmaps_on_request;
+
+unsigned GC_get_version(void)
+{
+    return GC_VERSION_MAJOR << 16 | GC_VERSION_MINOR << 8 | GC_VERSION_MICRO;
+}
+
+void GC_init(void)
+{
+    tam_ensure_initialized();
+}
+
+int GC_is_init_called(void)
+{
+    return __atomic_load_n(&tam_initialized, __ATOMIC_ACQUIRE);
+}
+
+// Objects stay valid, as exit handlers and other threads may still use them.
+void GC_deinit(void)
+{
+    TAM_LOCK_SCOPE();
+    tam_pages_release_down_to(0);
+}
+
+static bool collect(enum tam_cause cause, GC_stop_func should_stop)
+{
+    tam_ensure_initialized();
+    bool finished = tam_collect(cause, should_stop);
+    tam_collect_finalize();
+    return finished;
+}
+
+int GC_try_to_collect(GC_stop_func should_stop)
+{
+    return collect(unmaps_on_request ? TAM_CAUSE_SHRINK : TAM_CAUSE_REQUEST, should_stop);
+}
+
+void GC_gcollect(void)
+{
+    collect(unmaps_on_request ? TAM_CAUSE_SHRINK : TAM_CAUSE_REQUEST,
+            __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));
+}
+
+void GC_gcollect_and_unmap(void)
+{
+    collect(TAM_CAUSE_SHRINK, NULL);
+}
+
+// A collection is never left half done, so there is never more to do.
+int GC_collect_a_little(void)
+{
+    tam_ensure_initialized();
+    tam_allocate_pace(0);
+    return 0;
+}
+
+static int never_stop(void)
+{
+    return 0;
+}
+
+void GC_set_stop_func(GC_stop_func should_stop)
+{
+    __atomic_store_n(&tam_collect_hooks.should_stop, should_stop, __ATOMIC_RELAXED);
+}
+
+GC_stop_func GC_get_stop_func(void)
+{
+    GC_stop_func should_stop = __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED);
+    return should_stop ? should_stop : never_stop;
+}
+
+void GC_disable(void)
+{
+    TAM_LOCK_SCOPE();
+    GC_dont_gc++;
+}
+
+void GC_enable(void)
+{
+    TAM_LOCK_SCOPE();
+    GC_dont_gc -= GC_dont_gc > 0;
+}
+
+int GC_is_disabled(void)
+{
+    return __atomic_load_n(&GC_dont_gc, __ATOMIC_RELAXED) != 0;
+}
+
+void GC_set_disable_automatic_collection(int disabled)
+{
+    TAM_LOCK_SCOPE();
+    tam_schedule.manual_only = disabled;
+}
+
+TAM_GETTER(int, disable_automatic_collection, tam_schedule.manual_only)
+TAM_ACCESSORS(int, force_unmap_on_gcollect, unmaps_on_request)
+TAM_LOCKED_ACCESSORS(GC_start_callback_proc, start_callback, tam_collect_hooks.on_start)
+TAM_LOCKED_ACCESSORS(GC_on_collection_event_proc, on_collection_event, tam_collect_hooks.on_event)
+
+void GC_alloc_lock(void)
+{
+    tam_lock(&tam_collector_lock);
+}
+
+void GC_alloc_unlock(void)
+{
+    tam_unlock(&tam_collector_lock);
+}
+
+void *GC_call_with_alloc_lock(GC_fn_type function, void *data)
+{
+    TAM_LOCK_SCOPE();
+    return function(data);
+}
+
+void GC_set_markers_count(unsigned markers)
+{
+    if (!GC_is_init_called())
+        tam_workers_set_count(markers);
+}
+
+void GC_start_mark_threads(void)
+{
+    tam_ensure_initialized();
+    tam_mark_allow_parallel_procs();
+    tam_workers_start();
+}
+
+// Threads need no permission, and helpers start by themselves when they would gain.
+void GC_allow_register_threads(void)
+{
+    tam_mark_allow_parallel_procs();
+}
+
+TAM_GETTER(int, parallel, GC_parallel)
+
+void GC_atfork_prepare(void)
+{
+    tam_ensure_initialized();
+    tam_fork_prepare();
+}
+
+void GC_atfork_parent(void)
+{
+    tam_fork_parent();
+}
+
+void GC_atfork_child(void)
+{
+    tam_fork_child();
+}

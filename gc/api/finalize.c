@@ -1,0 +1,66 @@
+// Finalizers.
+#include "gc/api/accessors.h"
+#include "gc/cycle/schedule.h"
+#include "gc/os/lock.h"
+#include "gc/os/message.h"
+#include "gc/weak/finalizers.h"
+
+#include <gc/javaxfc.h>
+
+static void register_finalizer(void *object, struct tam_finalizer finalizer, enum tam_order order,
+                               GC_finalization_proc *old_function, void **old_data)
+{
+    if (GC_find_leak)
+        finalizer.function = NULL;
+    TAM_LOCK_SCOPE();
+    if (!tam_finalizers_swap(object, order, &finalizer)) {
+        tam_warn("out of memory: no finalizer was registered for %#lx", object);
+        return;
+    }
+    if (!finalizer.function)
+        tam_schedule_spend(sizeof(struct tam_finalizable));
+    if (old_function)
+        *old_function = finalizer.function;
+    if (old_data)
+        *old_data = finalizer.data;
+}
+
+#define REGISTRAR(name, order)                                                                     \
+    void name(void *object, GC_finalization_proc function, void *data,                             \
+              GC_finalization_proc *old_function, void **old_data)                                 \
+    {                                                                                              \
+        register_finalizer(object, (struct tam_finalizer){function, data}, order, old_function,    \
+                           old_data);                                                              \
+    }
+
+REGISTRAR(GC_register_finalizer, TAM_ORDER_STRICT)
+REGISTRAR(GC_register_finalizer_ignore_self, TAM_ORDER_IGNORE_SELF)
+REGISTRAR(GC_register_finalizer_no_order, TAM_ORDER_NONE)
+REGISTRAR(GC_register_finalizer_unreachable, TAM_ORDER_LAST)
+
+int GC_should_invoke_finalizers(void)
+{
+    return tam_finalizers_ready() > 0;
+}
+
+int GC_invoke_finalizers(void)
+{
+    return (int)tam_finalizers_run();
+}
+
+static bool enqueue_all(void)
+{
+    TAM_LOCK_SCOPE();
+    return tam_finalizers_enqueue_all();
+}
+
+void GC_finalize_all(void)
+{
+    do
+        tam_finalizers_run();
+    while (enqueue_all());
+}
+
+TAM_ACCESSORS(int, finalize_on_demand, GC_finalize_on_demand)
+TAM_ACCESSORS(GC_finalizer_notifier_proc, finalizer_notifier, GC_finalizer_notifier)
+TAM_LOCKED_ACCESSORS(GC_await_finalize_proc, await_finalize_proc, tam_finalizers_await)

@@ -1,0 +1,174 @@
+// Allocating, resizing and freeing.
+#include "gc/cycle/attributes.h"
+#include "gc/cycle/free.h"
+#include "gc/cycle/init.h"
+#include "gc/cycle/resize.h"
+#include "gc/os/message.h"
+
+#include <errno.h>
+#include <gc/gc_inline.h>
+#include <string.h>
+
+// Each fast path fits in one cache line.
+#define HOT __attribute__((aligned(64)))
+
+HOT void *GC_malloc(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_SCANNED);
+}
+
+HOT void *GC_malloc_atomic(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_LEAF);
+}
+
+// There is no blacklist to work around, and no write barrier to tell.
+HOT void *GC_malloc_ignore_off_page(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_SCANNED);
+}
+
+HOT void *GC_malloc_atomic_ignore_off_page(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_LEAF);
+}
+
+void *GC_malloc_stubborn(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_SCANNED);
+}
+
+void *GC_malloc_uncollectable(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_PINNED_SCANNED);
+}
+
+void *GC_malloc_atomic_uncollectable(size_t bytes)
+{
+    return tam_allocate(bytes, TAM_KIND_PINNED_LEAF);
+}
+
+struct tamis_allocator *tamis_my_allocator(void)
+{
+    tam_ensure_initialized();
+    if (!tam_my_cache)
+        tam_cache_make_run(TAM_KIND_SCANNED, 1);
+    return tam_my_allocator;
+}
+
+static unsigned checked_kind(int kind)
+{
+    if (tam_unlikely((unsigned)kind >= tam_kind_count)) {
+        tam_ensure_initialized();
+        if ((unsigned)kind >= tam_kind_count)
+            tam_fatal("cannot allocate an object of kind %d: there is no such kind", kind);
+    }
+    return (unsigned)kind;
+}
+
+void *GC_malloc_kind(size_t bytes, int kind)
+{
+    return tam_allocate(bytes, checked_kind(kind));
+}
+
+#define SAME_AS_MALLOC_KIND(name)                                                                  \
+    void *name(size_t bytes, int kind) __attribute__((alias("GC_malloc_kind")))
+
+SAME_AS_MALLOC_KIND(GC_malloc_kind_global);
+SAME_AS_MALLOC_KIND(GC_generic_malloc);
+SAME_AS_MALLOC_KIND(GC_generic_malloc_ignore_off_page);
+SAME_AS_MALLOC_KIND(GC_generic_or_special_malloc);
+
+void *GC_generic_malloc_uncollectable(size_t bytes, int kind)
+{
+    void *object = tam_allocate(bytes, checked_kind(kind));
+    if (object)
+        tam_attributes_set(object, tam_attributes_of(tam_object_starting_at(object)) &
+                                       ~(unsigned)TAMIS_COLLECTABLE);
+    return object;
+}
+
+void GC_generic_malloc_many(size_t bytes, int kind, void **list)
+{
+    tam_allocate_many(bytes, checked_kind(kind), list);
+}
+
+void *GC_malloc_many(size_t bytes)
+{
+    tam_ensure_initialized();
+    void *list;
+    tam_allocate_many(tam_min(bytes, SIZE_MAX - 1) + tam_padding, TAM_KIND_SCANNED, &list);
+    return list;
+}
+
+static bool is_power_of_two(size_t number)
+{
+    return number && !(number & (number - 1));
+}
+
+void *GC_memalign(size_t alignment, size_t bytes)
+{
+    if (alignment <= TAM_GRANULE)
+        return tam_allocate(bytes, TAM_KIND_SCANNED);
+    if (!is_power_of_two(alignment)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    void *object = tam_try_allocate(
+        &(struct tam_request){.bytes = bytes, .kind = TAM_KIND_SCANNED, .alignment = alignment});
+    return object ? object : tam_out_of_memory(bytes);
+}
+
+int GC_posix_memalign(void **result, size_t alignment, size_t bytes)
+{
+    if (!is_power_of_two(alignment) || alignment < sizeof(void *))
+        return EINVAL;
+    void *object = GC_memalign(alignment, bytes);
+    if (!object)
+        return ENOMEM;
+    *result = object;
+    return 0;
+}
+
+static char *copy_text(const char *text, size_t length)
+{
+    char *copy = tam_allocate(length + 1, TAM_KIND_LEAF);
+    if (!copy)
+        return NULL;
+    copy[length] = 0;
+    return memcpy(copy, text, length);
+}
+
+char *GC_strdup(const char *text)
+{
+    return text ? copy_text(text, strlen(text)) : NULL;
+}
+
+char *GC_strndup(const char *text, size_t most)
+{
+    return copy_text(text, strnlen(text, most));
+}
+
+void GC_free(void *pointer)
+{
+    if (!pointer)
+        return;
+    struct tam_object object = tam_object_passed_to("GC_free", pointer);
+    if (tam_likely(object.begin))
+        tam_free(object);
+}
+
+void *GC_realloc(void *pointer, size_t bytes)
+{
+    if (!pointer)
+        return tam_allocate(bytes, TAM_KIND_SCANNED);
+    struct tam_object object = tam_object_passed_to("GC_realloc", pointer);
+    if (tam_unlikely(!object.begin)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    if (tam_likely(bytes))
+        return tam_reallocate(object, bytes);
+    tam_free(object);
+    return NULL;
+}

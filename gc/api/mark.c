@@ -1,0 +1,161 @@
+// Kinds, mark procedures, marks and the roots callback.
+#include "gc/mark/mark.h"
+#include "gc/api/accessors.h"
+#include "gc/cycle/cache.h"
+#include "gc/cycle/init.h"
+#include "gc/cycle/root_scan.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/descriptor.h"
+#include "gc/mark/displacement.h"
+#include "gc/os/lock.h"
+#include "gc/os/message.h"
+#include "gc/os/slab.h"
+#include "gc/weak/disclaim.h"
+#include "gc/weak/finalizers.h"
+
+#include <string.h>
+
+// Runs take the place of free lists, so this is only ever an array of empty ones.
+void **GC_new_free_list_inner(void)
+{
+    enum { LISTS = 257 };
+    static struct tam_slab lists = {.size = LISTS * sizeof(void *)};
+    void **list = tam_slab_take(&lists);
+    if (!list)
+        tam_fatal("GC_new_free_list: out of memory");
+    return list;
+}
+
+void **GC_new_free_list(void)
+{
+    TAM_LOCK_SCOPE();
+    return GC_new_free_list_inner();
+}
+
+unsigned GC_new_kind_inner(void **free_list, GC_word descriptor, int adds_size, int cleared)
+{
+    (void)free_list;
+    return tam_kind_add(descriptor, adds_size, cleared);
+}
+
+unsigned GC_new_kind(void **free_list, GC_word descriptor, int adds_size, int cleared)
+{
+    TAM_LOCK_SCOPE();
+    return GC_new_kind_inner(free_list, descriptor, adds_size, cleared);
+}
+
+unsigned GC_new_proc_inner(GC_mark_proc procedure)
+{
+    return tam_procedure_add(procedure);
+}
+
+unsigned GC_new_proc(GC_mark_proc procedure)
+{
+    TAM_LOCK_SCOPE();
+    return tam_procedure_add(procedure);
+}
+
+void GC_register_disclaim_proc(int kind, GC_disclaim_proc procedure, int keeps_referents)
+{
+    tam_ensure_initialized();
+    TAM_LOCK_SCOPE();
+    if ((unsigned)kind >= tam_kind_count)
+        tam_fatal("GC_register_disclaim_proc: there is no kind %d", kind);
+    if (!GC_find_leak)
+        tam_disclaim_register((unsigned)kind, procedure, keeps_referents);
+}
+
+void GC_register_displacement(size_t offset)
+{
+    TAM_LOCK_SCOPE();
+    tam_displacement_register(offset);
+}
+
+void GC_set_all_interior_pointers(int enabled)
+{
+    TAM_LOCK_SCOPE();
+    GC_all_interior_pointers = enabled != 0;
+    tam_cache_set_padding(enabled != 0);
+    tam_schedule.next_is_young = false;
+}
+
+TAM_GETTER(int, all_interior_pointers, GC_all_interior_pointers)
+TAM_ACCESSORS(GC_push_other_roots_proc, push_other_roots, GC_push_other_roots)
+
+struct GC_ms_entry *GC_mark_and_push(void *pointer, struct GC_ms_entry *stack_pointer,
+                                     struct GC_ms_entry *limit, void **slot)
+{
+    (void)limit;
+    tam_mark_word(tam_marker_of(stack_pointer), (uintptr_t)pointer, slot, TAM_REACH_HEAP);
+    return stack_pointer;
+}
+
+void GC_push_all(void *begin, void *end)
+{
+    tam_root_scan_client_range(begin, end, false);
+}
+
+void GC_push_all_eager(void *begin, void *end)
+{
+    tam_root_scan_client_range(begin, end, true);
+}
+
+// Every page of a root counts as dirty.
+void GC_push_conditional(void *begin, void *end, int all)
+{
+    (void)all;
+    tam_root_scan_client_range(begin, end, false);
+}
+
+void GC_push_finalizer_structures(void)
+{
+    if (tam_my_marker == &tam_leader)
+        tam_finalizers_mark_roots(false);
+}
+
+int GC_is_marked(const void *pointer)
+{
+    return tam_space_contains(pointer) && tam_survives(pointer);
+}
+
+void GC_set_mark_bit(const void *pointer)
+{
+    struct tam_object object = tam_object_at(pointer);
+    if (object.begin)
+        tam_mark_set(object, true);
+}
+
+void GC_clear_mark_bit(const void *pointer)
+{
+    struct tam_object object = tam_object_at(pointer);
+    if (!object.begin)
+        return;
+    tam_mark_set(object, false);
+    object.block->touched = true;
+    tam_schedule.next_is_young = false; // The old objects that point to it would not be rescanned.
+}
+
+struct enumeration {
+    GC_reachable_object_proc visit;
+    void *data;
+};
+
+static void visit_if_marked(struct tam_object object, void *context)
+{
+    const struct enumeration *enumeration = context;
+    if (object.state & tam_space.colour)
+        enumeration->visit(object.begin, object.bytes, enumeration->data);
+}
+
+void GC_enumerate_reachable_objects_inner(GC_reachable_object_proc visit, void *data)
+{
+    tam_heap_visit_objects(visit_if_marked, &(struct enumeration){visit, data});
+}
+
+// Little enough for the smallest stack that a thread can have.
+void *GC_clear_stack(void *result)
+{
+    char dead[2048];
+    explicit_bzero(dead, sizeof dead);
+    return result;
+}

@@ -1,0 +1,34 @@
+// Questions about one pointer. None takes a lock.
+#include "gc/cycle/attributes.h"
+#include "gc/cycle/cache.h"
+
+void *GC_base(void *pointer)
+{
+    return tam_object_at(pointer).begin;
+}
+
+int GC_is_heap_ptr(const void *pointer)
+{
+    return tam_space_contains(pointer) &&
+           tam_space.pages[tam_page_of(pointer)].size_class != TAM_CLASS_NONE;
+}
+
+size_t GC_size(const void *pointer)
+{
+    return tam_space_contains(pointer) ? tam_block_cell_bytes(tam_block_of(pointer)) : 0;
+}
+
+int GC_get_kind_and_size(const void *pointer, size_t *bytes)
+{
+    struct tam_object object = tam_object_at(pointer);
+    if (bytes)
+        *bytes = object.bytes;
+    return object.begin ? (int)tam_object_kind(object) : -1;
+}
+
+size_t GC_get_size_map_at(int bytes)
+{
+    if (bytes < 0 || (size_t)bytes + tam_padding > TAM_MAX_CELL)
+        return SIZE_MAX;
+    return tam_classes[tam_class_for((size_t)bytes + tam_padding)].cell_bytes;
+}

@@ -1,0 +1,128 @@
+// Boehm's counters. The single getters take no lock, as callbacks use them.
+#include "gc/api/accessors.h"
+#include "gc/cycle/cache.h"
+#include "gc/cycle/ledger.h"
+#include "gc/cycle/schedule.h"
+#include "gc/os/lock.h"
+#include "gc/os/system.h"
+
+#include <string.h>
+
+static uint64_t measurement_start_ns = UINT64_MAX;
+
+TAM_GETTER(GC_word, gc_no, GC_gc_no)
+TAM_ACCESSORS(GC_word, non_gc_bytes, GC_non_gc_bytes)
+
+static size_t my_unposted_bytes(void)
+{
+    return tam_my_cache ? tam_my_cache->freed_bytes : 0;
+}
+
+size_t GC_get_heap_size(void)
+{
+    return tam_ledger_heap_size();
+}
+
+size_t GC_get_free_bytes(void)
+{
+    return tam_ledger_free_bytes();
+}
+
+size_t GC_get_unmapped_bytes(void)
+{
+    return tam_saturating_sub(tam_footprint.extent, tam_ledger_heap_size());
+}
+
+size_t GC_get_obtained_from_os_bytes(void)
+{
+    return tam_space.bytes + tam_space.bytes / TAM_GRANULE;
+}
+
+size_t GC_get_bytes_since_gc(void)
+{
+    return tam_ledger.allocated;
+}
+
+size_t GC_get_expl_freed_bytes_since_gc(void)
+{
+    return tam_ledger.freed_by_hand + my_unposted_bytes();
+}
+
+size_t GC_get_total_bytes(void)
+{
+    return tam_ledger.allocated_before + tam_ledger.allocated;
+}
+
+size_t GC_get_memory_use(void)
+{
+    TAM_LOCK_SCOPE();
+    return tam_footprint.used;
+}
+
+static void store_if_asked(GC_word *place, size_t value)
+{
+    if (place)
+        *place = value;
+}
+
+void GC_get_heap_usage_safe(GC_word *heap_size, GC_word *free_bytes, GC_word *unmapped_bytes,
+                            GC_word *bytes_since_gc, GC_word *total_bytes)
+{
+    TAM_LOCK_SCOPE();
+    store_if_asked(heap_size, GC_get_heap_size());
+    store_if_asked(free_bytes, GC_get_free_bytes());
+    store_if_asked(unmapped_bytes, GC_get_unmapped_bytes());
+    store_if_asked(bytes_since_gc, GC_get_bytes_since_gc());
+    store_if_asked(total_bytes, GC_get_total_bytes());
+}
+
+size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
+{
+    struct GC_prof_stats_s stats = {
+        .heapsize_full = GC_get_heap_size() + GC_get_unmapped_bytes(),
+        .free_bytes_full = GC_get_free_bytes() + GC_get_unmapped_bytes(),
+        .unmapped_bytes = GC_get_unmapped_bytes(),
+        .bytes_allocd_since_gc = GC_get_bytes_since_gc(),
+        .allocd_bytes_before_gc = tam_ledger.allocated_before,
+        .non_gc_bytes = GC_non_gc_bytes,
+        .gc_no = GC_gc_no,
+        .markers_m1 = (GC_word)GC_parallel,
+        .bytes_reclaimed_since_gc = tam_ledger.reclaimed,
+        .reclaimed_bytes_before_gc = tam_ledger.reclaimed_before,
+        .expl_freed_bytes_since_gc = GC_get_expl_freed_bytes_since_gc(),
+        .obtained_from_os_bytes = GC_get_obtained_from_os_bytes(),
+    };
+    size_t known = tam_min(bytes, sizeof stats);
+    if (bytes)
+        memcpy(memset(result, 0xff, bytes), &stats, known);
+    return known;
+}
+
+size_t GC_get_prof_stats(struct GC_prof_stats_s *result, size_t bytes)
+{
+    TAM_LOCK_SCOPE();
+    return GC_get_prof_stats_unsafe(result, bytes);
+}
+
+void GC_start_performance_measurement(void)
+{
+    measurement_start_ns = tam_min(measurement_start_ns, tam_ledger.full_collection_ns);
+}
+
+unsigned long GC_get_full_gc_total_time(void)
+{
+    return tam_saturating_sub(tam_ledger.full_collection_ns, measurement_start_ns) / TAM_NS_PER_MS;
+}
+
+// The caller holds the lock.
+void GC_incr_bytes_allocd(size_t bytes)
+{
+    tam_ledger.allocated += bytes;
+    tam_schedule_spend(bytes);
+}
+
+void GC_incr_bytes_freed(size_t bytes)
+{
+    tam_ledger.freed_by_hand += bytes;
+    tam_schedule_refund(bytes);
+}
