@@ -8,6 +8,7 @@
 //     tam_world_stop()
 //     (the program's roots callback, which may move stack bottoms)
 //     tam_roots_visit()           any number of times
+//     tam_roots_forget_dead_owners()
 //     tam_world_resume()
 //     tam_threads_reap()
 #pragma once
@@ -55,8 +56,18 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 bool tam_world_stop(void);
 void tam_world_resume(void);
 
+// The program's threads, the caller included. Only while the world is stopped.
+size_t tam_world_thread_count(void);
+
 // Reports every root but the pool. Returns false if one could not be read after all.
 bool tam_roots_visit(tam_root_visitor *visit, void *context);
+
+// Call after all marking, that for finalization included, with the world still stopped. Coroutine
+// stacks whose owner is dead stop being reported, and tam_threads_reap releases them.
+void tam_roots_forget_dead_owners(bool (*is_live)(const void *owner));
+
+// Whether the address is in a writable segment of a loaded module. No lock may be held.
+bool tam_roots_is_module_data(const void *address);
 
 // Around fork: `prepare` keeps other threads out of the loader's lock, then takes the collector
 // lock; `parent` and `child` release both. In the child all other threads count as dead.

@@ -1,6 +1,7 @@
 sources += files(
   'block.c',
   'control.c',
+  'coroutine.c',
   'finalize.c',
   'hints.c',
   'malloc.c',
@@ -9,7 +10,12 @@ sources += files(
   'messages.c',
   'pool.c',
   'query.c',
+  'roots.c',
   'statistics.c',
+  'threads.c',
+  'threads_dlopen.c',
+  'threads_pthread.c',
+  'threads_stop.c',
   'typed.c',
   'weak.c',
 )

@@ -30,7 +30,6 @@ static void visit_root(const struct tam_root *root, void *context)
 {
     struct tam_report *report = context;
     report->root_bytes[root->sort] += (size_t)((const char *)root->end - (const char *)root->begin);
-    report->threads += root->sort == TAM_ROOT_REGISTERS;
     if (root->owner &&
         tam_vector_push(&owned_ranges, (struct owned_range){root->owner, root->begin, root->end}))
         return;
@@ -56,6 +55,7 @@ bool tam_root_scan(struct tam_report *report)
     if (GC_push_other_roots)
         GC_push_other_roots();
     report->client_root_bytes = client_bytes;
+    report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
     tam_pool_visit(visit_pool, report);
     if (!tam_roots_visit(visit_root, report) || !tam_mark_drain())

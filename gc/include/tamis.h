@@ -9,7 +9,9 @@
 #include "gc/gc.h"
 #include "gc/tamis_alloc.h"
 #include "gc/tamis_block.h"
+#include "gc/tamis_coroutine.h"
 #include "gc/tamis_memory.h"
+#include "gc/tamis_threads.h"
 #include "gc/tamis_weak.h"
 
 #endif

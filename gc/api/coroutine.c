@@ -1,0 +1,99 @@
+#include <gc/tamis_coroutine.h>
+
+#include "gc/cycle/allocate.h"
+#include "gc/cycle/init.h"
+#include "gc/cycle/schedule.h"
+#include "gc/heap/extent.h"
+#include "gc/os/memory.h"
+#include "gc/os/message.h"
+#include "roots/activity.h"
+#include "roots/coroutine.h"
+#include "roots/coroutine_memory.h"
+
+#include <errno.h>
+
+// Turns a pointer into the owner to one to its start. False if it is neither that nor NULL.
+static bool find_owner(const void **owner)
+{
+    char *begin = NULL;
+    char *end;
+    if (*owner && !tam_heap_extent(*owner, &begin, &end))
+        return false;
+    *owner = begin;
+    return true;
+}
+
+static tamis_stack *refuse(int error)
+{
+    errno = error;
+    return NULL;
+}
+
+tamis_stack *tamis_stack_new(size_t bytes, const void *owner)
+{
+    tam_ensure_initialized();
+    if (bytes > TAM_LARGEST_STACK || !find_owner(&owner))
+        return refuse(EINVAL);
+    // Only a collection frees an owned stack, so the page that it will use brings one nearer.
+    size_t cost = owner ? tam_os_page_size() : 0;
+    tam_allocate_pace(cost);
+    TAM_LOCK_SCOPE();
+    tam_schedule_spend(cost);
+    tamis_stack *stack = tam_coroutine_new(bytes, owner);
+    return stack ? stack : refuse(ENOMEM);
+}
+
+tamis_stack *tamis_stack_register(void *base, size_t bytes, const void *owner)
+{
+    tam_ensure_initialized();
+    if (!base || bytes == 0 || bytes > UINTPTR_MAX - (uintptr_t)base || !find_owner(&owner))
+        return refuse(EINVAL);
+    if (!tam_thread_self())
+        return refuse(ENOMEM);
+    TAM_LOCK_SCOPE();
+    tamis_stack *stack = tam_coroutine_register(base, bytes, owner);
+    return stack ? stack : refuse(ENOMEM);
+}
+
+void tamis_stack_free(tamis_stack *stack)
+{
+    if (!stack)
+        return;
+    TAM_LOCK_SCOPE();
+    if (!stack->high)
+        tam_fatal("tamis_stack_free(%p): freed already, or its owner was collected", (void *)stack);
+    if (tam_coroutine_contains(stack, tam_below_caller()))
+        tam_fatal("tamis_stack_free(%p): the caller is running on this stack", (void *)stack);
+    tam_coroutine_free(stack);
+}
+
+int tamis_stack_set_owner(tamis_stack *stack, const void *owner)
+{
+    if (!find_owner(&owner)) {
+        errno = EINVAL;
+        return -1;
+    }
+    TAM_LOCK_SCOPE();
+    stack->owner = owner;
+    return 0;
+}
+
+void *tamis_stack_base(const tamis_stack *stack)
+{
+    return stack->low;
+}
+
+size_t tamis_stack_size(const tamis_stack *stack)
+{
+    return (size_t)(stack->high - stack->low);
+}
+
+tamis_stack *tamis_stack_current(void)
+{
+    return tam_self ? tam_self->coroutine : NULL;
+}
+
+void tamis_stack_switch(tamis_stack *to, void (*jump)(void *a, void *b), void *a, void *b)
+{
+    tam_coroutine_switch(to, jump, a, b);
+}

@@ -1,0 +1,86 @@
+#include "roots/report.h"
+
+#include "gc/os/memory.h"
+#include "roots/mappings.h"
+#include "roots/peek.h"
+
+// AddressSanitizer moves local variables to frames of its own, to which the real stack or a
+// register points for as long as they are in use.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((weak)) void *__asan_get_current_fake_stack(void);
+__attribute__((weak)) void *__asan_addr_is_in_fake_stack(void *fake_stack, void *address,
+                                                         void **begin, void **end);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+// No page is smaller, so an aligned piece is either all readable or not at all.
+enum { PIECE_BYTES = 4096 };
+
+void *tam_own_fake_stack(void)
+{
+    return __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
+}
+
+static void deliver(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,
+                    const void *end, const void *copied_from)
+{
+    if (begin < end)
+        visit->visitor(&(struct tam_root){begin, end, copied_from, visit->owner, sort,
+                                          visit->thread_id, visit->module},
+                       visit->context);
+}
+
+static void report_fake_frames(const struct tam_visit *visit, enum tam_root_sort sort,
+                               const void *begin, const void *end)
+{
+    if (tam_likely(!visit->fake_stack))
+        return;
+    void *const *word = (void *const *)tam_align_up((uintptr_t)begin, sizeof *word);
+    void *latest = NULL;
+    for (; word + 1 <= (void *const *)end; word++) {
+        void *frame;
+        void *frame_end;
+        if (__asan_addr_is_in_fake_stack(visit->fake_stack, *word, &frame, &frame_end) &&
+            frame != latest) {
+            deliver(visit, sort, frame, frame_end, NULL);
+            latest = frame;
+        }
+    }
+}
+
+void tam_report(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,
+                const void *end)
+{
+    deliver(visit, sort, begin, end, NULL);
+}
+
+void tam_report_frames(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,
+                       const void *end)
+{
+    deliver(visit, sort, begin, end, NULL);
+    report_fake_frames(visit, sort, begin, end);
+}
+
+void tam_report_copy(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,
+                     const void *end)
+{
+    tam_word copy[PIECE_BYTES / sizeof(tam_word)];
+    uintptr_t limit = tam_align_down((uintptr_t)end, sizeof *copy);
+    for (uintptr_t at = tam_align_up((uintptr_t)begin, sizeof *copy); at < limit;) {
+        size_t bytes = tam_min(limit - at, PIECE_BYTES - at % PIECE_BYTES);
+        if (tam_peek(copy, (const void *)at, bytes)) {
+            deliver(visit, sort, copy, (char *)copy + bytes, (const void *)at);
+            report_fake_frames(visit, sort, copy, (char *)copy + bytes);
+        }
+        at += bytes;
+    }
+}
+
+void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,
+                        enum tam_root_sort sort, char *begin, char *end)
+{
+    while (begin < end) {
+        char *run_end = tam_next_touched_pages(&begin, end);
+        report(visit, sort, begin, run_end);
+        begin = run_end;
+    }
+}

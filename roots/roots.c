@@ -1,0 +1,170 @@
+#include "roots/roots.h"
+
+#include "gc/os/message.h"
+#include "gc/os/system.h"
+#include "roots/activity.h"
+#include "roots/coroutine.h"
+#include "roots/discover.h"
+#include "roots/launch.h"
+#include "roots/libc.h"
+#include "roots/mappings.h"
+#include "roots/park.h"
+#include "roots/ranges.h"
+#include "roots/stack.h"
+#include "roots/stop.h"
+#include "roots/thread_roots.h"
+
+#include <limits.h>
+
+// The gate keeps a fork apart from the threads that are in, or queue for, the loader's lock on our
+// behalf. Its low bits count them. A fork that only waits cannot shut newcomers out for long,
+// because one may hold that lock already, in a dl_iterate_phdr callback of the program's.
+enum { GATE_SHUT = 1 << 30, GATE_WANTED = 1 << 29 };
+#define COURTESY_TO_FORK (10 * TAM_NS_PER_MS)
+
+static uint32_t gate;
+static bool layout_known;
+
+static bool change_gate(uint32_t from, uint32_t to)
+{
+    return __atomic_compare_exchange_n(&gate, &from, to, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static void enter_gate(void)
+{
+    for (bool courteous = true;;) {
+        uint32_t seen = __atomic_load_n(&gate, __ATOMIC_RELAXED);
+        if (seen & GATE_SHUT)
+            tam_futex_wait(&gate, seen, TAM_FOREVER);
+        else if ((seen & GATE_WANTED) && courteous)
+            courteous = tam_futex_wait(&gate, seen, COURTESY_TO_FORK);
+        else if (change_gate(seen, seen + 1))
+            return;
+    }
+}
+
+static void leave_gate(const struct tam_activity *outer)
+{
+    if (__atomic_sub_fetch(&gate, 1, __ATOMIC_RELEASE) == GATE_WANTED)
+        tam_futex_wake(&gate, INT_MAX);
+    tam_set_activity(outer);
+}
+
+static void shut_gate(void)
+{
+    for (;;) {
+        uint32_t seen = __atomic_load_n(&gate, __ATOMIC_RELAXED);
+        if ((seen & ~GATE_WANTED) == 0) {
+            if (change_gate(seen, GATE_SHUT))
+                return;
+        } else if (change_gate(seen, seen | GATE_WANTED)) {
+            tam_futex_wait(&gate, seen | GATE_WANTED, TAM_FOREVER);
+        }
+    }
+}
+
+static void open_gate(void)
+{
+    __atomic_store_n(&gate, 0, __ATOMIC_RELEASE);
+    tam_futex_wake(&gate, INT_MAX);
+}
+
+void tam_roots_init(void)
+{
+    const char *fault = tam_threads_init();
+    layout_known = !fault;
+    if (fault)
+        tam_complain("nothing will be collected, because this C library's layout is unknown: %s",
+                     fault);
+    tam_park_init();
+    struct tam_thread *self = tam_thread_self();
+    if (self)
+        self->registered = true;
+    tam_stacks_init();
+}
+
+TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
+{
+    struct tam_activity before = tam_current_activity();
+    tam_set_activity(&(struct tam_activity){.saved_sp = TAM_SPILL_REGISTERS()});
+    enter_gate();
+    const struct tam_activity outer __attribute__((cleanup(leave_gate), unused)) = before;
+    tam_loader_freeze(function, argument);
+}
+
+static bool find_modules(void)
+{
+    static bool warned;
+    if (tam_modules_refresh())
+        return true;
+    if (!warned)
+        tam_complain("not collecting while some modules cannot be listed, as after dlmopen");
+    warned = true;
+    return false;
+}
+
+static bool find_tls(void)
+{
+    return tam_modules_unchanged() && tam_tls_prepare();
+}
+
+bool tam_world_stop(void)
+{
+    return layout_known && tam_self && tam_self->saved_sp &&
+           tam_threads_stop((struct tam_stop_steps){find_modules, find_tls});
+}
+
+void tam_world_resume(void)
+{
+    tam_mappings_forget();
+    tam_threads_resume();
+}
+
+size_t tam_world_thread_count(void)
+{
+    size_t count = 0;
+    for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next)
+        count += !thread->internal;
+    return count;
+}
+
+bool tam_roots_visit(tam_root_visitor *visitor, void *context)
+{
+    const struct tam_visit visit = {.visitor = visitor, .context = context};
+    tam_coroutines_begin_visit();
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
+        if (!tam_thread_report(&visit, thread))
+            return false;
+    tam_coroutines_report_parked(&visit);
+    tam_report_idle_descriptors(&visit);
+    tam_launches_report(&visit);
+    tam_modules_report(&visit);
+    tam_ranges_report(&visit);
+    return true;
+}
+
+void tam_threads_reap(void)
+{
+    tam_threads_run_watches();
+    tam_coroutines_release_dead();
+}
+
+void tam_roots_fork_prepare(void)
+{
+    tam_loader_before_fork();
+    shut_gate();
+    tam_lock(&tam_collector_lock);
+}
+
+void tam_roots_fork_parent(void)
+{
+    tam_unlock(&tam_collector_lock);
+    open_gate();
+}
+
+void tam_roots_fork_child(void)
+{
+    if (tam_loader_after_fork())
+        tam_modules_invalidate();
+    tam_roots_fork_parent();
+}
