@@ -7,6 +7,7 @@ client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(g++ libgc-dev guile-3.0-dev)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
     guile-3.0-dev ecl libc6-dev-arm64-cross)
+port_packages=(musl-tools gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 conda_boehm=bdw-gc=8.2.12
 
 has_header() {

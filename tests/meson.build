@@ -50,4 +50,19 @@ as_unlinked = [
 as_program = [as_unlinked, libtamis.get_shared_lib(), '-Wl,-rpath,' + meson.project_build_root(), '-ldl']
 as_module = ['-shared', '-fPIC', as_program]
 
+# Runs its arguments as a command, on a temporary installation.
+installed = find_program('support/installed')
+installed_options = test_options + {
+  'depends': [libtamis.get_shared_lib(), libtamis.get_static_lib(), installed_tamis_run],
+  'env': {
+    'TAMIS_BUILD_ROOT': meson.global_build_root(),
+    'TAMIS_BINDIR': get_option('prefix') / get_option('bindir'),
+    'TAMIS_INCLUDEDIR': get_option('prefix') / get_option('includedir'),
+    'TAMIS_LIBDIR': get_option('prefix') / get_option('libdir'),
+  },
+}
+
 subdir('support')
+subdir('headers')
+subdir('packaging')
+subdir('cases')

@@ -39,7 +39,7 @@ endforeach
 
 libgc_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'),
   boehm_prefix / 'lib', check: true).stdout().strip()
-executable('tamis-run', launcher_sources,
+installed_tamis_run = executable('tamis-run', launcher_sources,
   c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="@0@"'.format(libgc_from_bindir)],
   include_directories: [public_include, private_include],
   install: true)

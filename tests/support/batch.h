@@ -60,7 +60,7 @@ OUTLINE void *batch_object(struct batch *b, size_t i)
     for (size_t word = 0; word < object_words(i); word++)
         object[word] = canary(b, i, word);
     b->link[i] = GC_HIDE_POINTER(object);
-    CHECK(GC_general_register_disappearing_link((void **)&b->link[i], object) == GC_SUCCESS,
+    CHECK(GC_GENERAL_REGISTER_DISAPPEARING_LINK((void **)&b->link[i], object) == GC_SUCCESS,
           "%s: cannot register a disappearing link", b->where);
     return object;
 }

@@ -16,8 +16,9 @@ GC_ALLOCATOR(1) void *GC_malloc_kind(size_t size, int kind);
 GC_ALLOCATOR(1) void *GC_malloc_kind_global(size_t size, int kind);
 
 // Stores a list of new objects, chained through their first words, or NULL if memory is exhausted.
-// The size is a whole number of granules, and gets no padding. The links of pointer-free objects
-// are not followed, so the program has to mark each object on such a list itself.
+// The size is a whole number of granules. While interior pointers are on, it includes the padding,
+// so the last word must hold no pointer. The links of pointer-free objects are not followed: the
+// program has to mark each object on such a list itself.
 GC_API void GC_generic_malloc_many(size_t size, int kind, void **list);
 
 // Prints the free objects that the collector has ready for this kind and size.
@@ -79,15 +80,15 @@ static inline void *GC_tiny_list_take(void **list, size_t granules, GC_word dire
 // Rounds up.
 #define GC_WORDS_TO_WHOLE_GRANULES(words) GC_WORDS_TO_GRANULES((words) + (GC_GRANULE_WORDS - 1))
 
-// The same for a size in words, with GC_malloc_kind as the fallback.
+// The same for a size in words, which gets its padding, with GC_malloc_kind as the fallback.
 #define GC_MALLOC_WORDS_KIND(result, words, lists, kind, init)                                     \
     do {                                                                                           \
-        size_t GC_granules = GC_WORDS_TO_WHOLE_GRANULES(words);                                    \
+        size_t GC_granules = GC_WORDS_TO_WHOLE_GRANULES((words) + !!GC_all_interior_pointers);     \
         GC_FAST_MALLOC_GRANS(result, GC_granules, lists, 0, kind,                                  \
                              GC_malloc_kind(GC_RAW_BYTES_FROM_INDEX(GC_granules), kind), init);    \
     } while (0)
 
-// A zeroed, scanned object and a pointer-free one. A pointer just past the end may not hold either.
+// A zeroed, scanned object and a pointer-free one.
 #define GC_MALLOC_WORDS(result, words, lists)                                                      \
     GC_MALLOC_WORDS_KIND(result, words, lists, GC_I_NORMAL, GC_NEXT(result) = NULL)
 #define GC_MALLOC_ATOMIC_WORDS(result, words, lists)                                               \

@@ -1,0 +1,1 @@
+test('headers-compile', find_program('compile.sh'), kwargs: test_options)

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.16)
+project(client C)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TAMIS REQUIRED IMPORTED_TARGET tamis)
+
+add_executable(client client.c)
+target_link_libraries(client PRIVATE PkgConfig::TAMIS)
