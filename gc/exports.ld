@@ -12,5 +12,5 @@ VERSION {
     GCC_4.3.0 {};
 }
 
-"__emutls_get_address@GCC_4.3.0" = DEFINED(__emutls_get_address) ? __emutls_get_address : 0;
-"__emutls_register_common@GCC_4.3.0" = DEFINED(__emutls_get_address) ? __emutls_register_common : 0;
+"__emutls_get_address@GCC_4.3.0" = __emutls_get_address;
+"__emutls_register_common@GCC_4.3.0" = __emutls_register_common;
