@@ -51,8 +51,11 @@ bool tam_is_mapped(const char *begin, const char *end)
     unsigned char ignored[512];
     size_t page = tam_os_page_size();
     size_t step = sizeof ignored * page;
-    for (uintptr_t at = tam_align_down((uintptr_t)begin, page); at < (uintptr_t)end; at += step)
-        if (tam_syscall(SYS_mincore, at, tam_min(step, (uintptr_t)end - at), ignored) < 0)
+    uintptr_t low = tam_align_down((uintptr_t)begin, page);
+    // From the top, because a stack's gap is there and gigabytes of other mappings may lie below.
+    for (uintptr_t at = tam_align_up((uintptr_t)end, page); at > low; at -= tam_min(step, at - low))
+        if (tam_syscall(SYS_mincore, at - tam_min(step, at - low), tam_min(step, at - low),
+                        ignored) < 0)
             return false;
     return true;
 }
