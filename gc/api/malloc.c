@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <gc/gc_inline.h>
 #include <string.h>
+#include <wchar.h>
 
 // Each fast path fits in one cache line.
 #define HOT __attribute__((aligned(64)))
@@ -147,6 +148,13 @@ char *GC_strdup(const char *text)
 char *GC_strndup(const char *text, size_t most)
 {
     return copy_text(text, strnlen(text, most));
+}
+
+wchar_t *GC_wcsdup(const wchar_t *text)
+{
+    size_t bytes = (wcslen(text) + 1) * sizeof *text;
+    wchar_t *copy = tam_allocate(bytes, TAM_KIND_LEAF);
+    return copy ? memcpy(copy, text, bytes) : NULL;
 }
 
 void GC_free(void *pointer)

@@ -1,7 +1,10 @@
 sources += files(
   'block.c',
+  'checks.c',
   'control.c',
   'coroutine.c',
+  'debug.c',
+  'dump.c',
   'finalize.c',
   'hints.c',
   'malloc.c',

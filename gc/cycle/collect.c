@@ -4,6 +4,7 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/inspect/leaks.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
@@ -91,6 +92,7 @@ static bool collect_while_stopped(const struct request *request, struct tam_repo
         tam_sweep_erase_marks();
         return false;
     }
+    tam_leaks_gather(GC_find_leak);
     report->live = tam_sweep(report->young ? TAM_SWEEP_YOUNG : TAM_SWEEP_ALL,
                              request->cause == TAM_CAUSE_EXHAUSTION);
     tam_schedule_plan_next(report, !automatic);
@@ -139,6 +141,7 @@ static void collect(void *argument)
 
     announce(GC_EVENT_RECLAIM_START);
     tam_threads_reap();
+    tam_leaks_report();
     tam_weak_finish();
     tam_schedule_release_memory(request->cause == TAM_CAUSE_SHRINK);
     announce(GC_EVENT_RECLAIM_END);
@@ -187,6 +190,15 @@ bool tam_collect(enum tam_cause cause, GC_stop_func should_stop)
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
     return request.finished;
+}
+
+// Runs after the program's own exit handlers. The lock stays taken if one of its callbacks exits.
+__attribute__((destructor)) static void find_leaks_at_exit(void)
+{
+    if (!GC_find_leak || !stack_top || !tam_lock_within(&tam_collector_lock, 1000 * TAM_NS_PER_MS))
+        return;
+    tam_unlock(&tam_collector_lock);
+    tam_collect(TAM_CAUSE_REQUEST, NULL);
 }
 
 // A finalizer that allocates must not start others without end, and one that never returns must

@@ -1,3 +1,5 @@
 sources += files(
+  'guards.c',
+  'leaks.c',
   'report.c',
 )
