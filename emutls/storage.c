@@ -122,13 +122,23 @@ void *tam_emutls_value_of(struct tam_emutls_storage *storage,
     return value;
 }
 
-static void release_storage(struct tam_thread_watch *watch)
+static struct tam_emutls_storage *storage_of(struct tam_thread_watch *watch)
 {
-    struct tam_emutls_storage *storage =
-        (struct tam_emutls_storage *)((char *)watch - offsetof(struct tam_emutls_storage, watch));
+    return (void *)((char *)watch - offsetof(struct tam_emutls_storage, watch));
+}
+
+static void drop_all_values(struct tam_thread_watch *watch)
+{
+    struct tam_emutls_storage *storage = storage_of(watch);
     for (size_t number = 0; number < storage->table.count; number++)
         if (storage->table.values[number])
             drop_value(storage, tam_emutls_variable_at(number));
+}
+
+static void release_storage(struct tam_thread_watch *watch)
+{
+    struct tam_emutls_storage *storage = storage_of(watch);
+    drop_all_values(watch);
     leave_segment(storage, storage->segment);
     if (storage->table.values)
         tam_pool_free(storage->table.values);
@@ -142,6 +152,7 @@ struct tam_emutls_storage *tam_emutls_storage_new(void)
     if (!storage)
         return NULL;
     storage->watch.on_death = release_storage;
+    storage->watch.drop_roots = drop_all_values;
     __atomic_store_n(&storage->thread_id, (int)tam_syscall(SYS_gettid), __ATOMIC_RELEASE);
     return tam_thread_watch_self(&storage->watch) ? storage : NULL;
 }

@@ -8,6 +8,9 @@ struct tam_thread_watch {
     // Runs once the thread is really gone, on some other thread, with the collector lock held and
     // the world running.
     void (*on_death)(struct tam_thread_watch *watch);
+    // May be NULL. A stop that finds the thread gone runs this with the world stopped, so that what
+    // the state holds is no root of that collection. It may run more than once before `on_death`.
+    void (*drop_roots)(struct tam_thread_watch *watch);
     struct tam_thread_watch *next;
 };
 

@@ -108,10 +108,21 @@ static bool find_tls(void)
     return tam_modules_unchanged() && tam_tls_prepare();
 }
 
+static void drop_roots_of_the_dead(void)
+{
+    for (const struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
+        for (struct tam_thread_watch *watch = thread->watches; watch; watch = watch->next)
+            if (watch->drop_roots)
+                watch->drop_roots(watch);
+}
+
 bool tam_world_stop(void)
 {
-    return layout_known && tam_self && tam_self->saved_sp &&
-           tam_threads_stop((struct tam_stop_steps){find_modules, find_tls});
+    if (!layout_known || !tam_self || !tam_self->saved_sp ||
+        !tam_threads_stop((struct tam_stop_steps){find_modules, find_tls}))
+        return false;
+    drop_roots_of_the_dead();
+    return true;
 }
 
 void tam_world_resume(void)
