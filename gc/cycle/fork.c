@@ -36,3 +36,9 @@ void tam_fork_install_handlers(void)
     if (pthread_atfork(tam_fork_prepare, tam_fork_parent, tam_fork_child) != 0)
         tam_fatal("cannot start: no memory to register the fork handlers");
 }
+
+// The pool and emulated TLS take the collector lock in a program that has yet to initialise.
+__attribute__((constructor)) static void install_handlers_at_load(void)
+{
+    tam_fork_install_handlers();
+}
