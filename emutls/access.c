@@ -1,3 +1,4 @@
+#include "emutls/rivals.h"
 #include "emutls/storage.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
@@ -35,7 +36,6 @@ static TAM_COLD void *first_access(struct tam_emutls_control *control)
     return value;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compilers' names.
 #pragma GCC visibility push(default)
 
 // A key of 0, or another runtime's, gives a number beyond any table. The key needs no ordering:
@@ -70,7 +70,9 @@ void __emutls_register_common(void *control_object, size_t bytes, size_t alignme
 }
 
 #pragma GCC visibility pop
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+__typeof__(__emutls_get_address) tam_emutls_get_address
+    __attribute__((alias("__emutls_get_address")));
 
 static void note_new_thread_id(void)
 {

@@ -7,8 +7,8 @@
 //   rivals.c     notices modules that are bound to another runtime
 //
 // A first access may come from a collector callback while the world is stopped, so it never waits
-// for a thread that can be stopped. All that frees storage holds the collector lock, and so runs
-// neither during a collection nor during a fork.
+// for a thread that can be stopped. All that frees values holds the collector lock, and so is
+// never caught halfway by a collection or a fork.
 #pragma once
 
 #include "gc/os/base.h"

@@ -42,7 +42,6 @@ static bool ensure_page(struct tam_registry *registry, size_t page)
     return added;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): a failed exchange updates `seen`.
 static bool set_first_free(struct tam_registry *registry, uint64_t *seen, uint32_t first)
 {
     return __atomic_compare_exchange_n(&registry->free_list, seen, (*seen | UINT32_MAX) + 1 + first,

@@ -2,6 +2,7 @@
 
 #include "gc/os/message.h"
 #include "gc/os/vector.h"
+#include "roots/peek.h"
 
 #include <link.h>
 #include <string.h>
@@ -20,6 +21,12 @@ static TAM_VECTOR(const uintptr_t *) reported;
 static const char *name_of(const struct dl_phdr_info *module)
 {
     return module->dlpi_name && *module->dlpi_name ? module->dlpi_name : "the program";
+}
+
+// A fork in the middle of another thread's dlclose leaves the child a module that is only listed.
+static bool is_mapped(const struct dl_phdr_info *module)
+{
+    return tam_is_readable(module->dlpi_phdr);
 }
 
 static void read_dynamic_section(const struct dl_phdr_info *module, uintptr_t values[DT_NUM],
@@ -65,6 +72,8 @@ static void find_in_relocations(const struct dl_phdr_info *module, const uintptr
 static int find_imports(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
+    if (!is_mapped(module))
+        return 0;
     uintptr_t values[DT_NUM] = {0};
     size_t relative_count = 0; // These come first, name no symbol, and are most of the table.
     read_dynamic_section(module, values, &relative_count);
@@ -100,12 +109,14 @@ static int judge_binding(struct dl_phdr_info *module, size_t size, void *argumen
 {
     (void)size;
     const struct import *import = argument;
+    if (!is_mapped(module))
+        return 0;
     uintptr_t target = __atomic_load_n(import->slot, __ATOMIC_RELAXED);
     bool is_lazy_stub =
         contains(module, (uintptr_t)import->slot) && target != import->own_definition;
     if (!contains(module, target) || is_lazy_stub)
         return 0;
-    if (!contains(module, (uintptr_t)&unbound))
+    if (!contains(module, (uintptr_t)tam_emutls_get_address))
         report(import, name_of(module));
     return 1;
 }
@@ -117,6 +128,7 @@ void tam_emutls_report_rivals(bool modules_changed)
         dl_iterate_phdr(find_imports, NULL);
     }
     for (size_t i = unbound.count; i-- > 0;)
-        if (dl_iterate_phdr(judge_binding, &unbound.items[i]))
+        if (!tam_is_readable(unbound.items[i].slot) ||
+            dl_iterate_phdr(judge_binding, &unbound.items[i]))
             unbound.items[i] = unbound.items[--unbound.count];
 }

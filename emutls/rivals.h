@@ -6,5 +6,9 @@
 
 #include "gc/os/base.h"
 
+// Our __emutls_get_address. Since the collector refers to it, a static link always includes it,
+// even if only shared libraries use emulated TLS.
+TAM_HIDDEN void *tam_emutls_get_address(void *control_object);
+
 // Complains once about each such module. Needs the collector lock and a frozen module list.
 void tam_emutls_report_rivals(bool modules_changed);

@@ -4,12 +4,8 @@
 
 #include "emutls/storage.h"
 #include "gc/os/message.h"
-#include "gc/os/system.h"
 #include "gc/os/vector.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
+#include "roots/peek.h"
 
 enum { LEAST_CREDIT = 16, BYTES_PER_CREDIT = 1024 };
 
@@ -36,9 +32,7 @@ static bool has_gone(const struct tam_emutls_variable *variable)
     if (!control)
         return false;
     uintptr_t key;
-    struct iovec to = {&key, sizeof key}, from = {(void *)&control->key, sizeof key};
-    long got = tam_syscall(SYS_process_vm_readv, tam_syscall(SYS_gettid), &to, 1, &from, 1, 0);
-    return got == -EFAULT || (got == sizeof key && key != key_of(variable));
+    return !tam_peek(&key, &control->key, sizeof key) || key != key_of(variable);
 }
 
 bool tam_emutls_reclaim_variables(void)

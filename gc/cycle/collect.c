@@ -1,5 +1,6 @@
 #include "gc/cycle/collect.h"
 
+#include "emutls/emutls.h"
 #include "gc/cycle/cache.h"
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/root_scan.h"
@@ -131,6 +132,7 @@ static void collect(void *argument)
     if (tam_collect_hooks.on_start)
         tam_collect_hooks.on_start();
     tam_threads_reap();
+    tam_emutls_before_collection();
     tam_cache_flush_mine();
     tam_weak_prepare();
     request->finished = stop_and_collect(request, &report);

@@ -11,6 +11,7 @@
 #include "gc/tamis_block.h"
 #include "gc/tamis_coroutine.h"
 #include "gc/tamis_memory.h"
+#include "gc/tamis_pool.h"
 #include "gc/tamis_threads.h"
 #include "gc/tamis_weak.h"
 
