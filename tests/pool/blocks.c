@@ -1,4 +1,6 @@
 // The pool as an allocator.
+#include "tests/support/process.h"
+
 #include <criterion/criterion.h>
 #include <gc/tamis_pool.h>
 
@@ -13,28 +15,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MIB ((size_t)1 << 20)
-
 TestSuite(pool, .timeout = 60);
 
 static bool is_filled(const unsigned char *block, size_t bytes, int byte)
 {
     return bytes == 0 || (block[0] == byte && memcmp(block, block + 1, bytes - 1) == 0);
-}
-
-struct footprint {
-    size_t mapped;
-    size_t resident;
-};
-
-static struct footprint footprint(void)
-{
-    char text[256] = "", *rest;
-    FILE *file = fopen("/proc/self/statm", "r");
-    cr_assert(file && fgets(text, sizeof text, file) && fclose(file) == 0);
-    size_t page = (size_t)getpagesize();
-    size_t mapped = strtoul(text, &rest, 10) * page;
-    return (struct footprint){mapped, strtoul(rest, NULL, 10) * page};
 }
 
 Test(pool, blocks_are_zeroed_and_aligned_at_every_size)
@@ -150,21 +135,21 @@ Test(pool, freed_cells_are_reused)
     static void *blocks[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         blocks[i] = memset(tamis_pool_alloc(200), 1, 200);
-    size_t before = footprint().resident;
+    size_t before = process_bytes("VmRSS:");
     for (size_t round = 0; round < 4; round++) {
         for (size_t i = round % 2; i < COUNT; i += 2)
             tamis_pool_free(blocks[i]);
         for (size_t i = round % 2; i < COUNT; i += 2)
             blocks[i] = memset(tamis_pool_alloc(200), 1, 200);
     }
-    cr_assert_lt(footprint().resident, before + MIB);
+    cr_assert_lt(process_bytes("VmRSS:"), before + MIB);
 }
 
 Test(pool, freed_memory_goes_back_to_the_system)
 {
     static const size_t sizes[] = {64, 5000, 100000, MIB, 16 * MIB};
     tamis_pool_free(tamis_pool_alloc(1));
-    struct footprint before = footprint();
+    size_t resident = process_bytes("VmRSS:"), mapped = process_bytes("VmSize:");
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         void **list = NULL;
         for (size_t total = 0; total < 48 * MIB; total += sizes[i]) {
@@ -172,13 +157,13 @@ Test(pool, freed_memory_goes_back_to_the_system)
             *block = list;
             list = block;
         }
-        cr_assert_gt(footprint().resident, before.resident + 40 * MIB);
+        cr_assert_gt(process_bytes("VmRSS:"), resident + 40 * MIB);
         for (void **next; list; list = next) {
             next = *list;
             tamis_pool_free(list);
         }
-        cr_assert_lt(footprint().resident, before.resident + 2 * MIB, "size %zu", sizes[i]);
-        cr_assert_lt(footprint().mapped, before.mapped + 5 * MIB, "size %zu", sizes[i]);
+        cr_assert_lt(process_bytes("VmRSS:"), resident + 2 * MIB, "size %zu", sizes[i]);
+        cr_assert_lt(process_bytes("VmSize:"), mapped + 5 * MIB, "size %zu", sizes[i]);
     }
 }
 
@@ -204,9 +189,16 @@ Test(pool, knows_its_own_blocks)
     cr_assert_geq(tamis_pool_size(neighbour), 100);
 }
 
-Test(pool, aborts_on_a_double_free, .signal = SIGABRT)
+static void free_twice(void)
 {
     void *block = tamis_pool_alloc(100);
     tamis_pool_free(block);
     tamis_pool_free(block);
+}
+
+Test(pool, names_a_double_free)
+{
+    struct outcome got = run_function(free_twice);
+    cr_assert_eq(got.status, 128 + SIGABRT);
+    cr_assert(strstr(got.err, "tamis_pool_free(0x"), "%s", got.err);
 }

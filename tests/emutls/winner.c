@@ -1,0 +1,37 @@
+// Says whether the variable of user.c is a root. It finds Tamis at run time, so that how it is
+// linked is up to the build alone.
+#include "tests/support/system.h"
+
+#include <gc.h>
+
+enum { COUNT = 100 };
+
+void *volatile *user_slots(void);
+
+#define CALL(function) ((__typeof__(function) *)symbol(tamis, #function))
+
+static void *tamis;
+static GC_hidden_pointer links[COUNT];
+
+OUTLINE void fill(void)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        void *object = user_slots()[i] = CALL(GC_malloc)(32);
+        links[i] = GC_HIDE_POINTER(object);
+        CALL(GC_general_register_disappearing_link)((void **)&links[i], object);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    tamis = argc > 1 ? load(argv[1]) : RTLD_DEFAULT;
+    CALL(GC_gcollect)(); // Before a lazy call is bound.
+    fill();
+    CALL(GC_gcollect)();
+    CALL(GC_gcollect)();
+    size_t alive = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        alive += links[i] != 0;
+    puts(alive == COUNT ? "root" : alive < COUNT / 10 ? "no root" : "unclear");
+    return 0;
+}
