@@ -68,6 +68,9 @@ tamis_run = executable('tamis-run', launcher_sources,
   include_directories: [public_include, private_include])
 
 subdir('gc/install')
+if not meson.is_subproject() and not meson.is_cross_build()
+  subdir('examples')
+endif
 
 criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if criterion.found()

@@ -1,0 +1,13 @@
+// Compiled twice: as usual for native_slots, and with `clang -femulated-tls` for emulated_slots.
+#include "slots.h"
+
+#ifndef SLOTS_FUNCTION
+#define SLOTS_FUNCTION native_slots
+#endif
+
+static _Thread_local void *slots[SLOTS];
+
+void **SLOTS_FUNCTION(void)
+{
+    return slots;
+}

@@ -1,0 +1,2 @@
+subdir('demo')
+subdir('lisp')
