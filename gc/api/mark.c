@@ -5,6 +5,7 @@
 #include "gc/cycle/init.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/inspect/client_roots.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
@@ -121,8 +122,11 @@ int GC_is_marked(const void *pointer)
 void GC_set_mark_bit(const void *pointer)
 {
     struct tam_object object = tam_object_at(pointer);
-    if (object.begin)
-        tam_mark_set(object, true);
+    if (!object.begin)
+        return;
+    if (tam_unlikely(tam_client_roots.listening))
+        tam_client_roots_note_kept(object.begin);
+    tam_mark_set(object, true);
 }
 
 void GC_clear_mark_bit(const void *pointer)

@@ -1,4 +1,5 @@
 sources += files(
+  'backptr.c',
   'block.c',
   'checks.c',
   'control.c',
@@ -7,6 +8,7 @@ sources += files(
   'dump.c',
   'finalize.c',
   'hints.c',
+  'inspect_path.c',
   'malloc.c',
   'mark.c',
   'memory.c',

@@ -5,7 +5,9 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/inspect/client_roots.h"
 #include "gc/inspect/leaks.h"
+#include "gc/inspect/verify.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
@@ -35,6 +37,8 @@ struct request {
     GC_word number_seen;
     bool had_lock;
     bool finished;
+    void (*look)(void *argument); // If set, this is no collection.
+    void *argument;
 };
 
 GC_word GC_gc_no;
@@ -70,15 +74,21 @@ static bool is_live(const void *object)
 static bool mark(const struct request *request, struct tam_report *report)
 {
     announce(GC_EVENT_MARK_START);
+    if (tam_verifying)
+        tam_client_roots_open();
     tam_mark_begin(report->young, request->should_stop);
     bool complete = tam_root_scan(report);
     report->marked_ns = tam_now_ns();
     if (complete) {
         tam_work_begin(NULL); // What follows cannot be undone.
-        tam_weak_settle(report->young);
+        if (tam_verifying)
+            tam_verify_marks(report->young, tam_weak_settle);
+        else
+            tam_weak_settle(report->young);
         tam_roots_forget_dead_owners(is_live);
     }
     tam_mark_end();
+    tam_client_roots_close();
     report->settled_ns = tam_now_ns();
     announce(GC_EVENT_MARK_END);
     return complete;
@@ -94,9 +104,13 @@ static bool collect_while_stopped(const struct request *request, struct tam_repo
         return false;
     }
     tam_leaks_gather(GC_find_leak);
+    if (tam_verifying)
+        tam_verify_poison_dead();
     report->live = tam_sweep(report->young ? TAM_SWEEP_YOUNG : TAM_SWEEP_ALL,
                              request->cause == TAM_CAUSE_EXHAUSTION);
     tam_schedule_plan_next(report, !automatic);
+    if (tam_verifying)
+        tam_verify_swept(report);
     tam_ledger_close_cycle(report->live);
     GC_gc_no++;
     report->swept_ns = tam_now_ns();
@@ -154,6 +168,23 @@ static void collect(void *argument)
     announce(GC_EVENT_END);
 }
 
+// The program's callbacks run as for a collection, since the second may undo what the first did.
+static void hold_still(void *argument)
+{
+    const struct request *request = argument;
+    if (tam_collect_hooks.on_start)
+        tam_collect_hooks.on_start();
+    if (!tam_world_stop()) {
+        tam_root_scan_skip();
+        return;
+    }
+    tam_client_roots_open();
+    tam_client_roots_call(GC_push_other_roots);
+    request->look(request->argument);
+    tam_client_roots_close();
+    tam_world_resume();
+}
+
 static bool is_wanted(const struct request *request)
 {
     return !GC_dont_gc && (request->cause != TAM_CAUSE_PACER || request->number_seen == GC_gc_no);
@@ -165,7 +196,9 @@ static void lock_and_collect(void *argument)
     request->had_lock = tam_lock_within(&tam_collector_lock, LOCK_PATIENCE_NS);
     if (!request->had_lock)
         return;
-    if (is_wanted(request))
+    if (request->look)
+        tam_call_on_stack(hold_still, request, stack_top);
+    else if (is_wanted(request))
         tam_call_on_stack(collect, request, stack_top);
     tam_unlock(&tam_collector_lock);
 }
@@ -176,22 +209,33 @@ static bool would_gain_from_helpers(void)
            __atomic_load_n(&tam_ledger.allocated, __ATOMIC_RELAXED) >= HELPER_WORTHY_BYTES;
 }
 
-bool tam_collect(enum tam_cause cause, GC_stop_func should_stop)
+static void serve(struct request *request, bool with_helpers)
 {
-    struct request request = {cause, should_stop, __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED),
-                              false, false};
     int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (would_gain_from_helpers() && !GC_dont_gc && cause != TAM_CAUSE_EXHAUSTION)
+    if (with_helpers)
         tam_workers_start();
-    for (tam_roots_enter(lock_and_collect, &request); !request.had_lock;
-         tam_roots_enter(lock_and_collect, &request)) {
+    for (tam_roots_enter(lock_and_collect, request); !request->had_lock;
+         tam_roots_enter(lock_and_collect, request)) {
         TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
     }
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
+}
+
+bool tam_collect(enum tam_cause cause, GC_stop_func should_stop)
+{
+    struct request request = {.cause = cause,
+                              .should_stop = should_stop,
+                              .number_seen = __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED)};
+    serve(&request, would_gain_from_helpers() && !GC_dont_gc && cause != TAM_CAUSE_EXHAUSTION);
     return request.finished;
+}
+
+void tam_collect_hold_still(void (*look)(void *), void *argument)
+{
+    serve(&(struct request){.look = look, .argument = argument}, false);
 }
 
 // Runs after the program's own exit handlers. The lock stays taken if one of its callbacks exits.

@@ -3,6 +3,7 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
+#include "gc/inspect/verify.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/weak/weak.h"
@@ -39,6 +40,8 @@ static bool release_under_lock(struct tam_object object)
         tam_weak_forget(object);
     if (!tam_block_is_large(object.block))
         return true;
+    if (tam_verifying)
+        tam_verify_poison(object);
     tam_large_free(object.block);
     tam_ledger.freed_by_hand += object.bytes;
     tam_schedule_refund(object.bytes);

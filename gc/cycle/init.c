@@ -5,6 +5,7 @@
 #include "gc/cycle/environment.h"
 #include "gc/cycle/fork.h"
 #include "gc/cycle/schedule.h"
+#include "gc/inspect/inspect.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 
@@ -22,6 +23,7 @@ static bool initialize_once(void)
     if (!tam_kinds_init() || !tam_collect_init() || !tam_pages_reserve(1))
         tam_fatal("cannot start: the system refuses to map the first few MiB of memory");
     tam_environment_apply();
+    tam_inspect_init();
     tam_cache_set_padding(GC_all_interior_pointers ? 1 : 0);
     tam_schedule_refresh();
     tam_roots_init();

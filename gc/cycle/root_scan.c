@@ -1,6 +1,7 @@
 #include "gc/cycle/root_scan.h"
 
 #include "gc/heap/pool.h"
+#include "gc/inspect/client_roots.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/watch.h"
 #include "gc/weak/weak.h"
@@ -52,8 +53,7 @@ bool tam_root_scan(struct tam_report *report)
     tam_mark_heap_roots(report->young);
     tam_weak_mark_roots(report->young);
     client_bytes = 0;
-    if (GC_push_other_roots)
-        GC_push_other_roots();
+    tam_client_roots_call(GC_push_other_roots);
     report->client_root_bytes = client_bytes;
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
@@ -74,14 +74,18 @@ bool tam_root_scan(struct tam_report *report)
 void tam_root_scan_client_range(const void *begin, const void *end, bool eagerly)
 {
     struct tam_marker *marker = tam_my_marker;
+    struct tam_span span =
+        tam_span_between(begin, end, eagerly ? TAM_REACH_ANYWHERE : TAM_REACH_HEAP);
+    if (tam_unlikely(tam_client_roots.in_callback))
+        tam_client_roots_note_span(span);
     if (!marker || begin >= end)
         return;
     if (marker->is_leader)
         client_bytes += (size_t)((const char *)end - (const char *)begin);
     if (eagerly)
-        tam_mark_span_now(marker, tam_span_between(begin, end, TAM_REACH_ANYWHERE));
+        tam_mark_span_now(marker, span);
     else
-        tam_mark_span(marker, tam_span_between(begin, end, TAM_REACH_HEAP));
+        tam_mark_span(marker, span);
 }
 
 void tam_root_scan_skip(void)

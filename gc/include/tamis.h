@@ -10,6 +10,7 @@
 #include "gc/tamis_alloc.h"
 #include "gc/tamis_block.h"
 #include "gc/tamis_coroutine.h"
+#include "gc/tamis_inspect.h"
 #include "gc/tamis_memory.h"
 #include "gc/tamis_pool.h"
 #include "gc/tamis_threads.h"

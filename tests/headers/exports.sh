@@ -13,10 +13,9 @@ exported=$(nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort)
 archived=$(nm -g --defined-only "$2" | awk 'NF == 3 { print $3 }' | sort -u)
 boehm=$(sort "$here/boehm_exports.txt")
 
-# gc_backptr.h says that its functions are not defined.
 declared=$(
     for header in "$include"/gc/*.h; do
-        case $header in *gc_cpp.h | *gc_allocator.h | *gc_new.h | *gc_backptr.h) continue ;; esac
+        case $header in *gc_cpp.h | *gc_allocator.h | *gc_new.h) continue ;; esac
         echo "#include \"$header\""
     done | clang -DGC_THREADS -DGC_REQUIRE_WCSDUP -x c -fsyntax-only -Xclang -ast-dump - |
         sed -nE "s/^.-(Function|Var)Decl .* ((GC|tamis)_\w+) '.* extern( tls.*)?$/\2/p" | sort -u

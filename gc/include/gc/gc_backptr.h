@@ -1,4 +1,4 @@
-// Back pointers. Like Boehm's usual builds, Tamis does not define these: use tamis_why_alive.
+// Back pointers. Each call searches the heap as tamis_why_alive does, and works on any object.
 #ifndef GC_BACKPTR_H
 #define GC_BACKPTR_H
 
@@ -6,10 +6,10 @@
 
 GC_BEGIN_DECLS
 
-// What held an object in the last collection.
+// What holds an object, on a shortest path from a root.
 typedef enum {
     GC_UNREFERENCED,   // Nothing, as far as is known.
-    GC_NO_SPACE,       // Unknown, because the object has no debugging header.
+    GC_NO_SPACE,       // Unknown, because the heap could not be searched.
     GC_REFD_FROM_ROOT, // The root at *base.
     GC_REFD_FROM_REG,  // A register.
     GC_REFD_FROM_HEAP, // The word *offset bytes into the object *base.
@@ -22,7 +22,7 @@ GC_API GC_ref_kind GC_get_back_ptr_info(void *address, void **base, size_t *offs
 // Prints the chain of such answers from an object to a root.
 GC_API void GC_print_backtrace(void *address) GC_ATTR_NONNULL(1);
 
-// A random address in the heap, and one in a live object.
+// A random address in the heap, and one in an allocated object (NULL if there is none).
 GC_API void *GC_generate_random_heap_address(void);
 GC_API void *GC_generate_random_valid_address(void);
 // Collects, and prints the chain of a random live object.

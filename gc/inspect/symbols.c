@@ -1,0 +1,116 @@
+#include "gc/inspect/symbols.h"
+
+#include "gc/os/memory.h"
+#include "gc/os/system.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// The file may have been replaced since it was loaded, so nothing in it is trusted.
+struct file {
+    const char *bytes;
+    size_t size;
+};
+
+static const void *part(struct file file, size_t offset, size_t size, size_t alignment)
+{
+    return offset <= file.size && size <= file.size - offset && offset % alignment == 0
+               ? file.bytes + offset
+               : NULL;
+}
+
+static void search_table(struct tam_place *place, struct file file, const Elf64_Shdr *table,
+                         const Elf64_Shdr *strings, unsigned type)
+{
+    const Elf64_Sym *symbols = part(file, table->sh_offset, table->sh_size, _Alignof(Elf64_Sym));
+    const char *names = part(file, strings->sh_offset, strings->sh_size, 1);
+    for (size_t i = 0; symbols && names && i < table->sh_size / sizeof *symbols; i++) {
+        const Elf64_Sym *symbol = &symbols[i];
+        if (ELF64_ST_TYPE(symbol->st_info) != type || symbol->st_shndx == SHN_UNDEF ||
+            place->module_offset - symbol->st_value >= symbol->st_size ||
+            symbol->st_name >= strings->sh_size)
+            continue;
+        int most = (int)tam_min(strings->sh_size - symbol->st_name, sizeof place->symbol - 1);
+        (void)snprintf(place->symbol, sizeof place->symbol, "%.*s", most, names + symbol->st_name);
+        place->symbol_offset = place->module_offset - symbol->st_value;
+        return;
+    }
+}
+
+static void search_file(struct tam_place *place, struct file file, unsigned type)
+{
+    const Elf64_Ehdr *header = part(file, 0, sizeof *header, 1);
+    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return;
+    const Elf64_Shdr *sections =
+        part(file, header->e_shoff, header->e_shnum * sizeof *sections, _Alignof(Elf64_Shdr));
+    for (size_t i = 0; sections && i < header->e_shnum && !place->symbol[0]; i++)
+        if ((sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM) &&
+            sections[i].sh_link < header->e_shnum)
+            search_table(place, file, &sections[i], &sections[sections[i].sh_link], type);
+}
+
+static void find_symbol(struct tam_place *place, unsigned type)
+{
+    place->symbol[0] = 0;
+    long fd = tam_syscall(SYS_openat, AT_FDCWD, place->module, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    long size = tam_syscall(SYS_lseek, fd, 0, SEEK_END);
+    long mapped = size > 0 ? tam_syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : -1;
+    tam_syscall(SYS_close, fd);
+    if (mapped < 0)
+        return;
+    search_file(place, (struct file){(const char *)mapped, (size_t)size}, type);
+    tam_os_unmap((void *)mapped, (size_t)size);
+}
+
+void tam_module_path(char path[TAM_MODULE_PATH_BYTES], const char *loaders_name)
+{
+    long length = *loaders_name ? -1
+                                : tam_syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe",
+                                              path, TAM_MODULE_PATH_BYTES - 1);
+    if (length >= 0)
+        path[length] = 0;
+    else
+        (void)snprintf(path, TAM_MODULE_PATH_BYTES, "%s",
+                       *loaders_name ? loaders_name : "the program");
+}
+
+// The place's offset is an absolute address until its module is found.
+static int take_if_inside(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    struct tam_place *place = context;
+    size_t offset = place->module_offset - module->dlpi_addr;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const Elf64_Phdr *header = &module->dlpi_phdr[i];
+        if (header->p_type == PT_LOAD && offset - header->p_vaddr < header->p_memsz) {
+            tam_module_path(place->module, module->dlpi_name);
+            place->module_offset = offset;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool tam_place_of_address(struct tam_place *place, const void *address)
+{
+    place->module_offset = (uintptr_t)address;
+    if (!dl_iterate_phdr(take_if_inside, place))
+        return false;
+    find_symbol(place, STT_OBJECT);
+    return true;
+}
+
+void tam_place_in_tls(struct tam_place *place, const char *loaders_name, size_t offset)
+{
+    tam_module_path(place->module, loaders_name);
+    place->module_offset = offset;
+    find_symbol(place, STT_TLS);
+}
