@@ -182,6 +182,13 @@ static struct place locate(const void *address)
     return (struct place){chunk, span, offset / span->cell_bytes};
 }
 
+static struct place locate_in_block(const void *address)
+{
+    struct place place = locate(address);
+    tam_check(place.span);
+    return place;
+}
+
 static uint64_t *bitmap_word(struct place place)
 {
     return &place.chunk->allocated[place.span - place.chunk->spans][place.cell / 64];
@@ -221,7 +228,7 @@ static void empty_inbox(struct tam_pool_arena *arena)
     for (void **block = __atomic_exchange_n(&arena->inbox, NULL, __ATOMIC_ACQUIRE); block;) {
         void **next = *block;
         *block = NULL;
-        give_cell(locate(block));
+        give_cell(locate_in_block(block));
         block = next;
     }
 }
@@ -293,8 +300,7 @@ void *tam_pool_alloc(enum tam_pool_kind kind, size_t bytes, size_t alignment)
 
 void tam_pool_free(void *block)
 {
-    struct place place = locate(block);
-    tam_check(place.span);
+    struct place place = locate_in_block(block);
     size_t bytes = place.span->cell_bytes;
     if (bytes <= LARGEST_WIPED || !tam_os_release(block, tam_align_up(bytes, TAM_POOL_SPAN_BYTES)))
         memset(block, 0, bytes);
@@ -325,9 +331,7 @@ size_t tam_pool_size(const void *block)
 
 void *tam_pool_base(const void *address)
 {
-    struct place place = locate(address);
-    tam_check(place.span);
-    return cell_start(place);
+    return cell_start(locate_in_block(address));
 }
 
 size_t tam_pool_used_bytes(void)

@@ -11,8 +11,8 @@
 TestSuite(values, .timeout = 60);
 
 static __thread volatile long number = 42;
-static __thread volatile char zeros[37];
-static __thread volatile char large[3 * MIB] = {1, [3 * MIB - 1] = 2};
+static __thread volatile unsigned char zeros[37];
+static __thread volatile unsigned char large[3 * MIB] = {1, [3 * MIB - 1] = 2};
 
 static void *check_first_values(void *unused)
 {
@@ -75,7 +75,7 @@ static void *race(void *self)
 {
     slot **places = calloc(VARIABLES, sizeof *places), **next = places;
     meet();
-#define TAKE_ADDRESS(name) *next++ = &name;
+#define TAKE_ADDRESS(name) *next++ = &(name);
     THOUSAND(TAKE_ADDRESS, a)
     THOUSAND(TAKE_ADDRESS, b)
     struct batch *batch = batch_new("word-sized variables", VARIABLES);
@@ -158,6 +158,19 @@ static void use_another_runtimes_variable(void)
     static struct control control = {8, 8, 1, NULL};
     number = zeros[0];
     address_of(&control);
+}
+
+static void hand_a_variable_to_libgcc(void)
+{
+    static struct control control = {8, 8, 0, NULL};
+    address_of(&control);
+    void *(*theirs)(struct control *) = symbol(load("libgcc_s.so.1"), "__emutls_get_address");
+    theirs(&control);
+}
+
+Test(values, libgcc_stops_at_one_of_ours_instead_of_mixing_it_up)
+{
+    cr_assert_eq(run_function(hand_a_variable_to_libgcc).status, 128 + SIGABRT);
 }
 
 Test(values, a_variable_that_cannot_be_served_ends_in_a_message)

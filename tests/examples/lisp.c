@@ -18,7 +18,8 @@ static const char *file_with(const char *text)
 
 static struct outcome type_in(const char *text)
 {
-    return RUN("sh", "-c", "exec \"$0\" <\"$1\"", LISP, file_with(text));
+    const char *lisp = LISP;
+    return RUN("sh", "-c", "exec \"$0\" <\"$1\"", lisp, file_with(text));
 }
 
 static void expect_error(const char *text, const char *message)

@@ -102,7 +102,8 @@ static void replace_in_handler(int number)
 
 Test(pool, threads_and_signal_handlers_share_it)
 {
-    cr_assert_neq(signal(SIGUSR1, replace_in_handler), SIG_ERR);
+    struct sigaction action = {.sa_handler = replace_in_handler};
+    cr_assert_eq(sigaction(SIGUSR1, &action, NULL), 0);
     start_shuffling();
     for (size_t i = 0; i < 300; i++) {
         pthread_kill(shufflers[i % SHUFFLERS], SIGUSR1);

@@ -40,11 +40,13 @@ static void fill_ranges(size_t member)
     }
 }
 
+static void (*push)(void *begin, void *end);
+
 static void push_ranges(void)
 {
     for (size_t member = 0; member < THREADS; member++)
         for (size_t i = 0; i < VARIABLES; i++)
-            GC_push_all_eager(ranges[member][i], ranges[member][i] + 1);
+            push(ranges[member][i], ranges[member][i] + 1);
 }
 
 static void fill_variables(size_t member)
@@ -66,7 +68,10 @@ int main(void)
 
     GC_push_other_roots_proc usual = GC_get_push_other_roots();
     GC_set_push_other_roots(push_ranges);
-    double separate = best_marking_ms() - bare;
+    push = GC_push_all;
+    double queued = best_marking_ms();
+    push = GC_push_all_eager;
+    double separate = fmin(queued, best_marking_ms()) - bare;
     GC_set_push_other_roots(usual);
 
     crew_run(fill_variables);
