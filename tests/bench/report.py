@@ -4,7 +4,7 @@ from html import escape
 from math import ceil
 from statistics import geometric_mean
 
-from measure import CallTime, Figure, Result
+from measure import MEMORY_FLOOR_MIB, CallTime, Figure, Result
 
 HEADING = (
     "| Workload | Speed (wall time, s) | CPU speed (CPU time, s) "
@@ -12,7 +12,8 @@ HEADING = (
 )
 LEGEND = (
     "Each cell is a ratio, then Tamis's figure / Boehm's. Speeds above 1 favour Tamis, and so do\n"
-    "memory and pauses below 1. Ratios are medians over pairs of runs; means are geometric."
+    "memory and pauses below 1. Ratios are medians over pairs of runs; means are geometric.\n"
+    f"In a ratio, a peak below {MEMORY_FLOOR_MIB} MiB counts as {MEMORY_FLOOR_MIB}."
 )
 
 

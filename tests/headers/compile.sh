@@ -42,3 +42,8 @@ for header in "$include"/*.h "$include"/gc/*.h; do
     esac
     printf '#include "%s"\nextern int filler;\n' "$header" "$header" | check "${compiler[@]}" -
 done
+
+for header in "$include"/gc/tamis_*.h; do
+    grep -q "\"gc/${header##*/}\"" "$include/tamis.h" ||
+        { echo "FAIL: tamis.h does not include ${header##*/}" && exit 1; }
+done

@@ -18,7 +18,7 @@ declared=$(
         case $header in *gc_cpp.h | *gc_allocator.h | *gc_new.h) continue ;; esac
         echo "#include \"$header\""
     done | clang -DGC_THREADS -DGC_REQUIRE_WCSDUP -x c -fsyntax-only -Xclang -ast-dump - |
-        sed -nE "s/^.-(Function|Var)Decl .* ((GC|tamis)_\w+) '.* extern( tls.*)?$/\2/p" | sort -u
+        sed -nE "/' static/d; s/^.-(Function|Var)Decl .* ((GC|tamis)_\w+) '.*/\2/p" | sort -u
 )
 
 only_in_first() {

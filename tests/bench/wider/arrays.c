@@ -2,7 +2,7 @@
 // a few hundred bytes up to several megabytes.
 #include "../workloads/bench.h"
 
-enum { VARIABLES = 48, STATEMENTS = 12000 };
+enum { VARIABLES = 48, STATEMENTS = 4000 };
 
 struct array {
     size_t length;
