@@ -98,7 +98,7 @@ void *GC_malloc_many(size_t bytes)
 {
     tam_ensure_initialized();
     void *list;
-    tam_allocate_many(tam_min(bytes, SIZE_MAX - 1) + tam_padding, TAM_KIND_SCANNED, &list);
+    tam_allocate_many(tam_padded(bytes), TAM_KIND_SCANNED, &list);
     return list;
 }
 
@@ -176,7 +176,7 @@ void *GC_realloc(void *pointer, size_t bytes)
         return NULL;
     }
     if (tam_likely(bytes))
-        return tam_reallocate(object, bytes);
+        return tam_reallocate(pointer, bytes);
     tam_free(object);
     return NULL;
 }

@@ -102,9 +102,7 @@ TAM_INLINE void *allocate_cell(unsigned kind, unsigned size_class)
     struct tamis_run *run = tam_cache_run(tam_my_cache, kind, size_class);
     if (!(run && run->free) && !(run = fill_run(kind, size_class)))
         return NULL;
-    if (tam_state_is_pinned(run->state))
-        tam_count_pinned(tam_classes[size_class].cell_bytes);
-    return tamis_run_take_(run, tam_space_state_bias(), true);
+    return tam_take_cell(run, size_class);
 }
 
 static enum outcome claim_pages(const struct tam_request *request, bool paced,
@@ -178,7 +176,7 @@ void *tam_try_allocate(const struct tam_request *request)
     return object;
 }
 
-void *tam_allocate_slowly(size_t bytes, unsigned kind)
+static TAM_NOINLINE void *allocate_slowly(size_t bytes, unsigned kind)
 {
     begin_allocation();
     unsigned size_class = class_for(bytes, 0);
@@ -186,6 +184,12 @@ void *tam_allocate_slowly(size_t bytes, unsigned kind)
                        ? allocate_large(&(struct tam_request){.bytes = bytes, .kind = kind})
                        : allocate_cell(kind, size_class);
     return tam_likely(object) ? object : tam_out_of_memory(bytes);
+}
+
+void *tam_allocate_any(size_t bytes, unsigned kind)
+{
+    void *object = tam_take(tam_padded(bytes), kind);
+    return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
 // Under the lock, so that no collection sees the list half made: it could not follow the links of

@@ -7,11 +7,12 @@
 
 static_assert(sizeof(struct tamis_run) == TAM_GRANULE, "tamis_take_ indexes runs by size");
 
-static const struct tamis_allocator empty_allocator;
+static const struct tam_cache empty_cache;
 
-_Thread_local struct tamis_allocator *tam_my_allocator = (struct tamis_allocator *)&empty_allocator;
+_Thread_local struct tamis_allocator *tam_my_allocator = (struct tamis_allocator *)&empty_cache;
 _Thread_local struct tam_cache *tam_my_cache;
 size_t tam_padding;
+bool tam_several_caches;
 size_t tam_stress_period;
 
 static struct tam_slab cache_slab = {.size = sizeof(struct tam_cache)};
@@ -48,20 +49,20 @@ static void discard(struct tam_thread_watch *watch)
 {
     struct tam_cache *cache = (void *)((char *)watch - offsetof(struct tam_cache, watch));
     flush(cache);
-    if (cache->other_kinds) {
-        for (size_t kind = 0; kind < tam_kind_count; kind++)
-            if (cache->other_kinds[kind])
-                tam_slab_give(&row_slab, cache->other_kinds[kind]);
-        tam_slab_give(&rows_slab, cache->other_kinds);
-    }
+    for (unsigned kind = TAM_KIND_SCANNED + 1; kind < tam_kind_count; kind++)
+        if (tam_cache_run(cache, kind, 0))
+            tam_slab_give(&row_slab, tam_cache_run(cache, kind, 0));
+    if (cache->far_rows)
+        tam_slab_give(&rows_slab, cache->far_rows);
     *cache->link = cache->next;
     if (cache->next)
         cache->next->link = cache->link;
     tam_slab_give(&cache_slab, cache);
 }
 
-static void prepare_row(struct tamis_run *runs, unsigned kind)
+static void add_row(struct tam_cache *cache, unsigned kind, struct tamis_run *runs)
 {
+    (kind < TAM_NEAR_KINDS ? cache->near_rows : cache->far_rows)[kind] = runs;
     for (size_t size_class = 1; size_class < TAM_CLASSES; size_class++)
         runs[size_class].state =
             (uint8_t)tam_kind_state(&tam_kinds[kind], tam_classes[size_class].cell_bytes);
@@ -79,8 +80,9 @@ static struct tam_cache *make_cache(void)
     }
     cache->inline_part.states = tam_space_state_bias();
     cache->inline_part.rounding = tam_padding + TAM_GRANULE - 1;
-    prepare_row(cache->inline_part.runs[TAM_KIND_LEAF], TAM_KIND_LEAF);
-    prepare_row(cache->inline_part.runs[TAM_KIND_SCANNED], TAM_KIND_SCANNED);
+    add_row(cache, TAM_KIND_LEAF, cache->inline_part.runs[TAM_KIND_LEAF]);
+    add_row(cache, TAM_KIND_SCANNED, cache->inline_part.runs[TAM_KIND_SCANNED]);
+    tam_several_caches |= caches != NULL;
     cache->next = caches;
     cache->link = &caches;
     if (caches)
@@ -98,11 +100,13 @@ struct tamis_run *tam_cache_make_run(unsigned kind, unsigned size_class)
         return NULL;
     struct tam_cache *cache = tam_my_cache;
     if (!tam_cache_run(cache, kind, size_class)) {
-        if (!cache->other_kinds && !(cache->other_kinds = tam_slab_take(&rows_slab)))
+        if (kind >= TAM_NEAR_KINDS && !cache->far_rows &&
+            !(cache->far_rows = tam_slab_take(&rows_slab)))
             return NULL;
-        if (!(cache->other_kinds[kind] = tam_slab_take(&row_slab)))
+        struct tamis_run *runs = tam_slab_take(&row_slab);
+        if (!runs)
             return NULL;
-        prepare_row(cache->other_kinds[kind], kind);
+        add_row(cache, kind, runs);
     }
     return tam_cache_run(cache, kind, size_class);
 }

@@ -28,8 +28,7 @@ TAM_INLINE void tam_free_into(struct tamis_run *run, struct tam_object object)
 
 TAM_INLINE void tam_free(struct tam_object object)
 {
-    if (tam_state_is_pinned(object.state))
-        tam_count_pinned(-(ptrdiff_t)object.bytes);
+    tam_count_pinned(-(ptrdiff_t)object.bytes * tam_state_is_pinned(object.state));
     const struct tam_page *block = object.block;
     struct tamis_run *run = tam_block_is_large(block) || block->watched
                                 ? NULL

@@ -51,11 +51,16 @@ static bool change_pages(struct tam_object object, size_t bytes)
     return true;
 }
 
+// Up to half of a cell may go unused.
+TAM_INLINE bool suits(size_t capacity, size_t bytes)
+{
+    return bytes <= capacity && bytes + 2 * (size_t)TAM_GRANULE >= capacity / 2;
+}
+
 bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
 {
     size_t end = object.bytes - trailer_bytes(object);
-    bool fits = bytes <= tam_capacity(object) && bytes + 2 * (size_t)TAM_GRANULE >= end / 2;
-    if (!fits) {
+    if (!suits(tam_capacity(object), bytes)) {
         if (!change_pages(object, bytes))
             return false;
         end = tam_min(end, tam_block_cell_bytes(object.block));
@@ -69,8 +74,10 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
 void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
 {
     size_t total = tam_min(bytes, TAM_MAX_OBJECT) + tam_layout_trailer_bytes(layout);
-    void *begin = tam_try_allocate(
-        &(struct tam_request){.bytes = total - tam_padding, .kind = TAM_KIND_TYPED});
+    void *begin = tam_take(total, TAM_KIND_TYPED);
+    if (!begin)
+        begin = tam_try_allocate(
+            &(struct tam_request){.bytes = total - tam_padding, .kind = TAM_KIND_TYPED});
     if (begin)
         tam_layout_write(tam_object_starting_at(begin), layout);
     return begin;
@@ -116,8 +123,9 @@ void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, s
                                                   .prefix_bytes = kept});
 }
 
-void *tam_reallocate(struct tam_object object, size_t bytes)
+static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
 {
+    struct tam_object object = tam_object_starting_at(begin);
     size_t kept = tam_min(bytes, object.bytes - trailer_bytes(object));
     if (tam_resize_in_place(object, kept, bytes))
         return object.begin;
@@ -127,6 +135,25 @@ void *tam_reallocate(struct tam_object object, size_t bytes)
     void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
     if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)))
         return tam_out_of_memory(bytes);
+    tam_free(object);
+    return copy;
+}
+
+void *tam_reallocate(void *begin, size_t bytes)
+{
+    struct tam_object object = tam_object_starting_at(begin);
+    unsigned kind = object.block->kind;
+    if (tam_unlikely(kind > TAM_KIND_PINNED_LEAF || object.block->mixed))
+        return reallocate_slowly(begin, bytes);
+    if (suits(object.bytes - tam_padding, bytes)) {
+        if (tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+            memset(object.begin + bytes, 0, object.bytes - bytes);
+        return begin;
+    }
+    void *copy = tam_take(tam_padded(bytes), kind);
+    if (tam_unlikely(!copy))
+        return reallocate_slowly(begin, bytes);
+    memcpy(copy, begin, tam_min(bytes, object.bytes));
     tam_free(object);
     return copy;
 }

@@ -19,4 +19,4 @@ void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, s
 void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout);
 
 // As GC_realloc does it, for a size other than 0.
-void *tam_reallocate(struct tam_object object, size_t bytes);
+void *tam_reallocate(void *begin, size_t bytes);

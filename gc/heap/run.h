@@ -26,19 +26,26 @@ size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes);
 // If the list has grown long, leaves its tail for sweeping to find, and returns the bytes in that.
 size_t tam_run_trim(struct tamis_run *run, size_t cell_bytes);
 
-// Inline, as most cells are smaller than the cost of calling memset.
+// Clears from one to four units with four stores, which overlap as needed.
+TAM_INLINE void tam_clear_units(char *cell, size_t bytes, size_t unit)
+{
+    size_t last = bytes - unit;
+    size_t second = tam_min(unit, last);
+    __builtin_memset(cell, 0, unit);
+    __builtin_memset(cell + second, 0, unit);
+    __builtin_memset(cell + last - second, 0, unit);
+    __builtin_memset(cell + last, 0, unit);
+}
+
+// A loop, or memset, would mispredict a branch whenever sizes vary.
 TAM_INLINE void tam_cell_clear(char *cell, size_t bytes)
 {
-    typedef char granule __attribute__((vector_size(TAM_GRANULE), may_alias));
-    if (bytes > 16 * TAM_GRANULE) {
+    if (bytes <= 4 * TAM_GRANULE)
+        tam_clear_units(cell, bytes, TAM_GRANULE);
+    else if (bytes <= 16 * TAM_GRANULE)
+        tam_clear_units(cell, bytes, 4 * TAM_GRANULE);
+    else
         __builtin_memset(cell, 0, bytes);
-        return;
-    }
-    char *end = cell + bytes;
-    do {
-        *(granule *)cell = (granule){0};
-        __asm__("" : "+r"(cell)); // Or the compiler calls memset after all.
-    } while ((cell += TAM_GRANULE) < end);
 }
 
 // Lists a cell that the program has freed. Returns true when the run is due for tam_run_trim.
