@@ -71,7 +71,7 @@ static void *resize(char *slice, size_t bytes, size_t new_bytes, const void *mor
     if (more)
         memmove(result + bytes, more, new_bytes - bytes);
     if (!in_place && owns && tam_state_is_pinned(object.state))
-        tam_free(object);
+        tam_free(object.begin);
     return result;
 }
 

@@ -53,7 +53,7 @@ struct tamis_allocator *tamis_my_allocator(void)
 {
     tam_ensure_initialized();
     if (!tam_my_cache)
-        tam_cache_make_run(TAM_KIND_SCANNED, 1);
+        tam_cache_make_shelf(TAM_KIND_SCANNED, false);
     return tam_my_allocator;
 }
 
@@ -157,26 +157,22 @@ wchar_t *GC_wcsdup(const wchar_t *text)
     return copy ? memcpy(copy, text, bytes) : NULL;
 }
 
-void GC_free(void *pointer)
+HOT void GC_free(void *pointer)
 {
-    if (!pointer)
-        return;
-    struct tam_object object = tam_object_passed_to("GC_free", pointer);
-    if (tam_likely(object.begin))
-        tam_free(object);
+    if (pointer && tam_check_passed_to("GC_free", pointer))
+        tam_free(pointer);
 }
 
 void *GC_realloc(void *pointer, size_t bytes)
 {
     if (!pointer)
         return tam_allocate(bytes, TAM_KIND_SCANNED);
-    struct tam_object object = tam_object_passed_to("GC_realloc", pointer);
-    if (tam_unlikely(!object.begin)) {
+    if (tam_unlikely(!tam_check_passed_to("GC_realloc", pointer))) {
         errno = EINVAL;
         return NULL;
     }
     if (tam_likely(bytes))
         return tam_reallocate(pointer, bytes);
-    tam_free(object);
+    GC_free(pointer);
     return NULL;
 }

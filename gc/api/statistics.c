@@ -11,11 +11,22 @@
 static uint64_t measurement_start_ns = UINT64_MAX;
 
 TAM_GETTER(GC_word, gc_no, GC_gc_no)
-TAM_ACCESSORS(GC_word, non_gc_bytes, GC_non_gc_bytes)
-
-static size_t my_unposted_bytes(void)
+// Threads post their small objects now and then. A thread's own are always included.
+static size_t my_unposted_pinned_bytes(void)
 {
-    return tam_my_cache ? tam_my_cache->freed_bytes : 0;
+    return tam_my_cache ? tam_my_cache->pinned_bytes - tam_my_cache->freed_bytes[true] : 0;
+}
+
+GC_word GC_get_non_gc_bytes(void)
+{
+    // Another thread may have posted a free before its allocation was.
+    GC_signed_word bytes = (GC_signed_word)(GC_non_gc_bytes + my_unposted_pinned_bytes());
+    return bytes > 0 ? (GC_word)bytes : 0;
+}
+
+void GC_set_non_gc_bytes(GC_word bytes)
+{
+    GC_non_gc_bytes = bytes - my_unposted_pinned_bytes();
 }
 
 size_t GC_get_heap_size(void)
@@ -40,17 +51,18 @@ size_t GC_get_obtained_from_os_bytes(void)
 
 size_t GC_get_bytes_since_gc(void)
 {
-    return tam_ledger.allocated;
+    return tam_ledger.allocated + (tam_my_cache ? tam_my_cache->reused_bytes : 0);
 }
 
 size_t GC_get_expl_freed_bytes_since_gc(void)
 {
-    return tam_ledger.freed_by_hand + my_unposted_bytes();
+    return tam_ledger.freed_by_hand +
+           (tam_my_cache ? tam_my_cache->freed_bytes[false] + tam_my_cache->freed_bytes[true] : 0);
 }
 
 size_t GC_get_total_bytes(void)
 {
-    return tam_ledger.allocated_before + tam_ledger.allocated;
+    return tam_ledger.allocated_before + GC_get_bytes_since_gc();
 }
 
 size_t GC_get_memory_use(void)
@@ -84,7 +96,7 @@ size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
         .unmapped_bytes = GC_get_unmapped_bytes(),
         .bytes_allocd_since_gc = GC_get_bytes_since_gc(),
         .allocd_bytes_before_gc = tam_ledger.allocated_before,
-        .non_gc_bytes = GC_non_gc_bytes,
+        .non_gc_bytes = GC_get_non_gc_bytes(),
         .gc_no = GC_gc_no,
         .markers_m1 = (GC_word)GC_parallel,
         .bytes_reclaimed_since_gc = tam_ledger.reclaimed,

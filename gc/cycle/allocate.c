@@ -70,6 +70,7 @@ static enum outcome claim_blocks(struct tamis_run *run, unsigned kind, unsigned 
                                  bool paced)
 {
     TAM_LOCK_SCOPE();
+    tam_cache_post_totals(tam_my_cache);
     if (!paced && tam_schedule_is_due(TAM_PAGE))
         return COLLECTION_DUE;
     size_t claimed = tam_run_claim(run, kind, size_class);
@@ -77,32 +78,34 @@ static enum outcome claim_blocks(struct tamis_run *run, unsigned kind, unsigned 
     return claimed ? GRANTED : EXHAUSTED;
 }
 
-// Returns a run that has a cell, or NULL.
-static TAM_NOINLINE struct tamis_run *fill_run(unsigned kind, unsigned size_class)
+// Returns the thread's shelf once it has a cell of this class, or else an empty shelf.
+static struct tam_shelf stock_shelf(unsigned kind, unsigned size_class)
 {
     // Finalizers may use the same run, so each round starts afresh.
     for (struct effort effort = {0};;) {
-        struct tamis_run *run = tam_cache_run(tam_my_cache, kind, size_class);
-        if (tam_unlikely(!run) && !(run = tam_cache_make_run(kind, size_class)))
-            return NULL;
-        if (run->free || tam_run_advance(run))
-            return run;
+        if (tam_unlikely(!tam_cache_shelf(tam_my_cache, kind).runs) &&
+            !tam_cache_make_shelf(kind, false))
+            return (struct tam_shelf){0};
+        struct tam_shelf shelf = tam_cache_shelf(tam_my_cache, kind);
+        struct tamis_run *run = &shelf.runs[size_class];
+        if (tam_shelf_has_cell(shelf, size_class) || tam_run_advance(run))
+            return shelf;
         enum outcome outcome = claim_blocks(run, kind, size_class, effort.paced);
         if (tam_likely(outcome == GRANTED)) {
             tam_run_list_cells(run);
-            return run;
+            return shelf;
         }
         if (!make_room(outcome, &effort))
-            return NULL;
+            return (struct tam_shelf){0};
     }
 }
 
-TAM_INLINE void *allocate_cell(unsigned kind, unsigned size_class)
+static void *allocate_cell(unsigned kind, unsigned size_class)
 {
-    struct tamis_run *run = tam_cache_run(tam_my_cache, kind, size_class);
-    if (!(run && run->free) && !(run = fill_run(kind, size_class)))
-        return NULL;
-    return tam_take_cell(run, size_class);
+    struct tam_shelf shelf = stock_shelf(kind, size_class);
+    return shelf.runs
+               ? tam_cache_take(tam_my_cache, shelf, size_class, tam_classes[size_class].cell_bytes)
+               : NULL;
 }
 
 static enum outcome claim_pages(const struct tam_request *request, bool paced,
@@ -117,7 +120,7 @@ static enum outcome claim_pages(const struct tam_request *request, bool paced,
         return EXHAUSTED;
     tam_allocate_account(pages * TAM_PAGE);
     if (tam_kinds[request->kind].pinned)
-        tam_count_pinned((ptrdiff_t)(pages * TAM_PAGE));
+        GC_non_gc_bytes += pages * TAM_PAGE;
     return GRANTED;
 }
 
@@ -178,17 +181,24 @@ void *tam_try_allocate(const struct tam_request *request)
 
 static TAM_NOINLINE void *allocate_slowly(size_t bytes, unsigned kind)
 {
+    void *object = tam_take(tam_padded(bytes), kind);
+    if (object)
+        return object;
     begin_allocation();
     unsigned size_class = class_for(bytes, 0);
-    void *object = size_class == TAM_CLASS_LARGE
-                       ? allocate_large(&(struct tam_request){.bytes = bytes, .kind = kind})
-                       : allocate_cell(kind, size_class);
+    object = size_class == TAM_CLASS_LARGE
+                 ? allocate_large(&(struct tam_request){.bytes = bytes, .kind = kind})
+                 : allocate_cell(kind, size_class);
     return tam_likely(object) ? object : tam_out_of_memory(bytes);
 }
 
 void *tam_allocate_any(size_t bytes, unsigned kind)
 {
-    void *object = tam_take(tam_padded(bytes), kind);
+    // Within these bounds it calls nothing, and so saves no registers.
+    if (bytes - 1 >= TAM_CLEARED_INLINE - 1 || kind >= TAM_NEAR_KINDS)
+        return allocate_slowly(bytes, kind);
+    size_t cell_bytes = tam_min(tam_align_up(bytes + tam_padding, TAM_GRANULE), TAM_CLEARED_INLINE);
+    void *object = tam_take_from(kind, (unsigned)(cell_bytes / TAM_GRANULE), cell_bytes);
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
@@ -221,14 +231,22 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
     }
     if (tam_unlikely(tam_stress_period))
         count_for_stress(tam_classes[size_class].cells - 1);
-    struct tamis_run *run = fill_run(kind, size_class);
-    if (!run) {
+    struct tam_shelf shelf = stock_shelf(kind, size_class);
+    if (!shelf.runs) {
         *list = NULL;
+        return;
+    }
+    struct tamis_run *run = &shelf.runs[size_class];
+    cell_bytes = tam_classes[size_class].cell_bytes;
+    if (!run->free) {
+        void **object = tam_cache_take(tam_my_cache, shelf, size_class, cell_bytes);
+        *object = NULL;
+        *list = object;
         return;
     }
     size_t count = hand_over_cells(run, list);
     if (tam_state_is_pinned(run->state))
-        tam_count_pinned((ptrdiff_t)(count * tam_classes[size_class].cell_bytes));
+        tam_my_cache->pinned_bytes += count * cell_bytes;
 }
 
 bool tam_allocate_pace(size_t bytes)

@@ -18,32 +18,21 @@ void *tam_try_allocate(const struct tam_request *request);
 // What the program gets instead of an object: its own callback decides.
 TAM_COLD void *tam_out_of_memory(size_t bytes);
 
-// Uncollectable objects are counted in a variable of Boehm's interface. It is only a statistic, so
-// the race when a second thread first allocates does no harm.
-TAM_INLINE void tam_count_pinned(ptrdiff_t bytes)
+// Returns NULL unless the thread has a cell ready.
+TAM_INLINE void *tam_take_from(unsigned kind, unsigned size_class, size_t cell_bytes)
 {
-    if (!tam_several_caches)
-        GC_non_gc_bytes += (GC_word)bytes;
-    else if (bytes)
-        __atomic_fetch_add(&GC_non_gc_bytes, (GC_word)bytes, __ATOMIC_RELAXED);
+    struct tam_cache *cache = tam_cache_for_speed();
+    struct tam_shelf shelf = tam_cache_shelf(cache, kind);
+    return tam_likely(shelf.runs) ? tam_cache_take(cache, shelf, size_class, cell_bytes) : NULL;
 }
 
-// The run has a cell.
-TAM_INLINE void *tam_take_cell(struct tamis_run *run, unsigned size_class)
+// The same for any size, padding included.
+TAM_INLINE void *tam_take(size_t bytes, unsigned kind)
 {
-    if (tam_state_is_pinned(run->state))
-        tam_count_pinned(tam_classes[size_class].cell_bytes);
-    return tamis_run_take_(run, tam_space_state_bias(), true);
-}
-
-// Returns NULL unless a run has a cell ready. The size includes any padding.
-TAM_INLINE void *tam_take(size_t cell_bytes, unsigned kind)
-{
-    if (tam_unlikely(cell_bytes > TAM_MAX_CELL))
+    if (tam_unlikely(bytes > TAM_MAX_CELL))
         return NULL;
-    unsigned size_class = tam_class_for(cell_bytes);
-    struct tamis_run *run = tam_cache_fast_run(kind, size_class);
-    return tam_likely(run && run->free) ? tam_take_cell(run, size_class) : NULL;
+    unsigned size_class = tam_class_for(bytes);
+    return tam_take_from(kind, size_class, tam_classes[size_class].cell_bytes);
 }
 
 TAM_INLINE size_t tam_padded(size_t bytes)

@@ -1,6 +1,5 @@
 #include "gc/cycle/attributes.h"
 
-#include "gc/cycle/allocate.h"
 #include "gc/os/lock.h"
 
 unsigned tam_attributes_of(struct tam_object object)
@@ -29,7 +28,7 @@ bool tam_attributes_set(void *begin, unsigned attributes)
     unsigned colour = pinned       ? TAM_PINNED
                       : was_pinned ? tam_space.colour
                                    : object.state & TAM_PINNED;
-    tam_count_pinned((pinned - was_pinned) * (ptrdiff_t)object.bytes);
+    GC_non_gc_bytes += (size_t)(pinned - was_pinned) * object.bytes;
     object.block->mixed = object.block->touched = true;
     tam_state_store(begin, shape | colour);
     return true;

@@ -7,36 +7,47 @@
 
 static_assert(sizeof(struct tamis_run) == TAM_GRANULE, "tamis_take_ indexes runs by size");
 
+static_assert(sizeof(struct tam_bin) == sizeof(struct tamis_run), "their rows share a slab");
+
 static const struct tam_cache empty_cache;
 
 _Thread_local struct tamis_allocator *tam_my_allocator = (struct tamis_allocator *)&empty_cache;
 _Thread_local struct tam_cache *tam_my_cache;
 size_t tam_padding;
-bool tam_several_caches;
+
 size_t tam_stress_period;
 
 static struct tam_slab cache_slab = {.size = sizeof(struct tam_cache)};
 static struct tam_slab row_slab = {.size = TAM_CLASSES * sizeof(struct tamis_run)};
-static struct tam_slab rows_slab = {.size = TAM_MAX_KINDS * sizeof(struct tamis_run *)};
+static struct tam_slab shelves_slab = {.size = TAM_MAX_KINDS * sizeof(struct tam_shelf)};
 static struct tam_cache *caches;
 
-void tam_cache_post_freed_bytes(struct tam_cache *cache)
+void tam_cache_post_totals(struct tam_cache *cache)
 {
-    tam_ledger.freed_by_hand += cache->freed_bytes;
-    tam_ledger.allocated += cache->freed_bytes;
-    cache->freed_bytes = 0;
+    tam_ledger.freed_by_hand += cache->freed_bytes[false] + cache->freed_bytes[true];
+    GC_non_gc_bytes += cache->pinned_bytes - cache->freed_bytes[true];
+    tam_ledger.allocated += cache->reused_bytes;
+    tam_schedule.dropped += cache->dropped_bytes;
+    cache->freed_bytes[false] = cache->freed_bytes[true] = 0;
+    cache->pinned_bytes = cache->reused_bytes = cache->dropped_bytes = 0;
 }
 
 static void flush(struct tam_cache *cache)
 {
-    tam_cache_post_freed_bytes(cache);
     for (unsigned kind = 0; kind < tam_kind_count; kind++) {
-        struct tamis_run *runs = tam_cache_run(cache, kind, 0);
-        for (size_t size_class = 1; runs && size_class < TAM_CLASSES; size_class++)
-            if (runs[size_class].free || runs[size_class].block)
-                tam_schedule.dropped +=
-                    tam_run_abandon(&runs[size_class], tam_classes[size_class].cell_bytes);
+        struct tam_shelf shelf = tam_cache_shelf(cache, kind);
+        for (size_t size_class = 1; shelf.runs && size_class < TAM_CLASSES; size_class++) {
+            size_t cell_bytes = tam_classes[size_class].cell_bytes;
+            struct tamis_run *run = &shelf.runs[size_class];
+            if (run->free || run->block)
+                cache->dropped_bytes += tam_run_abandon(run, cell_bytes);
+            if (shelf.bins && shelf.bins[size_class].first) {
+                cache->dropped_bytes += tam_cells_drop(&shelf.bins[size_class].first, cell_bytes);
+                shelf.bins[size_class].bytes = 0;
+            }
+        }
     }
+    tam_cache_post_totals(cache);
 }
 
 void tam_cache_flush_mine(void)
@@ -49,23 +60,29 @@ static void discard(struct tam_thread_watch *watch)
 {
     struct tam_cache *cache = (void *)((char *)watch - offsetof(struct tam_cache, watch));
     flush(cache);
-    for (unsigned kind = TAM_KIND_SCANNED + 1; kind < tam_kind_count; kind++)
-        if (tam_cache_run(cache, kind, 0))
-            tam_slab_give(&row_slab, tam_cache_run(cache, kind, 0));
-    if (cache->far_rows)
-        tam_slab_give(&rows_slab, cache->far_rows);
+    for (unsigned kind = 0; kind < tam_kind_count; kind++) {
+        struct tam_shelf shelf = tam_cache_shelf(cache, kind);
+        if (shelf.runs && kind > TAM_KIND_SCANNED)
+            tam_slab_give(&row_slab, shelf.runs);
+        if (shelf.bins)
+            tam_slab_give(&row_slab, shelf.bins);
+    }
+    if (cache->far_shelves)
+        tam_slab_give(&shelves_slab, cache->far_shelves);
     *cache->link = cache->next;
     if (cache->next)
         cache->next->link = cache->link;
     tam_slab_give(&cache_slab, cache);
 }
 
-static void add_row(struct tam_cache *cache, unsigned kind, struct tamis_run *runs)
+static struct tamis_run *prepare_runs(struct tamis_run *runs, unsigned kind)
 {
-    (kind < TAM_NEAR_KINDS ? cache->near_rows : cache->far_rows)[kind] = runs;
-    for (size_t size_class = 1; size_class < TAM_CLASSES; size_class++)
+    for (size_t size_class = 1; runs && size_class < TAM_CLASSES; size_class++) {
+        runs[size_class].cleared = tam_kinds[kind].cleared;
         runs[size_class].state =
             (uint8_t)tam_kind_state(&tam_kinds[kind], tam_classes[size_class].cell_bytes);
+    }
+    return runs;
 }
 
 static struct tam_cache *make_cache(void)
@@ -80,9 +97,8 @@ static struct tam_cache *make_cache(void)
     }
     cache->inline_part.states = tam_space_state_bias();
     cache->inline_part.rounding = tam_padding + TAM_GRANULE - 1;
-    add_row(cache, TAM_KIND_LEAF, cache->inline_part.runs[TAM_KIND_LEAF]);
-    add_row(cache, TAM_KIND_SCANNED, cache->inline_part.runs[TAM_KIND_SCANNED]);
-    tam_several_caches |= caches != NULL;
+    for (unsigned kind = 0; kind <= TAM_KIND_SCANNED; kind++)
+        cache->near_shelves[kind].runs = prepare_runs(cache->inline_part.runs[kind], kind);
     cache->next = caches;
     cache->link = &caches;
     if (caches)
@@ -93,22 +109,23 @@ static struct tam_cache *make_cache(void)
     return cache;
 }
 
-struct tamis_run *tam_cache_make_run(unsigned kind, unsigned size_class)
+bool tam_cache_make_shelf(unsigned kind, bool with_bins)
 {
     TAM_LOCK_SCOPE();
     if (!tam_my_cache && !(tam_my_cache = make_cache()))
-        return NULL;
+        return false;
     struct tam_cache *cache = tam_my_cache;
-    if (!tam_cache_run(cache, kind, size_class)) {
-        if (kind >= TAM_NEAR_KINDS && !cache->far_rows &&
-            !(cache->far_rows = tam_slab_take(&rows_slab)))
-            return NULL;
-        struct tamis_run *runs = tam_slab_take(&row_slab);
-        if (!runs)
-            return NULL;
-        add_row(cache, kind, runs);
-    }
-    return tam_cache_run(cache, kind, size_class);
+    if (kind >= TAM_NEAR_KINDS && !cache->far_shelves)
+        cache->far_shelves = tam_slab_take(&shelves_slab);
+    struct tam_shelf *shelves = kind < TAM_NEAR_KINDS ? cache->near_shelves : cache->far_shelves;
+    if (!shelves)
+        return false;
+    struct tam_shelf *shelf = &shelves[kind];
+    if (!shelf->runs)
+        shelf->runs = prepare_runs(tam_slab_take(&row_slab), kind);
+    if (with_bins && shelf->runs && !shelf->bins)
+        shelf->bins = tam_slab_take(&row_slab);
+    return shelf->runs && (shelf->bins || !with_bins);
 }
 
 void tam_cache_set_padding(size_t bytes)

@@ -1,18 +1,27 @@
 // A thread's runs, made at its first allocation and given up once it is dead.
 #pragma once
 
-#include "gc/heap/run.h"
+#include "gc/heap/bin.h"
 #include "roots/lifetime.h"
 
 // Enough for the built-in kinds and those of every known client.
 enum { TAM_NEAR_KINDS = 16 };
 
-// A row holds one kind's runs. Rows and `far_rows` are made on demand.
+// One kind's runs and bins, each a row indexed by class and made on demand.
+struct tam_shelf {
+    struct tamis_run *runs;
+    struct tam_bin *bins;
+};
+
 struct tam_cache {
-    struct tamis_allocator inline_part; // Has the first two rows.
-    struct tamis_run *near_rows[TAM_NEAR_KINDS];
-    struct tamis_run **far_rows; // Indexed by kind too.
-    size_t freed_bytes;          // By hand, and not yet in the ledger.
+    struct tamis_allocator inline_part; // Has the runs of the first two kinds.
+    struct tam_shelf near_shelves[TAM_NEAR_KINDS];
+    struct tam_shelf *far_shelves; // Indexed by kind too.
+    // Not yet in the ledger.
+    size_t freed_bytes[2]; // Collectable, and not.
+    size_t pinned_bytes;
+    size_t reused_bytes;
+    size_t dropped_bytes;
     struct tam_thread_watch watch;
     struct tam_cache *next;
     struct tam_cache **link;
@@ -25,35 +34,49 @@ extern TAM_HIDDEN _Thread_local struct tam_cache *tam_my_cache;
 
 // The bytes added to each request, so that a pointer just past an object is still inside its cell.
 extern TAM_HIDDEN size_t tam_padding;
-// Whether a second thread has ever had a cache.
-extern TAM_HIDDEN bool tam_several_caches;
 // If not 0, every thread collects after this many allocations. Fixed at start-up.
 extern TAM_HIDDEN size_t tam_stress_period;
 
-// NULL if the thread has no such run yet.
-TAM_INLINE struct tamis_run *tam_cache_run(struct tam_cache *cache, unsigned kind,
-                                           unsigned size_class)
+TAM_INLINE struct tam_shelf tam_cache_shelf(const struct tam_cache *cache, unsigned kind)
 {
-    if (tam_unlikely(!cache))
+    if (tam_likely(cache && kind < TAM_NEAR_KINDS))
+        return cache->near_shelves[kind];
+    return cache && cache->far_shelves ? cache->far_shelves[kind] : (struct tam_shelf){0};
+}
+
+// The cache for the fast paths, which is empty when tam_my_allocator is.
+TAM_INLINE struct tam_cache *tam_cache_for_speed(void)
+{
+    struct tam_cache *cache = (struct tam_cache *)tam_my_allocator;
+    if (!cache)
+        __builtin_unreachable();
+    return cache;
+}
+
+// Makes whatever the calling thread lacks. False if memory is exhausted. No lock may be held.
+bool tam_cache_make_shelf(unsigned kind, bool with_bins);
+
+TAM_INLINE bool tam_shelf_has_cell(struct tam_shelf shelf, unsigned size_class)
+{
+    return shelf.runs[size_class].free || (shelf.bins && shelf.bins[size_class].first);
+}
+
+// Takes a cell from the run or else the bin, if either has one.
+TAM_INLINE void *tam_cache_take(struct tam_cache *cache, struct tam_shelf shelf,
+                                unsigned size_class, size_t cell_bytes)
+{
+    struct tamis_run *run = &shelf.runs[size_class];
+    if (!tam_shelf_has_cell(shelf, size_class))
         return NULL;
-    struct tamis_run *runs = tam_likely(kind < TAM_NEAR_KINDS) ? cache->near_rows[kind]
-                             : cache->far_rows                 ? cache->far_rows[kind]
-                                                               : NULL;
-    return runs ? &runs[size_class] : NULL;
+    if (tam_state_is_pinned(run->state))
+        cache->pinned_bytes += cell_bytes;
+    return run->free ? tamis_run_take_(run, cache->inline_part.states, true)
+                     : tam_bin_take(&shelf.bins[size_class], run, cell_bytes, &cache->reused_bytes);
 }
-
-// The same, for a fast path.
-TAM_INLINE struct tamis_run *tam_cache_fast_run(unsigned kind, unsigned size_class)
-{
-    return tam_cache_run((struct tam_cache *)tam_my_allocator, kind, size_class);
-}
-
-// Makes whatever is missing. NULL if memory is exhausted. No lock may be held.
-struct tamis_run *tam_cache_make_run(unsigned kind, unsigned size_class);
 
 // The rest needs the collector lock.
 
 void tam_cache_set_padding(size_t bytes);
-void tam_cache_post_freed_bytes(struct tam_cache *cache);
+void tam_cache_post_totals(struct tam_cache *cache);
 // Gives up the calling thread's cells, so that a collection can free their blocks.
 void tam_cache_flush_mine(void);

@@ -20,46 +20,57 @@ void tam_complain_of_pointer(const char *call, const void *pointer)
         tam_complain("%s(%p) ignored: the collector did not allocate it", call, pointer);
 }
 
-void tam_free_trim(struct tamis_run *run, size_t cell_bytes)
-{
-    size_t dropped = tam_run_trim(run, cell_bytes);
-    TAM_LOCK_SCOPE();
-    // They were counted as allocated again when the run received them.
-    size_t uncounted = tam_min(dropped, tam_my_cache->freed_bytes);
-    tam_my_cache->freed_bytes -= uncounted;
-    tam_ledger.freed_by_hand += uncounted;
-    tam_cache_post_freed_bytes(tam_my_cache);
-    tam_schedule.dropped += dropped;
-}
-
-// Returns whether the object is still to be freed.
-static bool release_under_lock(struct tam_object object)
+static void free_large(struct tam_object object)
 {
     TAM_LOCK_SCOPE();
-    if (object.block->watched)
-        tam_weak_forget(object);
-    if (!tam_block_is_large(object.block))
-        return true;
     if (tam_verifying)
         tam_verify_poison(object);
     tam_large_free(object.block);
+    if (tam_state_is_pinned(object.state))
+        GC_non_gc_bytes -= object.bytes;
     tam_ledger.freed_by_hand += object.bytes;
     tam_schedule_refund(object.bytes);
-    return false;
+}
+
+// For sweeping to find. Once its state is free, the block may vanish.
+static void drop(struct tam_object object)
+{
+    __atomic_store_n(&object.block->touched, true, __ATOMIC_RELAXED);
+    tam_state_store(object.begin, TAM_STATE_FREE);
+}
+
+static void free_cell(struct tam_object object)
+{
+    unsigned kind = object.block->kind;
+    if (!tam_cache_shelf(tam_my_cache, kind).bins && !tam_cache_make_shelf(kind, true)) {
+        drop(object);
+        return;
+    }
+    struct tam_cache *cache = tam_my_cache;
+    struct tam_bin *bin = &tam_cache_shelf(cache, kind).bins[object.block->size_class];
+    cache->freed_bytes[tam_state_is_pinned(object.state)] += object.bytes;
+    if (bin->bytes < TAM_BIN_BYTES) {
+        tam_bin_give(bin, object);
+        return;
+    }
+    drop(object);
+    // A thread that only frees must post too.
+    if ((cache->dropped_bytes += object.bytes) >= TAM_BIN_BYTES) {
+        TAM_LOCK_SCOPE();
+        tam_cache_post_totals(cache);
+    }
 }
 
 void tam_free_slowly(void *begin)
 {
     struct tam_object object = tam_object_starting_at(begin);
-    if (release_under_lock(object)) {
-        unsigned kind = object.block->kind;
-        struct tamis_run *run = tam_cache_run(tam_my_cache, kind, object.block->size_class);
-        if (run || (run = tam_cache_make_run(kind, object.block->size_class))) {
-            tam_free_into(run, object);
-        } else {
-            object.block->touched = true;
-            tam_state_store(begin, TAM_STATE_FREE);
-        }
+    if (object.block->watched) {
+        TAM_LOCK_SCOPE();
+        tam_weak_forget(object);
     }
+    if (tam_block_is_large(object.block))
+        free_large(object);
+    else
+        free_cell(object);
     GC_reachable_here(begin); // Or a collection could free it first.
 }

@@ -6,35 +6,34 @@
 // Says what is wrong with a pointer that was passed to `call` as the start of an object.
 TAM_COLD void tam_complain_of_pointer(const char *call, const void *pointer);
 
-// The object that starts exactly at the pointer. If there is none, says so.
-TAM_INLINE struct tam_object tam_object_passed_to(const char *call, const void *pointer)
+// Whether an object starts exactly at the pointer. If not, says so.
+TAM_INLINE bool tam_check_passed_to(const char *call, const void *pointer)
 {
-    if (tam_likely(tam_space_contains(pointer) && (uintptr_t)pointer % TAM_GRANULE == 0 &&
+    if (tam_likely((uintptr_t)pointer - tam_space.base < tam_space.bytes &&
+                   (uintptr_t)pointer % TAM_GRANULE == 0 &&
                    tam_state_is_object(tam_state_load(pointer))))
-        return tam_object_starting_at(pointer);
+        return true;
     tam_complain_of_pointer(call, pointer);
-    return (struct tam_object){0};
+    return false;
 }
 
 void tam_free_slowly(void *begin);
-void tam_free_trim(struct tamis_run *run, size_t cell_bytes);
 
-TAM_INLINE void tam_free_into(struct tamis_run *run, struct tam_object object)
+// `begin` is the start of an object.
+TAM_INLINE void tam_free(void *begin)
 {
-    tam_my_cache->freed_bytes += object.bytes;
-    if (tam_unlikely(tam_run_give(run, object, tam_kinds[object.block->kind].cleared)))
-        tam_free_trim(run, object.bytes);
-}
-
-TAM_INLINE void tam_free(struct tam_object object)
-{
-    tam_count_pinned(-(ptrdiff_t)object.bytes * tam_state_is_pinned(object.state));
-    const struct tam_page *block = object.block;
-    struct tamis_run *run = tam_block_is_large(block) || block->watched
-                                ? NULL
-                                : tam_cache_run(tam_my_cache, block->kind, block->size_class);
-    if (tam_likely(run))
-        tam_free_into(run, object);
-    else
-        tam_free_slowly(object.begin);
+    // The fast path is for one-page blocks, whose page is the block and whose class gives the size.
+    struct tam_page *page = &tam_space.pages[tam_page_of(begin)];
+    struct tam_object object = {begin, (size_t)page->size_class * TAM_GRANULE, page,
+                                tam_state_load(begin)};
+    struct tam_cache *cache = tam_cache_for_speed();
+    struct tam_bin *bins = tam_cache_shelf(cache, page->kind).bins;
+    if (tam_unlikely(!bins || page->size_class > TAM_CLASS_LAST_EXACT || page->watched ||
+                     bins[page->size_class].bytes >= TAM_BIN_BYTES)) {
+        tam_free_slowly(begin);
+        return;
+    }
+    struct tam_bin *bin = &bins[page->size_class];
+    cache->freed_bytes[tam_state_is_pinned(object.state)] += object.bytes;
+    tam_bin_give(bin, object);
 }

@@ -1,7 +1,7 @@
 // Running totals of allocation, in bytes. Written under the collector lock.
 //
-// A small cell counts as allocated when a thread's run receives it, whether from a block or by
-// being freed, so the totals run slightly ahead of the program.
+// A small cell counts as allocated when a thread's run receives it, so the totals run slightly
+// ahead of the program.
 #pragma once
 
 #include "gc/heap/sweep.h"

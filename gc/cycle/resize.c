@@ -47,7 +47,7 @@ static bool change_pages(struct tam_object object, size_t bytes)
         tam_allocate_account(new_bytes - object.bytes);
     }
     if (tam_state_is_pinned(object.state))
-        tam_count_pinned((ptrdiff_t)(new_bytes - object.bytes));
+        GC_non_gc_bytes += new_bytes - object.bytes;
     return true;
 }
 
@@ -135,7 +135,7 @@ static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
     void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
     if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)))
         return tam_out_of_memory(bytes);
-    tam_free(object);
+    tam_free(object.begin);
     return copy;
 }
 
@@ -154,6 +154,6 @@ void *tam_reallocate(void *begin, size_t bytes)
     if (tam_unlikely(!copy))
         return reallocate_slowly(begin, bytes);
     memcpy(copy, begin, tam_min(bytes, object.bytes));
-    tam_free(object);
+    tam_free(object.begin);
     return copy;
 }

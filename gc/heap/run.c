@@ -8,16 +8,12 @@
 // this many pages, where the lock no longer shows in a profile.
 enum { MAX_CLAIM_PAGES = 8 };
 
-// tam_run_give asks for a trim after each 128 KiB, so walking this much costs half a step a free.
-#define KEPT_BYTES (64 * TAM_KIB)
-
-static void list_whole_block(struct tamis_run *run, char *cell, const struct tam_class *cells,
-                             bool cleared)
+static void list_whole_block(struct tamis_run *run, char *cell, const struct tam_class *cells)
 {
     size_t bytes = cells->cell_bytes;
     char *last = cell + (cells->cells - 1) * bytes;
     char *first = cell;
-    if (cleared)
+    if (run->cleared)
         memset(cell, 0, cells->cells * bytes);
 #pragma GCC unroll 4
     for (; cell < last; cell += bytes)
@@ -28,8 +24,7 @@ static void list_whole_block(struct tamis_run *run, char *cell, const struct tam
 }
 
 // Reads only the states, and without a branch, as which cells are free is unpredictable.
-static void list_free_cells(struct tamis_run *run, char *first, const struct tam_class *cells,
-                            bool cleared)
+static void list_free_cells(struct tamis_run *run, char *first, const struct tam_class *cells)
 {
     uint16_t found[TAM_MAX_CELLS_PER_BLOCK + 1];
     size_t count = 0;
@@ -47,7 +42,7 @@ static void list_free_cells(struct tamis_run *run, char *first, const struct tam
     void *head = NULL;
     while (count > 0) {
         char *cell = first + (size_t)found[--count] * TAM_GRANULE;
-        if (cleared)
+        if (run->cleared)
             tam_cell_clear(cell, bytes);
         *(void **)cell = head;
         head = cell;
@@ -60,11 +55,11 @@ void tam_run_list_cells(struct tamis_run *run)
 {
     const struct tam_page *block = &tam_space.pages[run->block];
     const struct tam_class *cells = &tam_classes[block->size_class];
-    bool cleared = tam_kinds[block->kind].cleared;
+
     if (block->free_cells == cells->cells)
-        list_whole_block(run, tam_page_address(run->block), cells, cleared);
+        list_whole_block(run, tam_page_address(run->block), cells);
     else
-        list_free_cells(run, tam_page_address(run->block), cells, cleared);
+        list_free_cells(run, tam_page_address(run->block), cells);
 }
 
 static void disown_first_block(struct tamis_run *run)
@@ -117,13 +112,12 @@ size_t tam_run_claim(struct tamis_run *run, unsigned kind, unsigned size_class)
     return claimed;
 }
 
-// Cuts a list at this link, and returns the bytes cut off. Their blocks are still touched, as
-// sweeping leaves them so while they are owned or have a cached cell.
-static size_t drop_cells(void **link, size_t cell_bytes)
+// Their blocks are still touched, as sweeping leaves them so while owned or with a cached cell.
+size_t tam_cells_drop(void **list, size_t cell_bytes)
 {
     size_t dropped = 0;
-    void **cell = *link;
-    *link = NULL;
+    void **cell = *list;
+    *list = NULL;
     for (; cell; dropped += cell_bytes) {
         void **next = *cell;
         tam_state_store(cell, TAM_STATE_FREE);
@@ -132,17 +126,9 @@ static size_t drop_cells(void **link, size_t cell_bytes)
     return dropped;
 }
 
-size_t tam_run_trim(struct tamis_run *run, size_t cell_bytes)
-{
-    void **link = &run->free;
-    for (size_t kept = 0; *link && kept < KEPT_BYTES; kept += cell_bytes)
-        link = *link;
-    return drop_cells(link, cell_bytes);
-}
-
 size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes)
 {
-    size_t unused = drop_cells(&run->free, cell_bytes);
+    size_t unused = tam_cells_drop(&run->free, cell_bytes);
     if (run->block)
         disown_first_block(run);
     while (run->block) {

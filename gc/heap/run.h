@@ -23,8 +23,10 @@ void tam_run_list_cells(struct tamis_run *run);
 // Gives up all cells and blocks, and returns the bytes that were not used. Sweeping finds them.
 size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes);
 
-// If the list has grown long, leaves its tail for sweeping to find, and returns the bytes in that.
-size_t tam_run_trim(struct tamis_run *run, size_t cell_bytes);
+// Leaves a list of cells for sweeping to find, and returns their bytes.
+size_t tam_cells_drop(void **list, size_t cell_bytes);
+
+enum { TAM_CLEARED_INLINE = 16 * TAM_GRANULE };
 
 // Clears from one to four units with four stores, which overlap as needed.
 TAM_INLINE void tam_clear_units(char *cell, size_t bytes, size_t unit)
@@ -42,23 +44,8 @@ TAM_INLINE void tam_cell_clear(char *cell, size_t bytes)
 {
     if (bytes <= 4 * TAM_GRANULE)
         tam_clear_units(cell, bytes, TAM_GRANULE);
-    else if (bytes <= 16 * TAM_GRANULE)
+    else if (bytes <= TAM_CLEARED_INLINE)
         tam_clear_units(cell, bytes, 4 * TAM_GRANULE);
     else
         __builtin_memset(cell, 0, bytes);
-}
-
-// Lists a cell that the program has freed. Returns true when the run is due for tam_run_trim.
-TAM_INLINE bool tam_run_give(struct tamis_run *run, struct tam_object object, bool cleared)
-{
-    tam_state_store(object.begin, TAM_STATE_CACHED);
-    tam_compiler_barrier();
-    __atomic_store_n(&object.block->touched, true, __ATOMIC_RELAXED);
-    if (cleared)
-        tam_cell_clear(object.begin, object.bytes);
-    *(void **)object.begin = run->free;
-    tam_compiler_barrier(); // A forked child walks the list as it finds it.
-    run->free = object.begin;
-    return __builtin_add_overflow(run->given, (uint16_t)(object.bytes / TAM_GRANULE * 8),
-                                  &run->given);
 }

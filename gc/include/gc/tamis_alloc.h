@@ -18,7 +18,7 @@ extern "C" {
 struct tamis_run {
     void *free;
     uint32_t block;
-    uint16_t given;
+    uint16_t cleared;
     uint8_t claim_pages;
     uint8_t state;
 };
