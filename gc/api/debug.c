@@ -132,7 +132,8 @@ static struct tam_object checked_object(const char *call, const char *pointer)
     TAM_LOCK_SCOPE();
     struct tam_object object = tam_object_at(pointer);
     if (!object.begin || !tam_guards_present(object))
-        return tam_object_passed_to(call, pointer);
+        return tam_check_passed_to(call, pointer) ? tam_object_starting_at(pointer)
+                                                  : (struct tam_object){0};
     tam_guards_check(object);
     if (pointer == object.begin + TAM_GUARD_HEADER)
         return object;
@@ -148,7 +149,7 @@ static void release(struct tam_object object, void *pointer)
         tam_guards_erase(object);
         tam_finalizers_swap(pointer, TAM_ORDER_NONE, &(struct tam_finalizer){0});
     }
-    tam_free(object);
+    tam_free(object.begin);
 }
 
 void GC_debug_free(void *pointer)

@@ -89,8 +89,9 @@ void GC_print_free_list(int kind, size_t granules)
 {
     if ((unsigned)kind >= tam_kind_count || granules > TAM_MAX_CELL / TAM_GRANULE)
         return;
-    const struct tamis_run *run =
-        tam_cache_run(tam_my_cache, (unsigned)kind, tam_class_for(granules * TAM_GRANULE));
+    const struct tamis_run *run = tam_cache_shelf(tam_my_cache, (unsigned)kind).runs;
+    if (run)
+        run += tam_class_for(granules * TAM_GRANULE);
     for (void **cell = run ? run->free : NULL; cell; cell = *cell)
         GC_printf("Free cell at %p\n", (void *)cell);
 }
