@@ -103,6 +103,9 @@ int tam_launch_thread(pthread_t *handle, const pthread_attr_t *attributes,
 
 bool tam_thread_start_internal(void (*function)(void *), void *argument)
 {
+    // pthread_create would wait for a lock that dlopen holds while it waits for the caller's.
+    if (tam_loader_is_held_by_caller())
+        return false;
     int saved_errno = errno;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

@@ -51,6 +51,8 @@ void tam_loader_freeze(void (*function)(void *), void *argument);
 bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed);
 // Calls `add` for each of them. False if they cannot be seen.
 bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module));
+// Whether the caller is in a dl_iterate_phdr callback, and may be holding up a dlopen.
+bool tam_loader_is_held_by_caller(void);
 void tam_loader_before_fork(void);
 // Frees the loader's lock if its holder did not survive the fork, and says whether it did so.
 bool tam_loader_after_fork(void);

@@ -108,14 +108,30 @@ static void find_list_lock(void *unused)
     __atomic_store_n(&list_lock, found, __ATOMIC_RELAXED);
 }
 
+// NULL if it cannot be found, or if there has never been another thread to want it.
+static const pthread_mutex_t *contested_list_lock(void)
+{
+    if (&single_threaded && single_threaded)
+        return NULL;
+    if (!__atomic_load_n(&list_lock, __ATOMIC_RELAXED)) {
+        if (&static_list_lock)
+            __atomic_store_n(&list_lock, &static_list_lock, __ATOMIC_RELAXED);
+        else if (&glibc_loader && &glibc_loader_stacks_used)
+            tam_loader_freeze(find_list_lock, NULL);
+    }
+    return __atomic_load_n(&list_lock, __ATOMIC_RELAXED);
+}
+
+bool tam_loader_is_held_by_caller(void)
+{
+    const pthread_mutex_t *lock = contested_list_lock();
+    return lock &&
+           __atomic_load_n(&lock->__data.__owner, __ATOMIC_RELAXED) == tam_syscall(SYS_gettid);
+}
+
 void tam_loader_before_fork(void)
 {
-    if (__atomic_load_n(&list_lock, __ATOMIC_RELAXED) || (&single_threaded && single_threaded))
-        return;
-    if (&static_list_lock)
-        __atomic_store_n(&list_lock, &static_list_lock, __ATOMIC_RELAXED);
-    else if (&glibc_loader && &glibc_loader_stacks_used)
-        tam_loader_freeze(find_list_lock, NULL);
+    contested_list_lock();
 }
 
 // glibc resets the loader's other locks in the child, but not this one.

@@ -19,6 +19,11 @@ bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
     return false;
 }
 
+bool tam_loader_is_held_by_caller(void)
+{
+    return false;
+}
+
 void tam_loader_before_fork(void)
 {
 }
