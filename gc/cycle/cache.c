@@ -87,6 +87,7 @@ static struct tamis_run *prepare_runs(struct tamis_run *runs, unsigned kind)
 
 static struct tam_cache *make_cache(void)
 {
+    tam_threads_reap(); // Short threads can come and go without ever causing a collection.
     struct tam_cache *cache = tam_slab_take(&cache_slab);
     if (!cache)
         return NULL;
