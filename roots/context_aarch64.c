@@ -53,8 +53,10 @@ void tam_context_report(const struct tam_visit *visit, const ucontext_t *context
     const struct record *record = (const void *)first;
     while (record->bytes && record->magic != OVERFLOW_MAGIC)
         record = (const void *)((const char *)record + record->bytes);
-    tam_report(visit, TAM_ROOT_REGISTERS, first,
-               record->bytes || tam_is_emulated() ? frame_end : (const char *)record);
+    if (record->bytes || tam_is_emulated())
+        tam_report_copy(visit, TAM_ROOT_REGISTERS, first, frame_end);
+    else
+        tam_report(visit, TAM_ROOT_REGISTERS, first, record);
 }
 
 bool tam_context_next_syscall(const ucontext_t *context, long number, long arguments[6])

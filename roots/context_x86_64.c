@@ -59,7 +59,8 @@ void tam_context_report(const struct tam_visit *visit, const ucontext_t *context
 {
     const struct vector_state *vectors = (const void *)context->uc_mcontext.fpregs;
     if (!vectors || vectors->magic != XSAVE_MAGIC || tam_is_emulated()) {
-        tam_report_frames(visit, TAM_ROOT_REGISTERS, context, frame_end);
+        // Valgrind keeps the vector registers in a part of the frame that it forbids loads from.
+        tam_report_copy(visit, TAM_ROOT_REGISTERS, context, frame_end);
         return;
     }
     size_t count;

@@ -180,7 +180,7 @@ void tam_report_idle_descriptors(const struct tam_visit *visit)
 {
     for (size_t i = 0; i < idle_descriptors.count; i++)
         tam_libc_report_result(visit, idle_descriptors.items[i]);
-    for (const struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
-        if (thread->keys[TAM_BY_HANDLE] && tam_libc_may_await_join(thread->handle))
+    for (struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
+        if (tam_thread_may_await_join(thread))
             tam_libc_report_result(visit, thread->handle);
 }

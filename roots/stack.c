@@ -78,7 +78,8 @@ static bool grow_to(struct tam_stack_bounds *stack, const char *address)
     if (getrlimit(RLIMIT_STACK, &limit) == 0 && (size_t)(stack->high - low) > limit.rlim_cur &&
         tam_is_emulated())
         return false;
-    if (!tam_is_mapped(low, stack->low) || !tam_is_readable(low))
+    tam_word word;
+    if (!tam_is_mapped(low, stack->low) || !tam_peek(&word, low, sizeof word))
         return false;
     stack->low = low;
     return true;

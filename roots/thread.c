@@ -139,6 +139,13 @@ void tam_thread_index_handle(struct tam_thread *thread)
     enter(thread, TAM_BY_HANDLE, (uintptr_t)thread->handle);
 }
 
+bool tam_thread_may_await_join(struct tam_thread *thread)
+{
+    if (thread->keys[TAM_BY_HANDLE] && !tam_libc_may_await_join(thread->handle))
+        withdraw(thread, TAM_BY_HANDLE);
+    return thread->keys[TAM_BY_HANDLE] != 0;
+}
+
 bool tam_thread_exists(int id)
 {
     return tam_syscall(SYS_tgkill, tam_process_id, id, 0) != -ESRCH;
@@ -278,22 +285,25 @@ static void take_census(void)
     }
 }
 
-// Frees the records that are no longer needed, and returns all dead threads' watches.
-static struct tam_thread_watch *clear_away_the_dead(void)
+// Frees the records that are no longer needed, and returns all dead threads' watches. Those that
+// were kept before are at the end of the list, and are looked at again only in a census.
+static struct tam_thread_watch *clear_away_the_dead(bool in_census)
 {
     struct tam_thread_watch *due = NULL;
     for (struct tam_thread **link = &tam_dead_threads, *thread; (thread = *link);) {
+        if (thread->awaits_join && !in_census)
+            break;
         for (struct tam_thread_watch *watch;
              (watch = __atomic_load_n(&thread->watches, __ATOMIC_ACQUIRE));) {
             thread->watches = watch->next;
             watch->next = due;
             due = watch;
         }
-        if (thread->keys[TAM_BY_HANDLE] && tam_libc_may_await_join(thread->handle)) {
+        if (tam_thread_may_await_join(thread)) {
+            thread->awaits_join = true;
             link = &thread->next;
             continue;
         }
-        withdraw(thread, TAM_BY_HANDLE);
         *link = thread->next;
         __atomic_store_n(&thread->id, 0, __ATOMIC_RELAXED);
         tam_slab_give(&records, thread);
@@ -308,7 +318,7 @@ void tam_threads_run_watches(void)
     bool census_due = record_count >= next_census;
     if (census_due)
         take_census();
-    struct tam_thread_watch *due = clear_away_the_dead();
+    struct tam_thread_watch *due = clear_away_the_dead(census_due);
     if (census_due || 4 * record_count < next_census)
         next_census = 2 * record_count + FIRST_CENSUS;
     unlock_threads();

@@ -58,6 +58,7 @@ struct tam_thread {
     struct tam_stack_bounds own_stack;
     bool own_stack_grows;
     bool signal_unsent;
+    bool awaits_join; // Dead, with its watches run.
 
     bool internal;
     bool primordial; // It initialised the collector.
@@ -118,6 +119,8 @@ struct tam_thread *tam_thread_add(int id);
 // Notes the handle of a claimed record. Any other thread that had it must be gone.
 void tam_thread_index_handle(struct tam_thread *thread);
 void tam_thread_bury(struct tam_thread *thread);
+// For a dead thread whose result only its record leads to.
+bool tam_thread_may_await_join(struct tam_thread *thread);
 bool tam_thread_exists(int id);
 // Catches up with a fork that ran no handlers.
 void tam_threads_check_process(void);

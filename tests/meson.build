@@ -63,6 +63,7 @@ installed_options = test_options + {
 }
 
 subdir('support')
+subdir('roots')
 subdir('headers')
 subdir('packaging')
 subdir('cases')
