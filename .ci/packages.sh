@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2034
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config)
-test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc)
+test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc
+    gdb valgrind)
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(g++ libgc-dev guile-3.0-dev)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev

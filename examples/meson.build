@@ -1,2 +1,3 @@
+subdir('actors')
 subdir('demo')
 subdir('lisp')

@@ -59,6 +59,8 @@ struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner)
 void tam_coroutine_free(struct tamis_stack *stack)
 {
     unlink_stack(stack);
+    if (stack->on_free)
+        stack->on_free();
     if (stack->ours)
         tam_stack_memory_give(stack->low, (size_t)(stack->high - stack->low));
     // A thread may still name it as its previous stack.

@@ -19,7 +19,8 @@ struct tamis_stack {
     char *parked_sp;
     const void *owner; // NULL for a root.
     uint64_t running_in_visit;
-    bool ours; // Tamis allocated the memory.
+    void (*on_free)(void); // May be NULL.
+    bool ours;             // Tamis allocated the memory.
 };
 
 // A stack pointer at the very top belongs to an empty stack.

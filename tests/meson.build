@@ -64,6 +64,8 @@ installed_options = test_options + {
 
 subdir('support')
 subdir('roots')
+subdir('coroutines')
+subdir('bench/scaling')
 subdir('headers')
 subdir('packaging')
 subdir('cases')

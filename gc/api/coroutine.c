@@ -1,6 +1,5 @@
-#include <gc/tamis_coroutine.h>
+#include <tamis.h>
 
-#include "gc/cycle/allocate.h"
 #include "gc/cycle/init.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/extent.h"
@@ -29,17 +28,25 @@ static tamis_stack *refuse(int error)
     return NULL;
 }
 
+static void refund_page(void)
+{
+    tam_schedule_drop_outside(tam_os_page_size());
+}
+
 tamis_stack *tamis_stack_new(size_t bytes, const void *owner)
 {
     tam_ensure_initialized();
     if (bytes > TAM_LARGEST_STACK || !find_owner(&owner))
         return refuse(EINVAL);
     // Only a collection frees an owned stack, so the page that it will use brings one nearer.
-    size_t cost = owner ? tam_os_page_size() : 0;
-    tam_allocate_pace(cost);
+    if (owner)
+        tamis_outside_add(tam_os_page_size());
     TAM_LOCK_SCOPE();
-    tam_schedule_spend(cost);
     tamis_stack *stack = tam_coroutine_new(bytes, owner);
+    if (owner && stack)
+        stack->on_free = refund_page;
+    else if (owner)
+        refund_page();
     return stack ? stack : refuse(ENOMEM);
 }
 

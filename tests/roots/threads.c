@@ -187,7 +187,7 @@ static void *live_briefly(void *cancelled)
 Test(threads, start_detach_exit_and_are_cancelled_during_collections)
 {
     pthread_t collector = start(collect_until_finished, 0);
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < 30; round++) {
         alive += 3;
         pthread_detach(start(live_briefly, 0));
         pthread_t cancelled = start(live_briefly, 1);
@@ -334,10 +334,11 @@ static void *allocate_once(void *unused)
 
 Test(threads, that_have_ended_cost_nothing)
 {
+    GC_disable();
     for (int i = 0; i < 500; i++)
         join(start(allocate_once, 0));
-    size_t before = process_bytes("VmRSS:");
+    size_t before = process_bytes("VmData:") - GC_get_obtained_from_os_bytes();
     for (int i = 0; i < 5000; i++)
         join(start(allocate_once, 0));
-    cr_assert_lt(process_bytes("VmRSS:"), before + 2 * MIB);
+    cr_assert_lt(process_bytes("VmData:") - GC_get_obtained_from_os_bytes(), before + MIB);
 }

@@ -1,0 +1,1 @@
+actors = executable('actors', 'actor.c', 'main.c', dependencies: tamis_dep)

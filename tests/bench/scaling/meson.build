@@ -1,0 +1,4 @@
+foreach name : ['threads', 'coroutines', 'switch']
+  benchmark(name, executable(name, name + '.c', dependencies: client),
+    suite: 'scaling', kwargs: test_options)
+endforeach
