@@ -7,7 +7,7 @@ test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcrite
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(g++ libgc-dev guile-3.0-dev)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
-    guile-3.0-dev ecl libc6-dev-arm64-cross)
+    guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools)
 port_packages=(musl-tools gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 conda_boehm=bdw-gc=8.2.12
 
@@ -24,6 +24,7 @@ is_installed() {
     ldc) command -v ldc2 ;;
     libc6-dev) has_header stdio.h ;;
     libc6-dev-arm64-cross) [ -f /usr/aarch64-linux-gnu/include/stdio.h ] ;;
+    libclang-rt-dev) [ -f "$(clang --rtlib=compiler-rt -print-libgcc-file-name)" ] ;;
     libcriterion-dev) pkg-config --exists criterion ;;
     libgc-dev) pkg-config --exists bdw-gc ;;
     libgc1) [ -f "$(gcc -print-file-name=libgc.so.1)" ] ;;
