@@ -5,6 +5,7 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
+#include "gc/inspect/profile.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 
@@ -88,12 +89,21 @@ static struct tam_shelf stock_shelf(unsigned kind, unsigned size_class)
             return (struct tam_shelf){0};
         struct tam_shelf shelf = tam_cache_shelf(tam_my_cache, kind);
         struct tamis_run *run = &shelf.runs[size_class];
-        if (tam_shelf_has_cell(shelf, size_class) || tam_run_advance(run))
+        if (tam_unlikely(tam_sample_period))
+            tam_sampler_prepare(&tam_my_cache->sampler, run,
+                                shelf.bins ? &shelf.bins[size_class] : NULL, kind, size_class,
+                                &tam_my_cache->reused_bytes);
+        if (tam_shelf_has_cell(shelf, size_class))
             return shelf;
-        enum outcome outcome = claim_blocks(run, kind, size_class, effort.paced);
-        if (tam_likely(outcome == GRANTED)) {
+        enum outcome outcome = GRANTED;
+        if (!tam_run_advance(run) &&
+            (outcome = claim_blocks(run, kind, size_class, effort.paced)) == GRANTED)
             tam_run_list_cells(run);
-            return shelf;
+        if (tam_likely(outcome == GRANTED)) {
+            if (tam_likely(!tam_sample_period))
+                return shelf;
+            tam_sampler_listed(&tam_my_cache->sampler, run);
+            continue;
         }
         if (!make_room(outcome, &effort))
             return (struct tam_shelf){0};
@@ -133,7 +143,10 @@ static void *allocate_large(const struct tam_request *request)
     for (enum outcome outcome; (outcome = claim_pages(request, effort.paced, &grant)) != GRANTED;)
         if (!make_room(outcome, &effort))
             return NULL;
-    return tam_large_publish(grant, request->prefix, request->prefix_bytes);
+    void *object = tam_large_publish(grant, request->prefix, request->prefix_bytes);
+    if (tam_unlikely(tam_sample_period))
+        tam_sampler_large(object, tam_object_starting_at(object).bytes);
+    return object;
 }
 
 static TAM_COLD void count_for_stress(size_t allocations)

@@ -27,6 +27,7 @@ void tam_cache_post_totals(struct tam_cache *cache)
     tam_ledger.freed_by_hand += cache->freed_bytes[false] + cache->freed_bytes[true];
     GC_non_gc_bytes += cache->pinned_bytes - cache->freed_bytes[true];
     tam_ledger.allocated += cache->reused_bytes;
+    cache->sampler.reuse_limit -= (ptrdiff_t)cache->reused_bytes;
     tam_schedule.dropped += cache->dropped_bytes;
     cache->freed_bytes[false] = cache->freed_bytes[true] = 0;
     cache->pinned_bytes = cache->reused_bytes = cache->dropped_bytes = 0;
@@ -39,6 +40,8 @@ static void flush(struct tam_cache *cache)
         for (size_t size_class = 1; shelf.runs && size_class < TAM_CLASSES; size_class++) {
             size_t cell_bytes = tam_classes[size_class].cell_bytes;
             struct tamis_run *run = &shelf.runs[size_class];
+            if (tam_unlikely(cache->sampler.tails))
+                tam_sampler_mend(&cache->sampler, run, kind, size_class);
             if (run->free || run->block)
                 cache->dropped_bytes += tam_run_abandon(run, cell_bytes);
             if (shelf.bins && shelf.bins[size_class].first) {
@@ -69,6 +72,7 @@ static void discard(struct tam_thread_watch *watch)
     }
     if (cache->far_shelves)
         tam_slab_give(&shelves_slab, cache->far_shelves);
+    tam_sampler_free(&cache->sampler);
     *cache->link = cache->next;
     if (cache->next)
         cache->next->link = cache->link;
@@ -100,6 +104,7 @@ static struct tam_cache *make_cache(void)
     cache->inline_part.rounding = tam_padding + TAM_GRANULE - 1;
     for (unsigned kind = 0; kind <= TAM_KIND_SCANNED; kind++)
         cache->near_shelves[kind].runs = prepare_runs(cache->inline_part.runs[kind], kind);
+    tam_sampler_init(&cache->sampler);
     cache->next = caches;
     cache->link = &caches;
     if (caches)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gc/heap/bin.h"
+#include "gc/inspect/sampler.h"
 #include "roots/lifetime.h"
 
 // Enough for the built-in kinds and those of every known client.
@@ -22,6 +23,7 @@ struct tam_cache {
     size_t pinned_bytes;
     size_t reused_bytes;
     size_t dropped_bytes;
+    struct tam_sampler sampler;
     struct tam_thread_watch watch;
     struct tam_cache *next;
     struct tam_cache **link;
@@ -61,12 +63,17 @@ TAM_INLINE bool tam_shelf_has_cell(struct tam_shelf shelf, unsigned size_class)
     return shelf.runs[size_class].free || (shelf.bins && shelf.bins[size_class].first);
 }
 
-// Takes a cell from the run or else the bin, if either has one.
+// Takes a cell from the run or else the bin, if either has one that the profile lets pass.
 TAM_INLINE void *tam_cache_take(struct tam_cache *cache, struct tam_shelf shelf,
                                 unsigned size_class, size_t cell_bytes)
 {
     struct tamis_run *run = &shelf.runs[size_class];
     if (!tam_shelf_has_cell(shelf, size_class))
+        return NULL;
+    if (!run->free &&
+        tam_unlikely((ptrdiff_t)(cache->reused_bytes +
+                                 (run->cleared ? cell_bytes : shelf.bins[size_class].bytes)) >
+                     cache->sampler.reuse_limit))
         return NULL;
     if (tam_state_is_pinned(run->state))
         cache->pinned_bytes += cell_bytes;

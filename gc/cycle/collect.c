@@ -6,13 +6,16 @@
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
 #include "gc/inspect/client_roots.h"
+#include "gc/inspect/inspect.h"
 #include "gc/inspect/leaks.h"
+#include "gc/inspect/profile.h"
 #include "gc/inspect/verify.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
 #include "gc/os/lock.h"
 #include "gc/os/memory.h"
+#include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "gc/weak/finalizers.h"
 #include "gc/weak/weak.h"
@@ -104,6 +107,8 @@ static bool collect_while_stopped(const struct request *request, struct tam_repo
         return false;
     }
     tam_leaks_gather(GC_find_leak);
+    if (tam_sample_period)
+        tam_profile_drop_dead(report->young);
     if (tam_verifying)
         tam_verify_poison_dead();
     report->live = tam_sweep(report->young ? TAM_SWEEP_YOUNG : TAM_SWEEP_ALL,
@@ -159,6 +164,8 @@ static void collect(void *argument)
     tam_threads_reap();
     tam_leaks_report();
     tam_weak_finish();
+    if (tam_sample_period)
+        tam_profile_drop_freed();
     tam_schedule_release_memory(request->cause == TAM_CAUSE_SHRINK);
     announce(GC_EVENT_RECLAIM_END);
     if (!report.young)
@@ -239,12 +246,18 @@ void tam_collect_hold_still(void (*look)(void *), void *argument)
 }
 
 // Runs after the program's own exit handlers. The lock stays taken if one of its callbacks exits.
-__attribute__((destructor)) static void find_leaks_at_exit(void)
+__attribute__((destructor)) static void report_at_exit(void)
 {
-    if (!GC_find_leak || !stack_top || !tam_lock_within(&tam_collector_lock, 1000 * TAM_NS_PER_MS))
+    if (!GC_find_leak && !tam_inspect_has_results())
         return;
+    if (!tam_lock_within(&tam_collector_lock, 3 * TAM_NS_PER_S)) {
+        tam_complain("nothing is reported at exit, because the collector is still in use");
+        return;
+    }
     tam_unlock(&tam_collector_lock);
-    tam_collect(TAM_CAUSE_REQUEST, NULL);
+    if (stack_top && (GC_find_leak || tam_sample_period))
+        tam_collect(TAM_CAUSE_REQUEST, NULL);
+    tam_inspect_finish();
 }
 
 // A finalizer that allocates must not start others without end, and one that never returns must

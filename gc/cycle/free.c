@@ -3,6 +3,7 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
+#include "gc/inspect/profile.h"
 #include "gc/inspect/verify.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
@@ -39,6 +40,19 @@ static void drop(struct tam_object object)
     tam_state_store(object.begin, TAM_STATE_FREE);
 }
 
+// Under the lock, as a mark procedure must not meet the poison. Until the cell is swept, a second
+// free is seen for what it is.
+static void poison_and_drop(struct tam_object object)
+{
+    TAM_LOCK_SCOPE();
+    tam_verify_poison(object);
+    drop(object);
+    if (tam_state_is_pinned(object.state))
+        GC_non_gc_bytes -= object.bytes;
+    tam_ledger.freed_by_hand += object.bytes;
+    tam_schedule.dropped += object.bytes;
+}
+
 static void free_cell(struct tam_object object)
 {
     unsigned kind = object.block->kind;
@@ -67,9 +81,12 @@ void tam_free_slowly(void *begin)
     if (object.block->watched) {
         TAM_LOCK_SCOPE();
         tam_weak_forget(object);
+        tam_profile_forget(object);
     }
     if (tam_block_is_large(object.block))
         free_large(object);
+    else if (tam_verifying)
+        poison_and_drop(object);
     else
         free_cell(object);
     GC_reachable_here(begin); // Or a collection could free it first.

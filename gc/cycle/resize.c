@@ -5,6 +5,7 @@
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
+#include "gc/inspect/profile.h"
 #include "gc/os/lock.h"
 
 #include <string.h>
@@ -63,7 +64,10 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
     if (!suits(tam_capacity(object), bytes)) {
         if (!change_pages(object, bytes))
             return false;
-        end = tam_min(end, tam_block_cell_bytes(object.block));
+        size_t now = tam_block_cell_bytes(object.block);
+        if (tam_unlikely(tam_sample_period))
+            tam_sampler_large(object.begin, tam_saturating_sub(now, object.bytes));
+        end = tam_min(end, now);
     }
     if (kept < end && tam_state_shape(object.state) != TAM_SHAPE_LEAF)
         memset(object.begin + kept, 0, end - kept);

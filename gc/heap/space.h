@@ -25,8 +25,9 @@ struct tam_page {
     // The rest counts only on a block's first page.
     bool owned;   // A thread allocates from it, so it may be swept but not handed on.
     bool touched; // Its cells may have changed hands since it was last swept.
-    bool watched; // Freeing one of its objects must be reported: see tam_forget_object.
-    bool mixed;   // Some object's attributes are not its kind's.
+    // If not 0, freeing one of its objects must be reported: see tam_weak_forget.
+    uint8_t watched;
+    bool mixed; // Some object's attributes are not its kind's.
     uint16_t free_cells;
     union {
         uint32_t next;  // In a list of blocks of cells.

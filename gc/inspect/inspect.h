@@ -1,5 +1,12 @@
 // Turns the tools on as the environment asks, and has them write their results at exit.
 #pragma once
 
-// May be called again. Needs the collector lock.
+#include "gc/os/base.h"
+
+// Does nothing the second time. Needs the collector lock.
 void tam_inspect_init(void);
+
+// Whether tam_inspect_finish has anything to do.
+bool tam_inspect_has_results(void);
+// At exit. No lock may be held.
+void tam_inspect_finish(void);

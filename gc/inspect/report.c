@@ -1,6 +1,8 @@
 #include "gc/inspect/report.h"
 
 #include "gc/heap/pages.h"
+#include "gc/inspect/stats.h"
+#include "gc/inspect/trace.h"
 #include "gc/os/message.h"
 
 bool tam_report_logs;
@@ -22,6 +24,8 @@ static void log_report(const struct tam_report *report, size_t number)
 
 void tam_report_publish(const struct tam_report *report, size_t number)
 {
+    tam_stats_add(report);
+    tam_trace_add(report, number);
     if (tam_report_logs)
         log_report(report, number);
 }

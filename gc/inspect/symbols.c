@@ -24,41 +24,34 @@ static const void *part(struct file file, size_t offset, size_t size, size_t ali
                : NULL;
 }
 
-static void search_table(struct tam_place *place, struct file file, const Elf64_Shdr *table,
-                         const Elf64_Shdr *strings, unsigned type)
+static void visit_table(struct file file, const Elf64_Shdr *table, const Elf64_Shdr *strings,
+                        tam_symbol_visitor *visit, void *context)
 {
     const Elf64_Sym *symbols = part(file, table->sh_offset, table->sh_size, _Alignof(Elf64_Sym));
     const char *names = part(file, strings->sh_offset, strings->sh_size, 1);
-    for (size_t i = 0; symbols && names && i < table->sh_size / sizeof *symbols; i++) {
-        const Elf64_Sym *symbol = &symbols[i];
-        if (ELF64_ST_TYPE(symbol->st_info) != type || symbol->st_shndx == SHN_UNDEF ||
-            place->module_offset - symbol->st_value >= symbol->st_size ||
-            symbol->st_name >= strings->sh_size)
-            continue;
-        int most = (int)tam_min(strings->sh_size - symbol->st_name, sizeof place->symbol - 1);
-        (void)snprintf(place->symbol, sizeof place->symbol, "%.*s", most, names + symbol->st_name);
-        place->symbol_offset = place->module_offset - symbol->st_value;
+    if (!symbols || !names || strings->sh_size == 0 || names[strings->sh_size - 1] != 0)
         return;
-    }
+    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
+        if (symbols[i].st_shndx != SHN_UNDEF && symbols[i].st_name < strings->sh_size)
+            visit(&symbols[i], names + symbols[i].st_name, context);
 }
 
-static void search_file(struct tam_place *place, struct file file, unsigned type)
+static void visit_file(struct file file, tam_symbol_visitor *visit, void *context)
 {
     const Elf64_Ehdr *header = part(file, 0, sizeof *header, 1);
     if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return;
     const Elf64_Shdr *sections =
         part(file, header->e_shoff, header->e_shnum * sizeof *sections, _Alignof(Elf64_Shdr));
-    for (size_t i = 0; sections && i < header->e_shnum && !place->symbol[0]; i++)
+    for (size_t i = 0; sections && i < header->e_shnum; i++)
         if ((sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM) &&
             sections[i].sh_link < header->e_shnum)
-            search_table(place, file, &sections[i], &sections[sections[i].sh_link], type);
+            visit_table(file, &sections[i], &sections[sections[i].sh_link], visit, context);
 }
 
-static void find_symbol(struct tam_place *place, unsigned type)
+void tam_symbols_visit(const char *path, tam_symbol_visitor *visit, void *context)
 {
-    place->symbol[0] = 0;
-    long fd = tam_syscall(SYS_openat, AT_FDCWD, place->module, O_RDONLY | O_CLOEXEC);
+    long fd = tam_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
     long size = tam_syscall(SYS_lseek, fd, 0, SEEK_END);
@@ -66,8 +59,30 @@ static void find_symbol(struct tam_place *place, unsigned type)
     tam_syscall(SYS_close, fd);
     if (mapped < 0)
         return;
-    search_file(place, (struct file){(const char *)mapped, (size_t)size}, type);
+    visit_file((struct file){(const char *)mapped, (size_t)size}, visit, context);
     tam_os_unmap((void *)mapped, (size_t)size);
+}
+
+struct search {
+    struct tam_place *place;
+    unsigned type;
+};
+
+static void take_if_covers(const Elf64_Sym *symbol, const char *name, void *context)
+{
+    const struct search *search = context;
+    struct tam_place *place = search->place;
+    size_t offset = place->module_offset - symbol->st_value;
+    if (ELF64_ST_TYPE(symbol->st_info) != search->type || offset >= symbol->st_size)
+        return;
+    (void)snprintf(place->symbol, sizeof place->symbol, "%s", name);
+    place->symbol_offset = offset;
+}
+
+static void find_symbol(struct tam_place *place, unsigned type)
+{
+    place->symbol[0] = 0;
+    tam_symbols_visit(place->module, take_if_covers, &(struct search){place, type});
 }
 
 void tam_module_path(char path[TAM_MODULE_PATH_BYTES], const char *loaders_name)

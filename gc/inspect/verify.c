@@ -78,21 +78,17 @@ void tam_verify_poison(struct tam_object object)
     memset(object.begin, TAM_POISON, tam_min(object.bytes, MOST_POISON));
 }
 
-// A listed cell keeps its link, and stays zero if its kind is cleared. So a cell that is free
-// already is left alone: it may be listed.
+static void poison_if_dead(struct tam_object object, void *unused)
+{
+    (void)unused;
+    if (!(object.state & tam_space.colour))
+        tam_verify_poison(object);
+}
+
+// Cells that are free already are left alone, as some thread's run may list them.
 void tam_verify_poison_dead(void)
 {
-    TAM_FOR_EACH_BLOCK (block) {
-        size_t bytes = tam_block_cell_bytes(block);
-        char *cell = tam_block_address(block);
-        for (size_t left = tam_block_cells(block); left > 0; left--, cell += bytes) {
-            unsigned state = tam_state_load(cell);
-            if (state == TAM_STATE_CACHED && !tam_kinds[block->kind].cleared)
-                memset(cell + sizeof(void *), TAM_POISON, bytes - sizeof(void *));
-            else if (tam_state_is_object(state) && !(state & tam_space.colour))
-                tam_verify_poison((struct tam_object){cell, bytes, block, state});
-        }
-    }
+    tam_heap_visit_objects(poison_if_dead, NULL);
 }
 
 void tam_verify_swept(const struct tam_report *report)

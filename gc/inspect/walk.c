@@ -60,7 +60,8 @@ static void follow(struct tam_walk *walk, uintptr_t word, const void *slot, enum
 static void follow_span(struct tam_walk *walk, struct tam_span span, uintptr_t shift)
 {
     for (const tam_word *slot = span.begin; slot < span.end; slot++)
-        follow(walk, *slot, (const void *)((uintptr_t)slot + shift), span.reach);
+        if (tam_space_contains((const void *)*slot))
+            follow(walk, *slot, (const void *)((uintptr_t)slot + shift), span.reach);
 }
 
 static void follow_reported(struct tam_marker *marker, uintptr_t word, const void *slot)
@@ -172,7 +173,9 @@ static void follow_roots(struct tam_walk *walk)
 {
     follow_kept(walk);
     start_hold(walk, TAM_HOLD_UNCOLLECTABLE);
-    tam_heap_visit_objects(visit_pinned, walk);
+    TAM_FOR_EACH_BLOCK (block)
+        if (tam_kinds[block->kind].pinned || block->mixed)
+            tam_block_visit_objects(block, visit_pinned, walk);
     start_hold(walk, TAM_HOLD_FINALIZER_DATA);
     TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, false)
         follow(walk, (uintptr_t)each->finalizer.data, NULL, TAM_REACH_ANYWHERE);
@@ -206,6 +209,9 @@ static bool holds_value(const struct tam_walk *walk, const struct wait *wait)
 
 static void scan_step(struct tam_walk *walk, size_t index)
 {
+    enum { PREFETCHED = 16 };
+    __builtin_prefetch(
+        walk->steps.items[tam_min(index + PREFETCHED, walk->steps.count - 1)].object);
     struct tam_step step = walk->steps.items[index];
     walk->source = (struct tam_step){.from = index, .edge = TAM_EDGE_FIELD};
     if (!step.unscanned)

@@ -1,0 +1,23 @@
+// Statistics and the heap profile.
+#include "gc/cycle/collect.h"
+#include "gc/cycle/init.h"
+#include "gc/inspect/profile.h"
+#include "gc/inspect/stats.h"
+#include "gc/os/lock.h"
+
+#include <errno.h>
+
+void tamis_get_stats(struct tamis_stats *stats)
+{
+    TAM_LOCK_SCOPE();
+    tam_stats_get(stats);
+}
+
+int tamis_write_profile(const char *path)
+{
+    tam_ensure_initialized();
+    if (!tam_sample_period)
+        return ENODATA;
+    tam_collect(TAM_CAUSE_REQUEST, NULL);
+    return tam_profile_write(path);
+}

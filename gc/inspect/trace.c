@@ -1,0 +1,156 @@
+#include "gc/inspect/trace.h"
+
+#include "gc/heap/pages.h"
+#include "gc/inspect/output.h"
+#include "gc/inspect/stats.h"
+#include "gc/inspect/symbols.h"
+#include "gc/os/system.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct tam_output output = {.what = "trace"};
+static struct tam_buffer buffer;
+
+// The thread on whose track events go, and its name as last written.
+static struct track {
+    int process;
+    int thread;
+    char name[16];
+} track;
+
+// The length of the UTF-8 character that starts here, or 0 if it is not well formed (RFC 3629).
+static size_t character_length(const unsigned char *text)
+{
+    unsigned first = text[0];
+    if (first < 0x80)
+        return 1;
+    unsigned least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    unsigned most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    if (first < 0xc2 || first > 0xf4 || text[1] < least || text[1] > most)
+        return 0;
+    size_t length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+// A name is any bytes, and the kernel may cut a thread's in the middle of a character.
+static void add_escaped(const char *name)
+{
+    for (const unsigned char *at = (const unsigned char *)name; *at;) {
+        size_t length = character_length(at);
+        if (length == 0 || *at < ' ' || *at == '"' || *at == '\\')
+            tam_buffer_print(&buffer, "\\u%04x", length ? *at : 0xfffd);
+        else
+            tam_buffer_add(&buffer, at, length);
+        at += tam_max(length, 1);
+    }
+}
+
+// Leaves the event open.
+static void start_event(const char *phase, const char *name, uint64_t ns)
+{
+    tam_buffer_print(&buffer,
+                     "%s{\"ph\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%lu.%03lu",
+                     buffer.bytes.count || !tam_output_is_new(&output) ? ",\n" : "[\n", phase, name,
+                     track.process, track.thread, ns / 1000, ns % 1000);
+}
+
+static void add_name(const char *of, const char *name)
+{
+    start_event("M", of, 0);
+    tam_buffer_print(&buffer, ",\"args\":{\"name\":\"");
+    add_escaped(name);
+    tam_buffer_print(&buffer, "\"}}");
+}
+
+static void enter_own_track(void)
+{
+    struct track last = track;
+    track = (struct track){.process = getpid(), .thread = (int)tam_syscall(SYS_gettid)};
+    tam_syscall(SYS_prctl, PR_GET_NAME, track.name);
+    if (tam_output_is_new(&output)) {
+        char program[TAM_MODULE_PATH_BYTES];
+        tam_module_path(program, "");
+        add_name("process_name", program);
+    }
+    if (memcmp(&track, &last, sizeof track) != 0)
+        add_name("thread_name", track.name);
+}
+
+static void start_slice(const char *name, uint64_t begin_ns, uint64_t end_ns)
+{
+    uint64_t ns = end_ns - begin_ns;
+    start_event("X", name, begin_ns);
+    tam_buffer_print(&buffer, ",\"cat\":\"gc\",\"dur\":%lu.%03lu", ns / 1000, ns % 1000);
+}
+
+static void add_phase(const char *name, uint64_t begin_ns, uint64_t end_ns)
+{
+    start_slice(name, begin_ns, end_ns);
+    tam_buffer_print(&buffer, "}");
+}
+
+static void add_sizes(uint64_t ns, size_t live)
+{
+    start_event("C", "heap bytes", ns);
+    tam_buffer_print(&buffer, ",\"args\":{\"size\":%zu,\"live\":%zu}}", tam_footprint.resident,
+                     live);
+}
+
+static void flush(void)
+{
+    tam_output_write(&output, &buffer, !tam_output_is_new(&output));
+}
+
+bool tam_trace_init(void)
+{
+    if (!tam_output_choose(&output, "TAMIS_TRACE"))
+        return false;
+    enter_own_track();
+    add_sizes(tam_now_ns(), 0);
+    flush();
+    return true;
+}
+
+void tam_trace_add(const struct tam_report *report, size_t number)
+{
+    if (!output.pattern)
+        return;
+    struct tamis_stats stats;
+    tam_stats_get(&stats);
+    enter_own_track();
+    start_slice(report->young ? "young collection" : "full collection", report->stopping_ns,
+                report->resumed_ns);
+    tam_buffer_print(&buffer, ",\"args\":{\"number\":%zu,\"threads\":%zu}}", number,
+                     report->threads);
+    add_phase("stop", report->stopping_ns, report->stopped_ns);
+    add_phase("mark", report->stopped_ns, report->marked_ns);
+    add_phase("weak", report->marked_ns, report->settled_ns);
+    add_phase("sweep", report->settled_ns, report->swept_ns);
+    add_phase("resume", report->swept_ns, report->resumed_ns);
+    add_sizes(report->resumed_ns, stats.live_bytes);
+    start_event("C", "root bytes", report->resumed_ns);
+    for (size_t sort = 0; sort < TAMIS_ROOT_SORTS; sort++)
+        tam_buffer_print(&buffer, "%s\"%s\":%zu", sort ? "," : ",\"args\":{",
+                         tam_root_sort_names[sort], stats.root_bytes[sort]);
+    tam_buffer_print(&buffer, "}}");
+    flush();
+}
+
+// A forked child that never collected has no file.
+void tam_trace_finish(void)
+{
+    if (!output.pattern || tam_output_is_new(&output))
+        return;
+    struct tamis_stats stats;
+    tam_stats_get(&stats);
+    add_sizes(tam_now_ns(), stats.live_bytes);
+    tam_buffer_print(&buffer, "\n]\n");
+    flush();
+    output.pattern = NULL;
+}
