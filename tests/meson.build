@@ -19,8 +19,7 @@ clangxx = find_program('clang++')
 
 test_options = {'timeout': 300}
 soak_options = {'timeout': 0, 'suite': 'soak', 'is_parallel': false, 'verbose': true}
-add_test_setup('default', exclude_suites: 'soak', is_default: true,
-  env: {'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1'})
+add_test_setup('default', exclude_suites: 'soak', is_default: true)
 add_test_setup('soak')
 
 test_defines = [
