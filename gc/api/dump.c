@@ -84,14 +84,21 @@ void GC_dump_finalization(void)
                   each->finalizer.data);
 }
 
+static void print_cells(void **cell)
+{
+    for (; cell; cell = *cell)
+        GC_printf("Free cell at %p\n", (void *)cell);
+}
+
 // Each thread has its own lists, and only the caller's can be read safely.
 void GC_print_free_list(int kind, size_t granules)
 {
     if ((unsigned)kind >= tam_kind_count || granules > TAM_MAX_CELL / TAM_GRANULE)
         return;
-    const struct tamis_run *run = tam_cache_shelf(tam_my_cache, (unsigned)kind).runs;
-    if (run)
-        run += tam_class_for(granules * TAM_GRANULE);
-    for (void **cell = run ? run->free : NULL; cell; cell = *cell)
-        GC_printf("Free cell at %p\n", (void *)cell);
+    struct tam_shelf shelf = tam_cache_shelf(tam_my_cache, (unsigned)kind);
+    unsigned size_class = tam_class_for(granules * TAM_GRANULE);
+    if (shelf.runs)
+        print_cells(shelf.runs[size_class].free);
+    if (shelf.bins)
+        print_cells(shelf.bins[size_class].first);
 }
