@@ -143,11 +143,9 @@ void tam_schedule_plan_next(const struct tam_report *report, bool requested)
         .requested = requested,
         .scanned = report->live.scanned,
         .leaf = report->live.leaf + tam_schedule.outside,
-        .roots = report->client_root_bytes + report->threads * THREAD_BYTES + tam_weak_bytes(),
+        .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES + tam_weak_bytes(),
         .resident = tam_footprint.resident + tam_schedule.outside,
     };
-    for (size_t sort = 0; sort < TAM_ROOT_SORTS; sort++)
-        sample.roots += report->root_bytes[sort];
     tam_pacer_update(&tam_schedule.pacer, limits(), sample);
     if (!report->young) {
         last_full = sample;

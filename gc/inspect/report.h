@@ -19,6 +19,14 @@ struct tam_report {
     struct tam_census live;
 };
 
+TAM_INLINE size_t tam_report_root_bytes(const struct tam_report *report)
+{
+    size_t bytes = report->client_root_bytes;
+    for (size_t sort = 0; sort < TAM_ROOT_SORTS; sort++)
+        bytes += report->root_bytes[sort];
+    return bytes;
+}
+
 extern TAM_HIDDEN bool tam_report_logs;
 
 // After threads have resumed, with the collector lock held.
