@@ -57,27 +57,24 @@ TAM_INLINE struct tam_object tam_object_starting_at(const void *begin)
                                tam_state_load(begin)};
 }
 
+// The offset in the heap of the cell around this offset. Outside blocks, and in the slack at a
+// block's end, the result is some place whose state is free.
+TAM_INLINE uintptr_t tam_cell_offset(uintptr_t offset)
+{
+    const struct tam_page *page = &tam_space.pages[offset >> TAM_PAGE_SHIFT];
+    const struct tam_class *cells = &tam_classes[page->size_class];
+    uintptr_t block = ((offset >> TAM_PAGE_SHIFT) - page->distance) << TAM_PAGE_SHIFT;
+    return block + ((offset - block) * cells->reciprocal >> 32) * cells->cell_bytes;
+}
+
 // The allocated object that any address points into. Takes no lock.
 TAM_INLINE struct tam_object tam_object_at(const void *address)
 {
     if (!tam_space_contains(address))
         return (struct tam_object){0};
-    struct tam_page *block = tam_block_of(address);
-    unsigned size_class = block->size_class;
-    char *begin = tam_block_address(block);
-    size_t bytes;
-    if (tam_likely(size_class != TAM_CLASS_LARGE)) {
-        // For TAM_CLASS_NONE, and in the slack at a block's end, this finds a free state.
-        const struct tam_class *cells = &tam_classes[size_class];
-        bytes = cells->cell_bytes;
-        begin += ((size_t)((const char *)address - begin) * cells->reciprocal >> 32) * bytes;
-    } else {
-        bytes = (size_t)block->pages * TAM_PAGE;
-    }
-    unsigned state = tam_state_load(begin);
-    if (!tam_state_is_object(state))
-        return (struct tam_object){0};
-    return (struct tam_object){begin, bytes, block, state};
+    struct tam_object object = tam_object_starting_at(
+        (const void *)(tam_space.base + tam_cell_offset((uintptr_t)address - tam_space.base)));
+    return tam_state_is_object(object.state) ? object : (struct tam_object){0};
 }
 
 // The first block at or after a page, or NULL.

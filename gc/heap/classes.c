@@ -8,7 +8,7 @@ static const uint16_t inexact_sizes[] = {
 
 static_assert(TAM_CLASS_LAST_EXACT + 1 + TAM_COUNT(inexact_sizes) == TAM_CLASSES, "class count");
 
-struct tam_class tam_classes[TAM_CLASSES];
+struct tam_class tam_classes[TAM_CLASSES + 1];
 uint8_t tam_class_by_granules[TAM_MAX_CELL / TAM_GRANULE + 1];
 
 // One survivor pins a block, so a block is as small as it can be without wasting over a 16th.

@@ -22,7 +22,8 @@ struct tam_class {
     uint8_t pages;
 };
 
-extern TAM_HIDDEN struct tam_class tam_classes[TAM_CLASSES];
+// All zero for TAM_CLASS_NONE and TAM_CLASS_LARGE.
+extern TAM_HIDDEN struct tam_class tam_classes[TAM_CLASSES + 1];
 extern TAM_HIDDEN uint8_t tam_class_by_granules[TAM_MAX_CELL / TAM_GRANULE + 1];
 
 void tam_classes_init(void);

@@ -1,7 +1,7 @@
 #include "gc/mark/filter_loop.h"
 
 // Every such processor has NEON.
-uintptr_t *tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end)
+size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end)
 {
     return tam_filter_loop(found, word, end);
 }

@@ -5,18 +5,33 @@
 
 typedef uint64_t tam_lanes __attribute__((vector_size(32), aligned(8), may_alias));
 
+// Stores the offsets of all the words, and returns whether all of them are in the heap.
+TAM_INLINE bool tam_filter_dense_group(uintptr_t *found, const tam_word *word, size_t words,
+                                       uintptr_t base, size_t bytes)
+{
+    tam_lanes outside = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < words; i += sizeof(tam_lanes) / sizeof *word) {
+        tam_lanes offsets = *(const tam_lanes *)(word + i) - base;
+        *(tam_lanes *)(found + i) = offsets;
+        outside |= offsets | (bytes - 1 - offsets);
+    }
+    return (int64_t)(outside[0] | outside[1] | outside[2] | outside[3]) >= 0;
+}
+
 // Stacks, data segments and buffers are mostly not pointers, and arrays are often filled with one
 // value, so most groups are passed over after one test.
-TAM_INLINE uintptr_t *tam_filter_loop(uintptr_t *found, const tam_word *word, const tam_word *end)
+TAM_INLINE size_t tam_filter_loop(uintptr_t *found, const tam_word *word, const tam_word *end)
 {
     enum { LANES = sizeof(tam_lanes) / sizeof *word, GROUP = 4 * LANES };
     const uintptr_t base = tam_space.base;
     const size_t bytes = tam_space.bytes;
     const uintptr_t mask = tam_space.window_mask;
     const uintptr_t window = base & mask;
+    size_t count = 0;
 
     if (word < end)
-        found = tam_filter_word(found, *word++, base, bytes);
+        count = tam_filter_word(found, count, *word++, base, bytes);
     for (; end - word >= GROUP; word += GROUP) {
         tam_lanes hits = {0};
 #pragma GCC unroll 4
@@ -27,11 +42,15 @@ TAM_INLINE uintptr_t *tam_filter_loop(uintptr_t *found, const tam_word *word, co
         }
         if (!(hits[0] | hits[1] | hits[2] | hits[3]))
             continue;
+        if (tam_filter_dense_group(found + count, word, GROUP, base, bytes)) {
+            count += GROUP;
+            continue;
+        }
 #pragma GCC unroll 16
         for (size_t i = 0; i < GROUP; i++)
-            found = tam_filter_word(found, word[i], base, bytes);
+            count = tam_filter_word(found, count, word[i], base, bytes);
     }
     while (word < end)
-        found = tam_filter_word(found, *word++, base, bytes);
-    return found;
+        count = tam_filter_word(found, count, *word++, base, bytes);
+    return count;
 }

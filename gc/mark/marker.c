@@ -11,13 +11,12 @@
 #include "gc/mark/filter.h"
 #include "gc/mark/work.h"
 
-#include <limits.h>
-
 enum {
     WORDS_PER_GRANULE = TAM_GRANULE / sizeof(tam_word),
     MAX_OBJECT_WORDS = TAM_SHAPE_MAX_GRANULES * WORDS_PER_GRANULE,
     BATCH = 32,        // Objects in each stage.
-    BATCH_WORDS = 512, // A batch ends early after this many words.
+    BATCH_WORDS = 768, // Larger objects are flushed early, to find no more than about this.
+    SMALL_GRANULES = 8,
     MAX_FOUND = BATCH_WORDS + MAX_OBJECT_WORDS + 1,
     NARROW = 6,           // Up to this many waiting objects, the plain loop is faster.
     STEPS_PER_POLL = 512, // Objects scanned between looks at what other markers want.
@@ -34,15 +33,15 @@ struct view {
     size_t bytes;
     uint8_t *states;
     unsigned colour;
-    unsigned first_granule; // A bit for each offset in it that counts.
-    enum tam_reach reach;
+    bool total;             // Every interior pointer counts. A constant in each copy of the loops.
+    unsigned first_granule; // Otherwise: a bit for each offset in it that counts.
 };
 
-TAM_INLINE struct view view_for(enum tam_reach reach)
+TAM_INLINE struct view view_for(bool total)
 {
-    unsigned first_granule = tam_reach_is_total(reach) ? UINT_MAX : (unsigned)tam_displacements[0];
-    return (struct view){tam_space.base,   tam_space.bytes, tam_space.states,
-                         tam_space.colour, first_granule,   reach};
+    return (struct view){
+        tam_space.base,   tam_space.bytes, tam_space.states,
+        tam_space.colour, total,           (uint16_t)tam_displacements[0] * 0x10001U};
 }
 
 TAM_INLINE unsigned state_of(const struct view *view, uintptr_t offset)
@@ -50,30 +49,40 @@ TAM_INLINE unsigned state_of(const struct view *view, uintptr_t offset)
     return __atomic_load_n(&view->states[offset >> TAM_GRANULE_SHIFT], __ATOMIC_RELAXED);
 }
 
-// Returns the offset of the object that this offset keeps alive, or 0.
-static TAM_NOINLINE uintptr_t resolve_interior(uintptr_t offset, enum tam_reach reach)
+// Returns the offset of the object that this offset keeps alive, or 0. Inline, as it is the common
+// case in some languages.
+TAM_INLINE uintptr_t resolve_interior(const struct view *view, uintptr_t offset)
 {
-    const char *begin = tam_object_kept_by(tam_space.base + offset, reach).begin;
-    return begin ? (uintptr_t)begin - tam_space.base : 0;
+    uintptr_t begin = tam_cell_offset(offset);
+    return view->total || tam_displacement_counts(offset - begin, TAM_REACH_HEAP) ? begin : 0;
+}
+
+// One test for both exceptions: subtracting 1 gives a free state every colour, and leaves the
+// colour of any other as it is.
+TAM_INLINE bool is_unmarked_object(const struct view *view, unsigned state)
+{
+    return !((state - 1) & view->colour);
 }
 
 // If the offset keeps an unmarked object alive, marks that, moves the offset into its first
-// granule and returns its shape. Otherwise returns TAM_SHAPE_LEAF: there is nothing to scan.
-TAM_INLINE unsigned claim(const struct view *view, uintptr_t *offset)
+// granule, stores its shape and returns true.
+TAM_INLINE bool claim(const struct view *view, uintptr_t *offset, unsigned *shape)
 {
     unsigned state = state_of(view, *offset);
-    if (tam_unlikely(state == TAM_STATE_FREE)) {
-        *offset = resolve_interior(*offset, view->reach);
-        if (!*offset)
-            return TAM_SHAPE_LEAF;
+    if (tam_unlikely(!is_unmarked_object(view, state))) {
+        if (state != TAM_STATE_FREE)
+            return false;
+        *offset = resolve_interior(view, *offset);
         state = state_of(view, *offset);
+        if (!is_unmarked_object(view, state))
+            return false;
     }
-    if (state & view->colour || !(view->first_granule >> *offset % TAM_GRANULE & 1))
-        return TAM_SHAPE_LEAF;
-    unsigned shape = tam_state_shape(state);
-    __atomic_store_n(&view->states[*offset >> TAM_GRANULE_SHIFT], (uint8_t)(shape | view->colour),
+    if (!view->total && tam_unlikely(!(view->first_granule >> *offset % 32 & 1)))
+        return false;
+    *shape = tam_state_shape(state);
+    __atomic_store_n(&view->states[*offset >> TAM_GRANULE_SHIFT], (uint8_t)(*shape | view->colour),
                      __ATOMIC_RELAXED);
-    return shape;
+    return true;
 }
 
 static TAM_COLD void grow_stack(struct tam_marker *marker)
@@ -99,27 +108,39 @@ TAM_INLINE void close_stack(struct tam_marker *marker, const tam_grey *top)
     marker->stack.count = (size_t)(top - marker->stack.items);
 }
 
-TAM_INLINE tam_grey *mark_and_push(const struct view *view, tam_grey *top, uintptr_t offset)
+TAM_INLINE size_t drop_marked(const struct view *view, uintptr_t *found, size_t count)
 {
-    unsigned shape = claim(view, &offset);
-    *top = tam_grey_at(offset, shape);
-    return top + (shape != TAM_SHAPE_LEAF);
+    size_t kept = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t offset = found[i];
+        found[kept] = offset;
+        kept += (state_of(view, offset) & view->colour) < 1;
+    }
+    return kept;
 }
 
+// Dropping the marked ones first makes the branch in `claim` predictable, unless it already is.
 TAM_INLINE void mark_found(struct tam_marker *marker, const struct view *view, uintptr_t *found,
-                           const uintptr_t *end)
+                           size_t count)
 {
-    uintptr_t *unmarked_end = found;
-#pragma GCC unroll 2
-    for (const uintptr_t *at = found; at < end; at++) {
-        uintptr_t offset = *at;
-        *unmarked_end = offset;
-        unmarked_end += !(state_of(view, offset) & view->colour);
-    }
+    size_t kept = marker->finds_mostly_new ? count : drop_marked(view, found, count);
+    size_t marked_before = count - kept;
     tam_grey *top = open_stack(marker);
-    for (; found < unmarked_end; found++)
-        top = mark_and_push(view, top, *found);
-    close_stack(marker, top);
+    size_t pushed = 0;
+    for (size_t i = 0; i < kept; i++) {
+        uintptr_t offset = found[i];
+        unsigned shape;
+        if (tam_unlikely(!claim(view, &offset, &shape))) {
+            marked_before++;
+            continue;
+        }
+        top[pushed] = tam_grey_at(offset, shape);
+        pushed += shape < TAM_SHAPE_LEAF;
+    }
+    close_stack(marker, top + pushed);
+    if (count)
+        marker->finds_mostly_new = marked_before <= count / 16;
 }
 
 TAM_INLINE void count_steps(struct tam_marker *marker, size_t steps)
@@ -135,15 +156,14 @@ TAM_INLINE void count_steps(struct tam_marker *marker, size_t steps)
 static TAM_NOINLINE void scan_uncommon(struct tam_marker *marker, tam_grey grey)
 {
     const char *object = (const char *)tam_space.base + tam_grey_offset(grey);
-    tam_scan_object(marker, tam_object_starting_at(object), tam_state_shape((unsigned)grey),
-                    TAM_SCAN_LAZILY);
+    tam_scan_object(marker, tam_object_starting_at(object), tam_grey_shape(grey), TAM_SCAN_LAZILY);
 }
 
 // Follows one chain for a while, pushing whatever branches off it.
 TAM_INLINE void follow_chain(struct tam_marker *marker, const struct view *view)
 {
     tam_grey grey = marker->stack.items[--marker->stack.count];
-    unsigned shape = tam_state_shape((unsigned)grey);
+    unsigned shape = tam_grey_shape(grey);
     if (shape > TAM_SHAPE_MAX_GRANULES) {
         scan_uncommon(marker, grey);
         count_steps(marker, 1);
@@ -160,10 +180,9 @@ TAM_INLINE void follow_chain(struct tam_marker *marker, const struct view *view)
 #pragma GCC unroll 2
         for (; word < end; word++) {
             uintptr_t offset = *word - view->base;
-            if (offset >= view->bytes)
-                continue;
-            unsigned found_shape = claim(view, &offset);
-            if (found_shape == TAM_SHAPE_LEAF)
+            unsigned found_shape;
+            if (offset >= view->bytes || !claim(view, &offset, &found_shape) ||
+                found_shape == TAM_SHAPE_LEAF)
                 continue;
             if (shape != TAM_SHAPE_LEAF)
                 *top++ = tam_grey_at(current, shape);
@@ -184,61 +203,85 @@ TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, 
         tam_grey grey = *--top;
         const char *object = (const char *)view->base + tam_grey_offset(grey);
         __builtin_prefetch(object);
-        __builtin_prefetch(object + (size_t)tam_state_shape((unsigned)grey) * TAM_GRANULE - 1);
+        __builtin_prefetch(object + (size_t)tam_grey_shape(grey) * TAM_GRANULE - 1);
         batch[i] = grey;
     }
     close_stack(marker, top);
     return count;
 }
 
-// Returns the end of what it found.
-TAM_INLINE uintptr_t *filter_batch(struct tam_marker *marker, const struct view *view,
-                                   const tam_grey *batch, size_t count, uintptr_t *found)
+static TAM_NOINLINE void mark_found_in(struct tam_marker *marker, bool total, uintptr_t *found,
+                                       size_t count)
 {
-    uintptr_t *end = found;
-    for (size_t i = 0; i < count; i++) {
-        unsigned granules = tam_state_shape((unsigned)batch[i]);
-        if (tam_unlikely(granules > TAM_SHAPE_MAX_GRANULES)) {
-            scan_uncommon(marker, batch[i]);
-            continue;
+    if (total) {
+        const struct view view = view_for(true);
+        mark_found(marker, &view, found, count);
+    } else {
+        const struct view view = view_for(false);
+        mark_found(marker, &view, found, count);
+    }
+}
+
+// Returns how many it found.
+TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *view,
+                               const tam_grey *batch, size_t objects, uintptr_t *found)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < objects; i++) {
+        unsigned granules = tam_grey_shape(batch[i]);
+        if (tam_unlikely(granules > SMALL_GRANULES)) {
+            if (granules > TAM_SHAPE_MAX_GRANULES) {
+                scan_uncommon(marker, batch[i]);
+                continue;
+            }
+            if (count > BATCH_WORDS - BATCH * SMALL_GRANULES * WORDS_PER_GRANULE) {
+                mark_found_in(marker, view->total, found, count);
+                count = 0;
+            }
         }
         const tam_word *word = (const tam_word *)(view->base + tam_grey_offset(batch[i]));
-        if (granules > 2 && tam_unlikely(end > found + BATCH_WORDS - 4 * BATCH)) {
-            mark_found(marker, view, found, end);
-            end = found;
-        }
         do {
-            end = tam_filter_word(end, word[0], view->base, view->bytes);
-            end = tam_filter_word(end, word[1], view->base, view->bytes);
+            count = tam_filter_word(found, count, word[0], view->base, view->bytes);
+            count = tam_filter_word(found, count, word[1], view->base, view->bytes);
             word += WORDS_PER_GRANULE;
         } while (--granules);
     }
-    return end;
+    return count;
 }
 
-TAM_INLINE void run_pipeline(struct tam_marker *marker, const struct view *view)
+static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
+    const struct view view = view_for(total);
     tam_grey batch[BATCH];
     uintptr_t found[MAX_FOUND];
-    uintptr_t *end = found;
+    size_t count = 0;
     do {
-        size_t count = pop_batch(marker, view, batch);
-        mark_found(marker, view, found, end); // The last batch's, while this one's memory arrives.
-        end = filter_batch(marker, view, batch, count, found);
-        count_steps(marker, count);
-    } while (marker->stack.count + (size_t)(end - found) > NARROW);
-    mark_found(marker, view, found, end);
+        size_t objects = pop_batch(marker, &view, batch);
+        mark_found_in(marker, total, found,
+                      count); // The last batch's, while this one's memory arrives.
+        count = filter_batch(marker, &view, batch, objects, found);
+        count_steps(marker, objects);
+    } while (marker->stack.count + count > NARROW);
+    mark_found_in(marker, total, found, count);
 }
 
-void tam_marker_trace(struct tam_marker *marker)
+TAM_INLINE void trace(struct tam_marker *marker, bool total)
 {
-    const struct view view = view_for(TAM_REACH_HEAP);
+    const struct view view = view_for(total);
     while (marker->stack.count > 0) {
         if (marker->stack.count <= NARROW)
             follow_chain(marker, &view);
         else
-            run_pipeline(marker, &view);
+            run_pipeline(marker, total);
     }
+}
+
+void tam_marker_trace(struct tam_marker *marker)
+{
+    if (tam_reach_is_total(TAM_REACH_HEAP))
+        trace(marker, true);
+    else
+        trace(marker, false);
 }
 
 bool tam_marker_init(struct tam_marker *marker)
@@ -263,8 +306,11 @@ void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
         marker->report(marker, word, slot);
         return;
     }
-    const struct view view = view_for(reach);
-    close_stack(marker, mark_and_push(&view, open_stack(marker), word - view.base));
+    const struct view view = view_for(tam_reach_is_total(reach));
+    uintptr_t offset = word - view.base;
+    unsigned shape;
+    if (claim(&view, &offset, &shape) && shape != TAM_SHAPE_LEAF)
+        tam_marker_push(marker, (const void *)(view.base + offset), shape);
 }
 
 void tam_mark_span_now(struct tam_marker *marker, struct tam_span span)
@@ -274,12 +320,14 @@ void tam_mark_span_now(struct tam_marker *marker, struct tam_span span)
             tam_mark_word(marker, *word, word, span.reach);
         return;
     }
-    const struct view view = view_for(span.reach);
+    bool total = tam_reach_is_total(span.reach);
     uintptr_t found[MAX_FOUND];
     while (span.begin < span.end) {
         const tam_word *end =
             span.begin + tam_min((size_t)(span.end - span.begin), BATCH_WORDS + 1);
-        mark_found(marker, &view, found, tam_filter_words(found, span.begin, end));
+        size_t count = tam_filter_words(found, span.begin, end);
+        if (count)
+            mark_found_in(marker, total, found, count);
         span.begin = end;
     }
 }

@@ -8,12 +8,13 @@
 #include "gc/heap/block.h"
 #include "gc/os/vector.h"
 
-// A marked object that is yet to be scanned: its granule's number above its shape.
+// A marked object that is yet to be scanned: its offset in the heap, above a byte for its shape.
 typedef uintptr_t tam_grey;
 
 struct tam_marker {
     TAM_VECTOR(tam_grey) stack;
-    bool is_leader; // The thread that runs the collection.
+    bool is_leader;        // The thread that runs the collection.
+    bool finds_mostly_new; // Few of the pointers seen lately led to marked objects.
     unsigned steps_to_poll;
     // If set, nothing is marked: each word that would be followed is passed here instead.
     void (*report)(struct tam_marker *marker, uintptr_t word, const void *slot);
@@ -39,16 +40,21 @@ TAM_INLINE struct tam_span tam_span_between(const void *begin, const void *end,
     return (struct tam_span){(const tam_word *)first, (const tam_word *)last, reach};
 }
 
-enum { TAM_GREY_SHAPE_BITS = 6 };
+enum { TAM_GREY_SHAPE_BITS = 8 };
 
 TAM_INLINE tam_grey tam_grey_at(uintptr_t heap_offset, unsigned shape)
 {
-    return heap_offset >> TAM_GRANULE_SHIFT << TAM_GREY_SHAPE_BITS | shape;
+    return heap_offset >> TAM_GRANULE_SHIFT << (TAM_GRANULE_SHIFT + TAM_GREY_SHAPE_BITS) | shape;
 }
 
 TAM_INLINE uintptr_t tam_grey_offset(tam_grey grey)
 {
-    return grey >> TAM_GREY_SHAPE_BITS << TAM_GRANULE_SHIFT;
+    return grey >> TAM_GREY_SHAPE_BITS;
+}
+
+TAM_INLINE unsigned tam_grey_shape(tam_grey grey)
+{
+    return (uint8_t)grey;
 }
 
 // The calling thread's marker while it takes part in a marking phase, and otherwise NULL.
