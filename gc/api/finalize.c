@@ -12,13 +12,16 @@ static void register_finalizer(void *object, struct tam_finalizer finalizer, enu
 {
     if (GC_find_leak)
         finalizer.function = NULL;
+    bool wanted = finalizer.function;
     TAM_LOCK_SCOPE();
     if (!tam_finalizers_swap(object, order, &finalizer)) {
         tam_warn("out of memory: no finalizer was registered for %#lx", object);
         return;
     }
-    if (!finalizer.function)
-        tam_schedule_spend(sizeof(struct tam_finalizable));
+    // The entry, its place in the queue, and the object, which outlives its death by a cycle.
+    if (!finalizer.function && wanted)
+        tam_schedule_spend_on_tables(2 * sizeof(struct tam_finalizable) +
+                                     tam_object_at(object).bytes);
     if (old_function)
         *old_function = finalizer.function;
     if (old_data)

@@ -22,7 +22,7 @@ static int add_link(struct tam_table *links, void **link, const void *target)
     if (GC_find_leak)
         return GC_UNIMPLEMENTED;
     TAM_LOCK_SCOPE();
-    tam_schedule_spend(sizeof(struct tam_link));
+    tam_schedule_spend_on_tables(sizeof(struct tam_link));
     return tam_links_add(links, link, target);
 }
 
@@ -92,7 +92,7 @@ struct tamis_ephemeron *tamis_ephemeron_new(const void *key, const void *value)
         return NULL;
     TAM_LOCK_SCOPE();
     *ephemeron = (struct tamis_ephemeron){(void *)key, key ? (void *)value : NULL};
-    tam_schedule_spend(sizeof(struct tam_entry));
+    tam_schedule_spend_on_tables(sizeof(struct tam_entry));
     return tam_ephemerons_add(ephemeron) ? ephemeron : NULL;
 }
 

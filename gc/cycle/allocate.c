@@ -3,6 +3,7 @@
 #include "gc/cycle/collect.h"
 #include "gc/cycle/init.h"
 #include "gc/cycle/ledger.h"
+#include "gc/cycle/prefault.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
 #include "gc/inspect/profile.h"
@@ -74,8 +75,11 @@ static enum outcome claim_blocks(struct tamis_run *run, unsigned kind, unsigned 
     tam_cache_post_totals(tam_my_cache);
     if (!paced && tam_schedule_is_due(TAM_PAGE))
         return COLLECTION_DUE;
+    size_t resident = tam_footprint.resident;
     size_t claimed = tam_run_claim(run, kind, size_class);
     tam_allocate_account(claimed);
+    if (tam_footprint.resident > resident)
+        tam_prefault_after(run->block, tam_schedule_room());
     return claimed ? GRANTED : EXHAUSTED;
 }
 
@@ -97,8 +101,10 @@ static struct tam_shelf stock_shelf(unsigned kind, unsigned size_class)
             return shelf;
         enum outcome outcome = GRANTED;
         if (!tam_run_advance(run) &&
-            (outcome = claim_blocks(run, kind, size_class, effort.paced)) == GRANTED)
+            (outcome = claim_blocks(run, kind, size_class, effort.paced)) == GRANTED) {
             tam_run_list_cells(run);
+            tam_prefault_start();
+        }
         if (tam_likely(outcome == GRANTED)) {
             if (tam_likely(!tam_sample_period))
                 return shelf;

@@ -1,5 +1,6 @@
 #include "gc/cycle/fork.h"
 
+#include "gc/cycle/prefault.h"
 #include "gc/cycle/schedule.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/workers.h"
@@ -27,6 +28,7 @@ void tam_fork_child(void)
         return;
     tam_workers_forget_in_child();
     tam_dirty_forget_in_child();
+    tam_prefault_forget_in_child();
     tam_schedule.next_is_young = false;
     tam_roots_fork_child();
 }

@@ -15,7 +15,7 @@ static bool start_series(struct tam_generations *state, struct tam_generation_sa
         return false;
     }
     bool growing = sample.growth > sample.allocated / 2;
-    return sample.cost_ns >= LEAST_FULL_NS && !growing;
+    return sample.cost_ns >= LEAST_FULL_NS && !growing && sample.exposed < sample.scanned / 2;
 }
 
 bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample)

@@ -24,6 +24,8 @@ struct tam_generation_sample {
     uint64_t cost_ns; // With the mutator's share: the faults on guarded pages.
     size_t allocated; // Since the previous collection.
     size_t growth;    // Of the live bytes, since then.
+    size_t scanned;   // Live bytes that may hold pointers.
+    size_t exposed;   // Those that a young collection would rescan even if none were written.
     size_t room;      // What can be allocated before the next.
 };
 

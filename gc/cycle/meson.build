@@ -10,6 +10,7 @@ sources += files(
   'init.c',
   'ledger.c',
   'pacer.c',
+  'prefault.c',
   'resize.c',
   'root_scan.c',
   'schedule.c',

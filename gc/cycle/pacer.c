@@ -2,7 +2,7 @@
 
 // A small heap may grow to this before its collections start to follow its live size. Below it,
 // the fixed cost of a collection would show.
-#define SMALL_HEAP (7 * TAM_MIB)
+#define SMALL_HEAP (6 * TAM_MIB)
 #define LEAST_BUDGET (3 * TAM_MIB)
 
 // Near the ceiling the budget shrinks, but a collector that does nothing else helps nobody.
@@ -13,7 +13,7 @@ static size_t full_budget(struct tam_pacer_limits limits, struct tam_pacer_sampl
     size_t live = sample.scanned + sample.leaf;
     size_t work = 2 * sample.scanned + sample.leaf / 4 + sample.roots;
     size_t budget = tam_max(work / tam_max(limits.divisor, 1), limits.least_budget);
-    budget = tam_max(budget, tam_max(LEAST_BUDGET, tam_saturating_sub(SMALL_HEAP, live)));
+    budget = tam_max(budget, LEAST_BUDGET);
     return tam_max(tam_min(budget, tam_saturating_sub(limits.ceiling, live)),
                    budget / MOST_SQUEEZE);
 }
@@ -23,7 +23,8 @@ void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limit
 {
     pacer->budget = full_budget(limits, sample);
     pacer->target = sample.scanned + sample.leaf + pacer->budget;
-    size_t spare = tam_min(tam_max(pacer->retained, limits.promised), limits.ceiling);
+    size_t spare = tam_max(pacer->retained, tam_max(limits.promised, SMALL_HEAP));
+    spare = tam_min(spare, limits.ceiling);
     pacer->retained = tam_max(pacer->target, spare);
 }
 

@@ -21,6 +21,9 @@ GC_push_other_roots_proc GC_push_other_roots = push_no_other_roots;
 
 static TAM_VECTOR(struct owned_range) owned_ranges;
 static size_t client_bytes;
+// The ranges that the roots callback has pushed this time, followed by the rest of last time's.
+static TAM_VECTOR(struct tam_span) client_spans;
+static size_t client_ranges;
 
 static void mark_stack_range(const void *begin, const void *end)
 {
@@ -52,9 +55,11 @@ bool tam_root_scan(struct tam_report *report)
 {
     tam_mark_heap_roots(report->young);
     tam_weak_mark_roots(report->young);
-    client_bytes = 0;
+    client_bytes = client_ranges = 0;
     tam_client_roots_call(GC_push_other_roots);
     report->client_root_bytes = client_bytes;
+    report->client_ranges = client_spans.count = client_ranges;
+    tam_vector_trim(&client_spans);
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
     tam_pool_visit(visit_pool, report);
@@ -71,6 +76,22 @@ bool tam_root_scan(struct tam_report *report)
     return tam_mark_drain();
 }
 
+// A runtime pushes thousands of parked fibers' stacks, each far from any cache and wanted at once,
+// in much the same order every time. So what came a little later last time is fetched ahead.
+static void note_client_span(struct tam_span span)
+{
+    enum { AHEAD = 3, MOST_WORDS = 128, LINE_WORDS = 8 };
+    client_bytes += (size_t)(span.end - span.begin) * sizeof(tam_word);
+    if (client_ranges + AHEAD < client_spans.count) {
+        struct tam_span next = client_spans.items[client_ranges + AHEAD];
+        size_t words = tam_min((size_t)(next.end - next.begin), MOST_WORDS);
+        for (size_t i = 0; i < words; i += LINE_WORDS)
+            __builtin_prefetch(next.begin + i);
+    }
+    if (tam_vector_reserve(&client_spans, client_ranges + 1))
+        client_spans.items[client_ranges++] = span;
+}
+
 void tam_root_scan_client_range(const void *begin, const void *end, bool eagerly)
 {
     struct tam_marker *marker = tam_my_marker;
@@ -81,7 +102,7 @@ void tam_root_scan_client_range(const void *begin, const void *end, bool eagerly
     if (!marker || begin >= end)
         return;
     if (marker->is_leader)
-        client_bytes += (size_t)((const char *)end - (const char *)begin);
+        note_client_span(span);
     if (eagerly)
         tam_mark_span_now(marker, span);
     else

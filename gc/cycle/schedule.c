@@ -11,6 +11,8 @@
 #define FAULT_NS 1500
 // Stopping a thread costs about as much as scanning this much.
 #define THREAD_BYTES (4 * TAM_KIB)
+// And so does reaching a fiber's stack, through cold page tables.
+#define RANGE_BYTES (4 * TAM_KIB)
 // Marking that takes less than this gains too little from a helper to be worth a thread.
 #define HELPER_WORTHY_NS (TAM_NS_PER_MS / 2)
 // A heap this small is not what brings a control group to its limit, and asking costs 100 us.
@@ -127,6 +129,8 @@ static bool wants_young(const struct tam_report *report, bool requested)
                           .cost_ns = tam_now_ns() - report->stopped_ns + written_pages * FAULT_NS,
                           .allocated = tam_ledger.allocated,
                           .growth = tam_saturating_sub(live, tam_census_total(tam_ledger.live)),
+                          .scanned = report->live.scanned,
+                          .exposed = report->live.exposed,
                           .room = room,
                       });
     if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS)
@@ -143,7 +147,8 @@ void tam_schedule_plan_next(const struct tam_report *report, bool requested)
         .requested = requested,
         .scanned = report->live.scanned,
         .leaf = report->live.leaf + tam_schedule.outside,
-        .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES + tam_weak_bytes(),
+        .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES +
+                 report->client_ranges * RANGE_BYTES + tam_weak_bytes() / 4,
         .resident = tam_footprint.resident + tam_schedule.outside,
     };
     tam_pacer_update(&tam_schedule.pacer, limits(), sample);
@@ -151,7 +156,7 @@ void tam_schedule_plan_next(const struct tam_report *report, bool requested)
         last_full = sample;
         outside_at_last_full = tam_schedule.outside;
     }
-    tam_schedule.dropped = 0;
+    tam_schedule.dropped = tam_schedule.registered = 0;
     __atomic_store_n(&tam_schedule.wants_helpers,
                      report->marked_ns - report->stopped_ns >= HELPER_WORTHY_NS, __ATOMIC_RELAXED);
 

@@ -16,8 +16,9 @@ struct tam_schedule {
     bool wants_helpers; // Read without the lock.
     size_t least_budget;
     size_t soft_limit;
-    size_t outside; // Memory that objects own outside the heap.
-    size_t dropped; // Freed by hand, but of no use until the next sweep.
+    size_t outside;    // Memory that objects own outside the heap.
+    size_t registered; // What links and finalizers have added since the last collection.
+    size_t dropped;    // Freed by hand, but of no use until the next sweep.
 };
 
 extern TAM_HIDDEN struct tam_schedule tam_schedule;
@@ -30,17 +31,37 @@ bool tam_schedule_promise(size_t bytes);
 
 bool tam_schedule_collection_is_due(size_t request);
 
+TAM_INLINE size_t tam_schedule_used(void)
+{
+    return tam_footprint.used + tam_schedule.outside + tam_schedule.registered;
+}
+
 // Whether to collect before giving the program this much more memory.
 TAM_INLINE bool tam_schedule_is_due(size_t request)
 {
-    return tam_unlikely(tam_pacer_is_due(&tam_schedule.pacer, request,
-                                         tam_footprint.used + tam_schedule.outside + request)) &&
+    return tam_unlikely(
+               tam_pacer_is_due(&tam_schedule.pacer, request, tam_schedule_used() + request)) &&
            tam_schedule_collection_is_due(request);
+}
+
+// What can be allocated before a collection is due.
+TAM_INLINE size_t tam_schedule_room(void)
+{
+    const struct tam_pacer *pacer = &tam_schedule.pacer;
+    return tam_max(tam_saturating_sub(pacer->budget, pacer->spent),
+                   tam_saturating_sub(pacer->retained, tam_schedule_used()));
 }
 
 TAM_INLINE void tam_schedule_spend(size_t bytes)
 {
     tam_schedule.pacer.spent += bytes;
+}
+
+// For memory beside the heap that a collection can free.
+TAM_INLINE void tam_schedule_spend_on_tables(size_t bytes)
+{
+    tam_schedule.registered += bytes;
+    tam_schedule_spend(bytes);
 }
 
 TAM_INLINE void tam_schedule_refund(size_t bytes)

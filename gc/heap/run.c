@@ -8,58 +8,63 @@
 // this many pages, where the lock no longer shows in a profile.
 enum { MAX_CLAIM_PAGES = 8 };
 
-static void list_whole_block(struct tamis_run *run, char *cell, const struct tam_class *cells)
+TAM_INLINE void *list_whole_block(char *first, size_t cells, size_t bytes, bool cleared)
 {
-    size_t bytes = cells->cell_bytes;
-    char *last = cell + (cells->cells - 1) * bytes;
-    char *first = cell;
-    if (run->cleared)
-        memset(cell, 0, cells->cells * bytes);
+    char *last = first + (cells - 1) * bytes;
+    if (cleared)
+        memset(first, 0, cells * bytes);
 #pragma GCC unroll 4
-    for (; cell < last; cell += bytes)
+    for (char *cell = first; cell < last; cell += bytes)
         *(void **)cell = cell + bytes;
     *(void **)last = NULL;
-    tam_compiler_barrier();
-    run->free = first;
+    return first;
 }
 
 // Reads only the states, and without a branch, as which cells are free is unpredictable.
-static void list_free_cells(struct tamis_run *run, char *first, const struct tam_class *cells)
+TAM_INLINE void *list_free_cells(char *first, size_t cells, size_t bytes, bool cleared)
 {
-    uint16_t found[TAM_MAX_CELLS_PER_BLOCK + 1];
+    char *found[TAM_MAX_CELLS_PER_BLOCK + 1];
     size_t count = 0;
-    size_t bytes = cells->cell_bytes;
-    size_t step = bytes / TAM_GRANULE;
     const uint8_t *states = tam_state_at(first);
-#pragma GCC unroll 4
-    for (size_t granule = 0; granule < cells->cells * step; granule += step) {
-        found[count] = (uint16_t)granule;
-        count += __atomic_load_n(&states[granule], __ATOMIC_RELAXED) == TAM_STATE_FREE;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < cells; i++) {
+        found[count] = first + i * bytes;
+        count += states[i * (bytes / TAM_GRANULE)] < 1;
     }
     // Pairs with tam_state_store, where another thread let go of one of these cells.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
 
-    void *head = NULL;
-    while (count > 0) {
-        char *cell = first + (size_t)found[--count] * TAM_GRANULE;
-        if (run->cleared)
-            tam_cell_clear(cell, bytes);
-        *(void **)cell = head;
-        head = cell;
+    found[count] = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (cleared)
+            tam_cell_clear(found[i], bytes);
+        *(void **)found[i] = found[i + 1];
     }
-    tam_compiler_barrier();
-    run->free = head;
+    return found[0];
 }
 
+TAM_INLINE void list_cells(struct tamis_run *run, size_t cells, size_t bytes)
+{
+    char *first = tam_page_address(run->block);
+    void *list = tam_space.pages[run->block].free_cells == cells
+                     ? list_whole_block(first, cells, bytes, run->cleared)
+                     : list_free_cells(first, cells, bytes, run->cleared);
+    tam_compiler_barrier();
+    run->free = list;
+}
+
+// Most cells are of the smallest sizes, which get loops of their own.
 void tam_run_list_cells(struct tamis_run *run)
 {
-    const struct tam_page *block = &tam_space.pages[run->block];
-    const struct tam_class *cells = &tam_classes[block->size_class];
-
-    if (block->free_cells == cells->cells)
-        list_whole_block(run, tam_page_address(run->block), cells);
+    const struct tam_class *cells = &tam_classes[tam_space.pages[run->block].size_class];
+    if (cells->cell_bytes == 16)
+        list_cells(run, TAM_PAGE / 16, 16);
+    else if (cells->cell_bytes == 32)
+        list_cells(run, TAM_PAGE / 32, 32);
+    else if (cells->cell_bytes == 48)
+        list_cells(run, TAM_PAGE / 48, 48);
     else
-        list_free_cells(run, tam_page_address(run->block), cells);
+        list_cells(run, cells->cells, cells->cell_bytes);
 }
 
 static void disown_first_block(struct tamis_run *run)

@@ -108,8 +108,13 @@ struct tam_census tam_sweep(enum tam_sweep sweep, bool thrifty)
         struct tam_kind *kind = &tam_kinds[block->kind];
         bool owned = __atomic_load_n(&block->owned, __ATOMIC_ACQUIRE);
         size_t occupied = sweep_block(block, owned, sweep);
-        *(tam_kind_is_leaf(kind) ? &census.leaf : &census.scanned) +=
-            occupied * tam_block_cell_bytes(block);
+        size_t bytes = occupied * tam_block_cell_bytes(block);
+        if (tam_kind_is_leaf(kind)) {
+            census.leaf += bytes;
+        } else if (occupied) {
+            census.scanned += bytes;
+            census.exposed += tam_block_is_settled(block) ? 0 : bytes;
+        }
         if (owned)
             continue;
         if (occupied == 0) {

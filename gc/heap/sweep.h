@@ -14,6 +14,7 @@ enum tam_sweep {
 struct tam_census {
     size_t scanned;
     size_t leaf;
+    size_t exposed; // Of the scanned: those that a young collection would have to rescan.
 };
 
 TAM_INLINE size_t tam_census_total(struct tam_census census)
@@ -28,6 +29,14 @@ struct tam_census tam_sweep(enum tam_sweep sweep, bool thrifty);
 TAM_INLINE bool tam_block_is_dense(const struct tam_page *block)
 {
     return (size_t)block->free_cells * 16 <= tam_block_cells(block);
+}
+
+// Whether a young collection may skip a swept block for as long as nothing is written to it. A mark
+// procedure or a type's descriptor may lead to memory whose changes the kernel does not see.
+TAM_INLINE bool tam_block_is_settled(const struct tam_page *block)
+{
+    return !block->touched && tam_block_is_dense(block) &&
+           (block->kind == TAM_KIND_TYPED || !tam_kind_is_described(&tam_kinds[block->kind]));
 }
 
 // After marking was cut short: makes every collectable object young again.

@@ -15,6 +15,7 @@ struct tam_report {
     uint64_t resumed_ns;
     size_t root_bytes[TAM_ROOT_SORTS];
     size_t client_root_bytes; // From the program's roots callback.
+    size_t client_ranges;
     size_t threads;
     struct tam_census live;
 };

@@ -57,58 +57,45 @@ static bool set_guards(size_t page, size_t end, bool guarded)
     return tam_tracking_protect(tam_page_address(page), (end - page) * TAM_PAGE, guarded);
 }
 
-// A mark procedure or a type's descriptor may lead to memory whose changes the kernel does not see.
-static bool can_skip_when_clean(const struct tam_page *block)
+// Finds the next stretch to guard from *page on, moves *page to it and returns its end.
+// Pointer-free blocks need no guard, but small full ones may lie inside a stretch, which saves
+// system calls.
+static size_t next_stretch(size_t *page)
 {
-    return block->kind == TAM_KIND_TYPED || !tam_kind_is_described(&tam_kinds[block->kind]);
+    size_t end = 0;
+    size_t reached = 0;
+    for (struct tam_page *block = tam_block_from(*page); block; block = tam_block_from(reached)) {
+        bool leaf = tam_kind_is_leaf(&tam_kinds[block->kind]) && !block->mixed;
+        bool fits = tam_block_is_settled(block) && !(leaf && tam_block_is_large(block));
+        if (end && (!fits || tam_block_number(block) != reached))
+            break;
+        reached = tam_block_number(block) + tam_block_pages(block);
+        if (fits && !leaf) {
+            *page = end ? *page : tam_block_number(block);
+            end = reached;
+        }
+    }
+    return end;
 }
 
-size_t tam_dirty_guard(void)
+static bool guard_settled_blocks(void)
 {
-    bool working =
-        tam_tracking_intact() && (registered_bytes == tam_space.bytes ||
-                                  tam_tracking_register((char *)tam_space.base + registered_bytes,
-                                                        tam_space.bytes - registered_bytes));
-    registered_bytes = tam_space.bytes;
-
-    // Blocks of the first sort are guarded and those about to be written are not. Full pointer-free
-    // blocks may be either, and join the stretch that they are in to save system calls.
-    size_t exposed = 0;
     size_t done = 0;
-    size_t stretch = 0;
-    size_t stretch_end = 0;
-    size_t previous_end = 0;
-    TAM_FOR_EACH_BLOCK (block) {
-        size_t page = tam_block_number(block);
-        bool full = !block->touched && tam_block_is_dense(block);
-        bool leaf = tam_kind_is_leaf(&tam_kinds[block->kind]) && !block->mixed;
-        if (page != previous_end || !full || (leaf && tam_block_is_large(block)) ||
-            !can_skip_when_clean(block)) {
-            if (stretch < stretch_end) {
-                working = working && set_guards(done, stretch, false) &&
-                          set_guards(stretch, stretch_end, true);
-                done = stretch_end;
-            }
-            stretch = stretch_end = 0;
-        }
-        previous_end = page + tam_block_pages(block);
-        if (leaf)
-            continue;
-        if (full && can_skip_when_clean(block)) {
-            stretch = stretch ? stretch : page;
-            stretch_end = previous_end;
-        } else {
-            exposed += (tam_block_cells(block) - block->free_cells) * tam_block_cell_bytes(block);
-        }
-    }
-    if (stretch < stretch_end) {
-        working =
-            working && set_guards(done, stretch, false) && set_guards(stretch, stretch_end, true);
-        done = stretch_end;
-    }
-    if (!working || !set_guards(done, tam_space_pages(), false))
+    for (size_t page = 0, end; (end = next_stretch(&page)); done = page = end)
+        if (!set_guards(done, page, false) || !set_guards(page, end, true))
+            return false;
+    return set_guards(done, tam_space_pages(), false);
+}
+
+void tam_dirty_guard(void)
+{
+    size_t known = registered_bytes;
+    registered_bytes = tam_space.bytes;
+    if (!tam_tracking_intact() ||
+        (known < tam_space.bytes &&
+         !tam_tracking_register((char *)tam_space.base + known, tam_space.bytes - known)) ||
+        !guard_settled_blocks())
         forget_guards();
-    return exposed;
 }
 
 void tam_dirty_unguard_all(void)

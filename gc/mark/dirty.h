@@ -16,8 +16,7 @@ bool tam_dirty_available(void);
 bool tam_dirty_read(size_t *written_pages);
 
 // After sweeping, with threads still stopped: guards the blocks that are worth it.
-// Returns the bytes of old objects that the next young collection must rescan anyway.
-size_t tam_dirty_guard(void);
+void tam_dirty_guard(void);
 
 // Lifts all protection, which costs a fault per page written, until the next tam_dirty_guard.
 void tam_dirty_unguard_all(void);

@@ -72,6 +72,7 @@ void tam_mark_heap_roots(bool young)
             push_written(block);
         else if (kind->pinned || block->mixed)
             push_coloured(block, TAM_PINNED);
+        drain_if_deep();
     }
 }
 

@@ -54,6 +54,12 @@ void tam_os_prefer_huge_pages(void *address, size_t bytes)
     tam_syscall(SYS_madvise, address, bytes, MADV_HUGEPAGE);
 }
 
+void tam_os_populate(void *address, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; // Newer than many headers.
+    tam_syscall(SYS_madvise, address, bytes, POPULATE_WRITE);
+}
+
 bool tam_os_guard(void *address, size_t bytes)
 {
     return tam_syscall(SYS_mprotect, address, bytes, PROT_NONE) == 0;
