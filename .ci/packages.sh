@@ -5,7 +5,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkg-config)
 test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc
     gdb valgrind)
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
-client_check_packages=(g++ libgc-dev guile-3.0-dev)
+client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
     guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools)
 port_packages=(musl-tools gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
@@ -19,6 +19,7 @@ has_header() {
 # command.
 is_installed() {
     case $1 in
+    asymptote) command -v asy ;;
     guile-3.0) command -v guile ;;
     guile-3.0-dev) pkg-config --exists guile-3.0 ;;
     ldc) command -v ldc2 ;;
