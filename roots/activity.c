@@ -14,11 +14,6 @@ static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-TAM_NOINLINE char *tam_below_caller(void)
-{
-    return __builtin_frame_address(0);
-}
-
 static void become_active(void *unused)
 {
     (void)unused;

@@ -3,6 +3,12 @@
 
 #include "roots/thread.h"
 
+#ifdef __x86_64__
+#define TAM_READ_SP "mov %%rsp, %0"
+#else
+#define TAM_READ_SP "mov %0, sp"
+#endif
+
 struct tam_activity {
     bool inactive;
     char *saved_sp; // The stack is a root from here up. NULL if it is none.
@@ -24,7 +30,15 @@ void tam_suspend_thread(pthread_t handle);
 void tam_resume_thread(pthread_t handle);
 bool tam_is_thread_suspended(pthread_t handle);
 
-// Spills the callee-saved registers into the enclosing function's frame, and gives an address just
-// below that frame. The function must not be inlined, nor end in a tail call.
-#define TAM_SPILL_REGISTERS() (__builtin_unwind_init(), tam_below_caller())
-char *tam_below_caller(void);
+TAM_INLINE char *tam_stack_pointer(void)
+{
+    char *sp;
+    // The input makes the compiler set up the frame first.
+    __asm__ volatile(TAM_READ_SP : "=r"(sp) : "r"(__builtin_frame_address(0)) : "memory");
+    return sp;
+}
+
+// Spills the callee-saved registers into the enclosing function's frame, and gives the stack
+// pointer. That function must not be inlined, and must not make a tail call while the frame is
+// needed.
+#define TAM_SPILL_REGISTERS() (__builtin_unwind_init(), tam_stack_pointer())

@@ -36,7 +36,7 @@ struct tamis_stack *tam_coroutine_register(char *low, size_t bytes, const void *
         return NULL;
     *stack = (struct tamis_stack){.low = low, .high = low + bytes, .owner = owner};
     link_stack(&stacks, stack);
-    if (tam_self && tam_coroutine_contains(stack, tam_below_caller()))
+    if (tam_self && tam_coroutine_contains(stack, tam_stack_pointer()))
         tam_self->coroutine = stack;
     return stack;
 }
@@ -119,7 +119,6 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
     self->coroutine = to;
     jump(a, b);
     arrive(from);
-    tam_compiler_barrier();
 }
 
 void tam_coroutines_begin_visit(void)

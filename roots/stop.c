@@ -14,6 +14,8 @@
 // A thread may be unable to answer until another moves, as in musl's setuid. So a stop that gets no
 // answer for a while lets everyone go and tries again, twice as patiently: 2.5 s in all.
 #define FIRST_PATIENCE (10 * TAM_NS_PER_MS)
+// Starting again means signalling every thread again.
+#define PATIENCE_PER_THREAD (100 * NS_PER_US)
 enum { ATTEMPTS = 8, MOST_ROUNDS = 64 };
 
 // A thread on another core usually answers within this many turns, sooner than a sleep could end.
@@ -192,7 +194,7 @@ static enum outcome hold_all(uint64_t patience)
     // A thread may start another just before it stops.
     struct tam_search search = {0};
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        if (!await_answers(patience))
+        if (!await_answers(patience + tam_thread_count * PATIENCE_PER_THREAD))
             return blame_silent_thread();
         sort_out_answers();
         enum tam_discovery discovery = tam_discover_threads(&search);

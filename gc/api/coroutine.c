@@ -69,7 +69,7 @@ void tamis_stack_free(tamis_stack *stack)
     TAM_LOCK_SCOPE();
     if (!stack->high)
         tam_fatal("tamis_stack_free(%p): freed already, or its owner was collected", (void *)stack);
-    if (tam_coroutine_contains(stack, tam_below_caller()))
+    if (tam_coroutine_contains(stack, tam_stack_pointer()))
         tam_fatal("tamis_stack_free(%p): the caller is running on this stack", (void *)stack);
     tam_coroutine_free(stack);
 }
