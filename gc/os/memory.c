@@ -17,7 +17,12 @@ size_t tam_os_page_size(void)
 void *tam_os_map(size_t bytes)
 {
     long result = tam_syscall(SYS_mmap, NULL, bytes, READ_WRITE, ANONYMOUS, -1, 0);
-    return result < 0 ? NULL : (void *)result;
+    if (result < 0)
+        return NULL;
+    // A stack that nobody has described is scanned to the end of its mapping. This harmless advice
+    // keeps the kernel from merging one with the collector's tables, which are full of addresses.
+    tam_syscall(SYS_madvise, result, bytes, MADV_RANDOM);
+    return (void *)result;
 }
 
 int tam_os_map_at(void *address, size_t bytes, bool executable)
