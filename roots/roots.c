@@ -87,6 +87,7 @@ TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
 {
     struct tam_activity before = tam_current_activity();
     tam_set_activity(&(struct tam_activity){.saved_sp = TAM_SPILL_REGISTERS()});
+    tam_let_threads_run();
     enter_gate();
     const struct tam_activity outer __attribute__((cleanup(leave_gate), unused)) = before;
     tam_loader_freeze(function, argument);

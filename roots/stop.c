@@ -48,10 +48,10 @@ static void sleep_for(uint64_t ns)
     tam_futex_wait(&never_changes, 0, ns);
 }
 
-// Otherwise a loop of collections would catch the threads again before they had run at all.
-static void let_threads_run(void)
+void tam_let_threads_run(void)
 {
-    if (!woke_threads || tam_now_ns() - resumed_at > BREATHING_SPACE)
+    if (!__atomic_load_n(&woke_threads, __ATOMIC_RELAXED) ||
+        tam_now_ns() - __atomic_load_n(&resumed_at, __ATOMIC_RELAXED) > BREATHING_SPACE)
         return;
     uint32_t left = UINT32_MAX;
     for (uint32_t before = 0; left > 0 && left != before;) {
@@ -216,15 +216,16 @@ static void release_all(void)
         else if ((state & TAM_MODE_BITS) == TAM_GONE)
             tam_thread_bury(thread);
     }
-    woke_threads = false;
+    bool any_waiting = false;
     if (tam_thread_count > 1) {
         __atomic_fetch_add(&tam_parking.releases, 1, __ATOMIC_SEQ_CST);
-        woke_threads = __atomic_load_n(&tam_parking.waiters, __ATOMIC_SEQ_CST) > 0;
-        if (woke_threads)
+        any_waiting = __atomic_load_n(&tam_parking.waiters, __ATOMIC_SEQ_CST) > 0;
+        if (any_waiting)
             tam_futex_wake(&tam_parking.releases, INT_MAX);
-        resumed_at = tam_now_ns();
+        __atomic_store_n(&resumed_at, tam_now_ns(), __ATOMIC_RELAXED);
         set_lingering(tam_parking.slice_ns, resumed_at + 2 * tam_parking.slice_ns);
     }
+    __atomic_store_n(&woke_threads, any_waiting, __ATOMIC_RELAXED);
     tam_unlock(&tam_threads_lock);
 }
 
@@ -250,7 +251,7 @@ bool tam_threads_stop(struct tam_stop_steps steps)
     for (int attempt = 0; attempt < ATTEMPTS && outcome != HOPELESS; attempt++) {
         if (attempt > 0)
             sleep_for(TAM_NS_PER_MS);
-        let_threads_run();
+        tam_let_threads_run();
         if (steps.prepare && !steps.prepare())
             return false;
         tam_lock(&tam_threads_lock);

@@ -18,5 +18,9 @@ struct tam_stop_steps {
 bool tam_threads_stop(struct tam_stop_steps steps);
 void tam_threads_resume(void);
 
+// Sleeps a moment if a stop has only just ended. Otherwise a loop of collections would catch the
+// threads again before they had run at all, or had a turn at the locks. Needs no lock.
+void tam_let_threads_run(void);
+
 // Adds a thread to the stop in progress. Returns false if it turns out to be gone.
 bool tam_thread_hold(struct tam_thread *thread);
