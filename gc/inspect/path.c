@@ -46,9 +46,7 @@ bool tam_path_take(struct tam_path *path, const struct tam_walk *walk)
 
 static bool is_askers(const struct tam_path_query *query, const struct tam_origin *origin)
 {
-    return origin->thread_id == query->thread_id &&
-           (origin->sort == TAM_ROOT_STACK || origin->sort == TAM_ROOT_REGISTERS ||
-            origin->sort == TAM_ROOT_COROUTINE);
+    return origin->thread_id == query->thread_id && tam_root_is_frames(origin->sort);
 }
 
 static enum tam_verdict judge(const struct tam_walk *walk, const struct tam_step *step)

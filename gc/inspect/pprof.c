@@ -25,7 +25,8 @@ enum { WIRE_NUMBER = 0, WIRE_BYTES = 2, WIRE_BITS = 3 };
 
 // In a static link only their names tell the collector's frames from the program's.
 static const char allocators[] = "GC_\\w*(alloc|memalign|dup)\\w*|tamis_(resize|append|malloc\\w*)|"
-                                 "tam_(try_)?(re)?allocate\\w*|tam_resize\\w*";
+                                 "tam_(try_)?(re)?allocate\\w*|tam_(resize|sampler|profile)\\w*|"
+                                 "(re)?allocate_slowly|allocate_large|stock_shelf";
 
 static size_t varint_bytes(uint64_t value)
 {
@@ -103,7 +104,6 @@ static void add_types(struct tam_pprof *pprof)
     type = add_string(pprof, "space");
     ADD_RECORD(buffer, PERIOD_TYPE, type, units[1]);
     add_number(buffer, PERIOD, tam_sample_period);
-    add_number(buffer, DROP_FRAMES, add_string(pprof, allocators));
 }
 
 static void add_sample(struct tam_buffer *buffer, const struct tam_site *site,
@@ -126,6 +126,8 @@ static void add_sample(struct tam_buffer *buffer, const struct tam_site *site,
 void tam_pprof_begin(struct tam_pprof *pprof, const struct tam_profile *profile)
 {
     add_types(pprof);
+    if (!profile->own_bytes)
+        add_number(&pprof->buffer, DROP_FRAMES, add_string(pprof, allocators));
     TAM_FOR_EACH_ENTRY (struct tam_site, site, &profile->sites, false)
         add_sample(&pprof->buffer, site, profile->frames.items + site->first_frame);
     struct tam_table seen = {.entry_bytes = sizeof(struct tam_entry)};

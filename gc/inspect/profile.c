@@ -36,7 +36,6 @@ size_t tam_sample_period;
 static struct tam_output output = {.what = "profile"};
 static struct tam_profile profile = {.sites = {.entry_bytes = sizeof(struct tam_site)}};
 static struct tam_table samples = {.entry_bytes = sizeof(struct sample)};
-static size_t own_bytes; // Of the shared library. 0 if the collector is part of the program.
 static double peak_bytes;
 
 static void measure_own_module(void)
@@ -44,7 +43,7 @@ static void measure_own_module(void)
     const Elf64_Phdr *headers = (const void *)((const char *)&own_header + own_header.e_phoff);
     for (size_t i = 0; (uintptr_t)headers != getauxval(AT_PHDR) && i < own_header.e_phnum; i++)
         if (headers[i].p_type == PT_LOAD)
-            own_bytes = headers[i].p_vaddr + headers[i].p_memsz;
+            profile.own_bytes = headers[i].p_vaddr + headers[i].p_memsz;
 }
 
 void tam_profile_init(void)
@@ -70,7 +69,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     struct stack *stack = argument;
     int interrupted;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (address > 1 && (stack->depth > 0 || address - (uintptr_t)&own_header >= own_bytes))
+    if (address > 1 && (stack->depth > 0 || address - (uintptr_t)&own_header >= profile.own_bytes))
         stack->frames[stack->depth++] = address - !interrupted;
     return stack->depth < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

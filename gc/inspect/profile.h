@@ -28,6 +28,7 @@ struct tam_site {
 struct tam_profile {
     struct tam_table sites;
     TAM_VECTOR(uintptr_t) frames; // Addresses inside calls, from the innermost out.
+    size_t own_bytes; // Of the shared library, whose frames are left out. 0 in a static link.
 };
 
 void tam_profile_init(void);

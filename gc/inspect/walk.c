@@ -110,7 +110,7 @@ static void visit_root(const struct tam_root *root, void *context)
     bool is_static = root->sort == TAM_ROOT_DATA || root->sort == TAM_ROOT_RANGE;
     struct tam_span span =
         tam_span_between(root->begin, root->end, is_static ? TAM_REACH_HEAP : TAM_REACH_ANYWHERE);
-    if (is_over(walk))
+    if (is_over(walk) || tam_root_is_frames(root->sort) != walk->at_frames)
         return;
     if (root->owner && tam_space_contains(root->owner)) {
         const char *owner = tam_object_at(root->owner).begin;
@@ -193,7 +193,9 @@ static void follow_roots(struct tam_walk *walk)
         follow(walk, pushed->word, pushed->slot, pushed->reach);
     }
     tam_pool_visit(visit_pool, walk);
-    if (!tam_roots_visit(visit_root, walk))
+    bool readable = tam_roots_visit(visit_root, walk);
+    walk->at_frames = true;
+    if (!readable || !tam_roots_visit(visit_root, walk))
         walk->failed = true;
     tam_ephemerons_visit(visit_ephemeron, walk);
 }

@@ -19,6 +19,11 @@ enum {
     TAM_HOLD_TOGGLE,
 };
 
+TAM_INLINE bool tam_root_is_frames(unsigned sort)
+{
+    return sort == TAM_ROOT_STACK || sort == TAM_ROOT_REGISTERS || sort == TAM_ROOT_COROUTINE;
+}
+
 struct tam_origin {
     unsigned sort;
     int thread_id;
@@ -63,6 +68,7 @@ struct tam_walk {
     struct tam_step source; // Of the words being read. Has no object.
     enum tam_reach reach;
     const char *last_root_end;
+    bool at_frames;
 };
 
 // Walks from every root. Only the first two fields are set beforehand.

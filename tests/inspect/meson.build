@@ -1,0 +1,19 @@
+subject = executable('subject', 'subject.c', dependencies: client)
+static_subject = executable('static-subject', 'subject.c', dependencies: static_client)
+modules = [
+  shared_module('module', 'module.c', name_prefix: ''),
+  shared_module('stripped', 'module.c', name_prefix: '', link_args: '-s'),
+]
+
+wrapped = []
+foreach name : ['tam_roots_visit', 'tam_pool_visit', 'tam_mark_heap_roots', 'tam_ephemerons_watch',
+    'tam_finalizers_mark_roots', 'tam_toggles_mark_strong', 'tam_root_scan_client_range']
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+
+test('inspect',
+  executable('inspect', 'holders.c', 'removal.c', 'verify.c', 'why_alive.c',
+    dependencies: internal_test, link_args: wrapped),
+  depends: [subject, modules], kwargs: test_options)
+test('inspect-outputs', find_program('outputs.py'), args: [subject, static_subject],
+  kwargs: test_options)

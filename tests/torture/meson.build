@@ -1,0 +1,26 @@
+modules = []
+foreach world : ['0', '1', '2']
+  modules += shared_module('module-' + world, 'module.c', name_prefix: '')
+endforeach
+model = executable('model', 'model.c', 'model_audit.c', 'model_graph.c', 'model_homes.c',
+  dependencies: client)
+
+# MODEL_SECONDS replaces the duration of each.
+foreach name, settings : {
+  'model': [],
+  'model-young': ['TAMIS_YOUNG=always'],
+  'model-verify': ['TAMIS_VERIFY=1', 'TAMIS_YOUNG=always'],
+  'model-stress': ['TAMIS_STRESS=500', 'TAMIS_YOUNG=always'],
+  'model-stress-verify': ['TAMIS_STRESS=200', 'TAMIS_VERIFY=1'],
+  'model-profile': ['TAMIS_PROFILE=' + meson.current_build_dir() / 'profile',
+    'TAMIS_PROFILE_PERIOD=128k'],
+}
+  test(name, model, args: '2', env: settings, depends: modules, kwargs: test_options)
+  test('long-' + name, model, args: '300', env: settings, depends: modules, kwargs: soak_options)
+endforeach
+
+test('torture', executable('torture', 'limits.c', 'refusals.c', 'young.c', dependencies: unit_test),
+  depends: executable('refusals-subject', 'refusals_subject.c', dependencies: client,
+    export_dynamic: true),
+  kwargs: test_options)
+test('scale', executable('scale', 'scale.c', dependencies: client), kwargs: soak_options)

@@ -1,0 +1,3 @@
+#pragma once
+
+enum { NOT_MET = 3 };
