@@ -113,6 +113,12 @@ bool tam_modules_unchanged(void)
     return unchanged;
 }
 
+void tam_modules_init(void)
+{
+    enum { PLENTY = 1024 };
+    (void)(tam_vector_reserve(&segments, PLENTY) && tam_vector_reserve(&tam_tls_modules, PLENTY));
+}
+
 bool tam_modules_refresh(void)
 {
     if (cached && tam_modules_unchanged())

@@ -28,6 +28,9 @@ extern TAM_HIDDEN struct tam_code_range {
 // The program's choice of data segments, or NULL for all.
 extern TAM_HIDDEN int (*tam_segment_filter)(const char *module, void *begin, size_t bytes);
 
+// Maps the lists, since the first collection may come when nothing more can be mapped.
+void tam_modules_init(void);
+
 // Needs the world running. False if some module cannot be seen.
 bool tam_modules_refresh(void);
 // Whether no module was loaded since. Safe with the world stopped.

@@ -76,6 +76,7 @@ void tam_roots_init(void)
     if (fault)
         tam_complain("nothing will be collected, because this C library's layout is unknown: %s",
                      fault);
+    tam_modules_init();
     tam_park_init();
     struct tam_thread *self = tam_thread_self();
     if (self)
@@ -99,7 +100,8 @@ static bool find_modules(void)
     if (tam_modules_refresh())
         return true;
     if (!warned)
-        tam_complain("not collecting while some modules cannot be listed, as after dlmopen");
+        tam_complain("not collecting while some modules cannot be listed, as after dlmopen or when "
+                     "memory is exhausted");
     warned = true;
     return false;
 }
