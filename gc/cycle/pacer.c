@@ -3,7 +3,7 @@
 // A small heap may grow to this before its collections start to follow its live size. Below it,
 // the fixed cost of a collection would show.
 #define SMALL_HEAP (6 * TAM_MIB)
-#define LEAST_BUDGET (3 * TAM_MIB)
+#define LEAST_BUDGET (4 * TAM_MIB)
 
 // Near the ceiling the budget shrinks, but a collector that does nothing else helps nobody.
 enum { MOST_SQUEEZE = 16 };
