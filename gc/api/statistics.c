@@ -14,7 +14,7 @@ TAM_GETTER(GC_word, gc_no, GC_gc_no)
 // Threads post their small objects now and then. A thread's own are always included.
 static size_t my_unposted_pinned_bytes(void)
 {
-    return tam_my_cache ? tam_my_cache->pinned_bytes - tam_my_cache->freed_bytes[true] : 0;
+    return tam_my_cache ? tam_my_cache->pinned_bytes : 0;
 }
 
 GC_word GC_get_non_gc_bytes(void)
@@ -56,8 +56,7 @@ size_t GC_get_bytes_since_gc(void)
 
 size_t GC_get_expl_freed_bytes_since_gc(void)
 {
-    return tam_ledger.freed_by_hand +
-           (tam_my_cache ? tam_my_cache->freed_bytes[false] + tam_my_cache->freed_bytes[true] : 0);
+    return tam_ledger.freed_by_hand + (tam_my_cache ? tam_my_cache->freed_bytes : 0);
 }
 
 size_t GC_get_total_bytes(void)

@@ -20,17 +20,18 @@ size_t tam_stress_period;
 static struct tam_slab cache_slab = {.size = sizeof(struct tam_cache)};
 static struct tam_slab row_slab = {.size = TAM_CLASSES * sizeof(struct tamis_run)};
 static struct tam_slab shelves_slab = {.size = TAM_MAX_KINDS * sizeof(struct tam_shelf)};
+static struct tam_slab bins_slab = {.size =
+                                        TAM_BUILT_IN_KINDS * TAM_CLASSES * sizeof(struct tam_bin)};
 static struct tam_cache *caches;
 
 void tam_cache_post_totals(struct tam_cache *cache)
 {
-    tam_ledger.freed_by_hand += cache->freed_bytes[false] + cache->freed_bytes[true];
-    GC_non_gc_bytes += cache->pinned_bytes - cache->freed_bytes[true];
+    tam_ledger.freed_by_hand += cache->freed_bytes;
+    GC_non_gc_bytes += cache->pinned_bytes;
     tam_ledger.allocated += cache->reused_bytes;
     cache->sampler.reuse_limit -= (ptrdiff_t)cache->reused_bytes;
     tam_schedule.dropped += cache->dropped_bytes;
-    cache->freed_bytes[false] = cache->freed_bytes[true] = 0;
-    cache->pinned_bytes = cache->reused_bytes = cache->dropped_bytes = 0;
+    cache->freed_bytes = cache->pinned_bytes = cache->reused_bytes = cache->dropped_bytes = 0;
 }
 
 static void flush(struct tam_cache *cache)
@@ -67,9 +68,11 @@ static void discard(struct tam_thread_watch *watch)
         struct tam_shelf shelf = tam_cache_shelf(cache, kind);
         if (shelf.runs && kind > TAM_KIND_SCANNED)
             tam_slab_give(&row_slab, shelf.runs);
-        if (shelf.bins)
+        if (shelf.bins && kind >= TAM_BUILT_IN_KINDS)
             tam_slab_give(&row_slab, shelf.bins);
     }
+    if (cache->built_in_bins)
+        tam_slab_give(&bins_slab, cache->built_in_bins);
     if (cache->far_shelves)
         tam_slab_give(&shelves_slab, cache->far_shelves);
     tam_sampler_free(&cache->sampler);
@@ -115,6 +118,22 @@ static struct tam_cache *make_cache(void)
     return cache;
 }
 
+static bool make_runs(struct tam_shelf *shelf, unsigned kind)
+{
+    return shelf->runs || (shelf->runs = prepare_runs(tam_slab_take(&row_slab), kind));
+}
+
+static bool make_built_in_bins(struct tam_cache *cache)
+{
+    for (unsigned kind = 0; kind < TAM_BUILT_IN_KINDS; kind++)
+        if (!make_runs(&cache->near_shelves[kind], kind))
+            return false;
+    cache->built_in_bins = tam_slab_take(&bins_slab);
+    for (unsigned kind = 0; cache->built_in_bins && kind < TAM_BUILT_IN_KINDS; kind++)
+        cache->near_shelves[kind].bins = &cache->built_in_bins[tam_built_in_bin(kind, 0)];
+    return cache->built_in_bins;
+}
+
 bool tam_cache_make_shelf(unsigned kind, bool with_bins)
 {
     TAM_LOCK_SCOPE();
@@ -124,14 +143,12 @@ bool tam_cache_make_shelf(unsigned kind, bool with_bins)
     if (kind >= TAM_NEAR_KINDS && !cache->far_shelves)
         cache->far_shelves = tam_slab_take(&shelves_slab);
     struct tam_shelf *shelves = kind < TAM_NEAR_KINDS ? cache->near_shelves : cache->far_shelves;
-    if (!shelves)
+    if (!shelves || !make_runs(&shelves[kind], kind))
         return false;
-    struct tam_shelf *shelf = &shelves[kind];
-    if (!shelf->runs)
-        shelf->runs = prepare_runs(tam_slab_take(&row_slab), kind);
-    if (with_bins && shelf->runs && !shelf->bins)
-        shelf->bins = tam_slab_take(&row_slab);
-    return shelf->runs && (shelf->bins || !with_bins);
+    if (!with_bins || shelves[kind].bins)
+        return true;
+    return kind < TAM_BUILT_IN_KINDS ? make_built_in_bins(cache)
+                                     : (shelves[kind].bins = tam_slab_take(&row_slab)) != NULL;
 }
 
 void tam_cache_set_padding(size_t bytes)

@@ -18,9 +18,10 @@ struct tam_cache {
     struct tamis_allocator inline_part; // Has the runs of the first two kinds.
     struct tam_shelf near_shelves[TAM_NEAR_KINDS];
     struct tam_shelf *far_shelves; // Indexed by kind too.
-    // Not yet in the ledger.
-    size_t freed_bytes[2]; // Collectable, and not.
-    size_t pinned_bytes;
+    struct tam_bin *built_in_bins; // The rows of the built-in kinds, in one piece.
+                                   // Not yet in the ledger.
+    size_t freed_bytes;
+    size_t pinned_bytes; // Allocated less freed, so it may wrap.
     size_t reused_bytes;
     size_t dropped_bytes;
     struct tam_sampler sampler;
@@ -79,6 +80,12 @@ TAM_INLINE void *tam_cache_take(struct tam_cache *cache, struct tam_shelf shelf,
         cache->pinned_bytes += cell_bytes;
     return run->free ? tamis_run_take_(run, cache->inline_part.states, true)
                      : tam_bin_take(&shelf.bins[size_class], run, cell_bytes, &cache->reused_bytes);
+}
+
+TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object object)
+{
+    cache->freed_bytes += object.bytes;
+    cache->pinned_bytes -= object.bytes & -(size_t)tam_state_is_pinned(object.state);
 }
 
 // The rest needs the collector lock.

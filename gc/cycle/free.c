@@ -62,7 +62,7 @@ static void free_cell(struct tam_object object)
     }
     struct tam_cache *cache = tam_my_cache;
     struct tam_bin *bin = &tam_cache_shelf(cache, kind).bins[object.block->size_class];
-    cache->freed_bytes[tam_state_is_pinned(object.state)] += object.bytes;
+    tam_cache_count_freed(cache, object);
     if (bin->bytes < TAM_BIN_BYTES) {
         tam_bin_give(bin, object);
         return;

@@ -22,18 +22,17 @@ void tam_free_slowly(void *begin);
 // `begin` is the start of an object.
 TAM_INLINE void tam_free(void *begin)
 {
-    // The fast path is for one-page blocks, whose page is the block and whose class gives the size.
+    // Later loads tend to wait for these stores' addresses, so the way to them is kept short.
     struct tam_page *page = &tam_space.pages[tam_page_of(begin)];
-    struct tam_object object = {begin, (size_t)page->size_class * TAM_GRANULE, page,
-                                tam_state_load(begin)};
     struct tam_cache *cache = tam_cache_for_speed();
-    struct tam_bin *bins = tam_cache_shelf(cache, page->kind).bins;
-    if (tam_unlikely(!bins || page->size_class > TAM_CLASS_LAST_EXACT || page->watched ||
-                     bins[page->size_class].bytes >= TAM_BIN_BYTES)) {
+    struct tam_bin *bins = cache->built_in_bins;
+    size_t bin = page->bin;
+    if (tam_unlikely(!bins || !bin || bins[bin].bytes >= TAM_BIN_BYTES)) {
         tam_free_slowly(begin);
         return;
     }
-    struct tam_bin *bin = &bins[page->size_class];
-    cache->freed_bytes[tam_state_is_pinned(object.state)] += object.bytes;
-    tam_bin_give(bin, object);
+    struct tam_object object = {begin, tam_classes[page->size_class].cell_bytes, page,
+                                tam_state_load(begin)};
+    tam_cache_count_freed(cache, object);
+    tam_bin_give(&bins[bin], object);
 }

@@ -25,9 +25,6 @@ TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
     tam_compiler_barrier(); // A forked child walks the list as it finds it.
     bin->first = object.begin;
     bin->bytes += object.bytes;
-    // It is the next to be reused, and the stores that clear it would wait for each line in turn.
-    __builtin_prefetch(object.begin + object.bytes / 2, 1);
-    __builtin_prefetch(object.begin + object.bytes - 1, 1);
 }
 
 // Takes a cell from a bin that has one, for a run that has none. Cells that need no clearing all

@@ -24,6 +24,7 @@ struct tam_page *tam_block_open(size_t page, size_t pages, unsigned kind, unsign
         .free_cells = large ? 0 : tam_classes[size_class].cells,
         .pages = large ? (uint32_t)pages : 0,
     };
+    tam_block_set_watched(block, 0);
     enter_pages(block, 1, pages);
     return block;
 }

@@ -104,9 +104,16 @@ void tam_block_extend(struct tam_page *block, size_t pages);
 // Frees pages whose states are all free.
 void tam_block_free_pages(size_t page, size_t pages);
 
+TAM_INLINE void tam_block_set_watched(struct tam_page *block, unsigned watched)
+{
+    bool plain = !watched && !tam_block_is_large(block) && block->kind < TAM_BUILT_IN_KINDS;
+    block->watched = (uint8_t)watched;
+    block->bin = plain ? (uint8_t)tam_built_in_bin(block->kind, block->size_class) : 0;
+}
+
 // Asks to be told when an object in the same block as this address, if any, is freed by hand.
 TAM_INLINE void tam_block_watch(const void *address)
 {
     if (tam_space_contains(address))
-        tam_block_of(address)->watched = true;
+        tam_block_set_watched(tam_block_of(address), tam_block_of(address)->watched | 1U);
 }

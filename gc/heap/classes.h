@@ -7,7 +7,7 @@
 
 enum {
     TAM_CLASS_NONE = 0,
-    // Up to here, a class's number is its cell size in granules, and its blocks are one page.
+    // Up to here, a class's number is its cell size in granules.
     TAM_CLASS_LAST_EXACT = TAMIS_INLINE_LIMIT / TAM_GRANULE,
     TAM_CLASSES = TAMIS_SIZE_CLASSES,
     TAM_CLASS_LARGE = TAM_CLASSES,

@@ -48,6 +48,13 @@ TAM_INLINE bool tam_kind_is_described(const struct tam_kind *kind)
     return kind->descriptor != GC_DS_LENGTH;
 }
 
+// Numbers the pairs of a built-in kind and a class, for the bins of gc/heap/bin.h. Never 0.
+TAM_INLINE unsigned tam_built_in_bin(unsigned kind, unsigned size_class)
+{
+    static_assert(TAM_BUILT_IN_KINDS * TAM_CLASSES <= UINT8_MAX, "a page has one byte for it");
+    return kind * TAM_CLASSES + size_class;
+}
+
 // The state of a new object.
 TAM_INLINE unsigned tam_kind_state(const struct tam_kind *kind, size_t cell_bytes)
 {

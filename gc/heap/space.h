@@ -16,7 +16,7 @@ enum {
 // A block is one large object, or a few pages of equal cells. It is named by its first page.
 // Page 0 is never used, so that 0 can mean no block and the heap's base points at no object.
 //
-// The flags are whole bytes because threads set them without the lock.
+// Threads set `owned` and `touched` without the lock, so each has a byte to itself.
 struct tam_page {
     uint32_t distance;  // Pages back to the block's first.
     uint8_t size_class; // TAM_CLASS_NONE outside blocks.
@@ -27,8 +27,9 @@ struct tam_page {
     bool touched; // Its cells may have changed hands since it was last swept.
     // If not 0, freeing one of its objects must be reported: see tam_weak_forget.
     uint8_t watched;
-    bool mixed; // Some object's attributes are not its kind's.
-    uint16_t free_cells;
+    uint8_t bin;        // If not 0, tam_free needs nothing else: see tam_block_set_watched.
+    uint16_t mixed : 1; // Some object's attributes are not its kind's.
+    uint16_t free_cells : 15;
     union {
         uint32_t next;  // In a list of blocks of cells.
         uint32_t pages; // Of a large object.

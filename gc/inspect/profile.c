@@ -98,7 +98,8 @@ static void count_in_block(const void *cell, int change)
 {
     struct tam_page *block = tam_block_of(cell);
     if (block->watched % 2 == 0 && block->watched + change > 0)
-        block->watched = (uint8_t)tam_min((size_t)(block->watched + 2 * change), UINT8_MAX);
+        tam_block_set_watched(block,
+                              (unsigned)tam_min((size_t)(block->watched + 2 * change), UINT8_MAX));
 }
 
 static void add_to(struct tam_estimate *sum, struct tam_estimate estimate)
