@@ -10,12 +10,11 @@ libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glib
 
 public_include = include_directories('gc/include')
 private_include = include_directories('.')
-library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fno-plt']
+library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '-fno-plt']
 if libc == 'glibc'
-  library_args += ['-fexceptions', '-ftls-model=initial-exec']
+  library_args += '-ftls-model=initial-exec'
 else
-  # musl cannot dlopen initial-exec TLS. Without -fexceptions an exception still passes through,
-  # and no unwinder is linked: the one that musl-gcc has needs glibc.
+  # musl cannot dlopen initial-exec TLS.
   library_args += cc.get_supported_arguments('-mtls-dialect=gnu2')
 endif
 library_deps = [dependency('threads'), cc.find_library('dl', required: false)]
