@@ -12,7 +12,8 @@
 #include <sys/auxv.h>
 #include <unwind.h>
 
-#define DEFAULT_PERIOD (512 * TAM_KIB)
+// Half of this cost up to 9% on programs that do nothing but allocate.
+#define DEFAULT_PERIOD TAM_MIB
 
 enum { MOST_FRAMES = 64 };
 

@@ -87,14 +87,17 @@ static void find_symbol(struct tam_place *place, unsigned type)
 
 void tam_module_path(char path[TAM_MODULE_PATH_BYTES], const char *loaders_name)
 {
-    long length = *loaders_name ? -1
-                                : tam_syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe",
-                                              path, TAM_MODULE_PATH_BYTES - 1);
-    if (length >= 0)
-        path[length] = 0;
-    else
-        (void)snprintf(path, TAM_MODULE_PATH_BYTES, "%s",
-                       *loaders_name ? loaders_name : "the program");
+    // Valgrind answers truly only for the first, which is gone once the main thread has exited.
+    static const char *const links[] = {"/proc/self/exe", "/proc/thread-self/exe"};
+    for (size_t i = 0; !*loaders_name && i < TAM_COUNT(links); i++) {
+        long length =
+            tam_syscall(SYS_readlinkat, AT_FDCWD, links[i], path, TAM_MODULE_PATH_BYTES - 1);
+        if (length >= 0) {
+            path[length] = 0;
+            return;
+        }
+    }
+    (void)snprintf(path, TAM_MODULE_PATH_BYTES, "%s", *loaders_name ? loaders_name : "the program");
 }
 
 // The place's offset is an absolute address until its module is found.

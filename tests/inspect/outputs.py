@@ -47,7 +47,9 @@ def read_profile(path: Path) -> dict[str, Counter[str]]:
         each[1][0]: functions[decode(each[4][0])[1][0]] if each[4] else "?"
         for each in map(decode, profile[4])
     }
-    totals: dict[str, Counter[str]] = {strings[decode(each)[1][0]]: Counter() for each in profile[1]}
+    totals: dict[str, Counter[str]] = {
+        strings[decode(each)[1][0]]: Counter() for each in profile[1]
+    }
     for sample in map(decode, profile[2]):
         site = "?"
         for name in (names[location].split(".")[0] for location in reversed(sample[1])):

@@ -116,10 +116,11 @@ Test(why_alive, can_be_called_from_gdb)
 {
     if (RUN("gdb", "--version").status != 0)
         cr_skip_test("there is no gdb");
+    const char *subject = BUILT("inspect/subject");
     struct outcome got =
         RUN("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "break all_done",
             "-ex", "run", "-ex", "print (long)tamis_why_alive(kept[1])", "-ex", "continue",
-            "--args", BUILT("inspect/subject"), "threads");
+            "--args", subject, "threads");
     if (strstr(got.err, "ptrace"))
         cr_skip_test("gdb may not trace here");
     cr_assert(strstr(got.err, "the static variable kept+0 in"), "%s%s", got.out, got.err);

@@ -16,12 +16,13 @@ static bool is_one_message(const char *text)
 
 static void refuse_each(const char *sort, const char *duration, int least_calls)
 {
+    const char *subject = BUILT("torture/refusals-subject");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     for (int call = 1;; call++) {
         char number[16];
         snprintf(number, sizeof number, "%d", call);
-        struct outcome got = RUN("GC_MARKERS=3", "TAMIS_YOUNG=always",
-                                 BUILT("torture/refusals-subject"), sort, number, duration);
+        struct outcome got =
+            RUN("GC_MARKERS=3", "TAMIS_YOUNG=always", subject, sort, number, duration);
         if (got.status == NOT_MET) {
             cr_assert_gt(call, least_calls, "the library's calls are not seen");
             return;
