@@ -85,11 +85,11 @@ OUTLINE void grow_combs(size_t count)
     }
 }
 
-static void collect_with_room(size_t bytes)
+static void collect_without_room(void)
 {
     struct rlimit before;
     getrlimit(RLIMIT_AS, &before);
-    setrlimit(RLIMIT_AS, &(struct rlimit){process_bytes("VmSize:") + bytes, before.rlim_max});
+    setrlimit(RLIMIT_AS, &(struct rlimit){process_bytes("VmSize:"), before.rlim_max});
     GC_gcollect();
     setrlimit(RLIMIT_AS, &before);
 }
@@ -99,13 +99,13 @@ Test(limits, a_wide_graph_is_marked_when_the_mark_stack_cannot_grow)
     enum { COMBS = 5000 };
     GC_disable();
     grow_combs(COMBS);
-    GC_enable();
     struct batch *garbage = batch_new("garbage", HELD);
     for (size_t i = 0; i < HELD; i++)
         batch_object(garbage, i);
     scrub();
 
-    collect_with_room(128 * 1024);
+    GC_enable(); // No earlier collection has grown the stack.
+    collect_without_room();
     cr_assert_gt(batch_dead(garbage), HELD / 2, "nothing was collected");
     size_t combs = 0;
     for (struct comb *comb = kept[0]; comb; comb = comb->next, combs++)
@@ -122,7 +122,7 @@ Test(limits, even_the_first_collection_needs_no_new_mapping)
     for (size_t i = 0; i < HELD; i++)
         batch_object(garbage, i);
     scrub();
-    collect_with_room(0);
+    collect_without_room();
     cr_assert_gt(batch_dead(garbage), HELD / 2, "nothing was collected");
 }
 
