@@ -1,5 +1,6 @@
 #include "roots/coroutine.h"
 
+#include "gc/heap/extent.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
 #include "roots/activity.h"
@@ -35,6 +36,9 @@ struct tamis_stack *tam_coroutine_register(char *low, size_t bytes, const void *
     if (!stack)
         return NULL;
     *stack = (struct tamis_stack){.low = low, .high = low + bytes, .owner = owner};
+    char *object;
+    char *object_end;
+    stack->in_heap = tam_heap_extent(low, &object, &object_end);
     link_stack(&stacks, stack);
     if (tam_self && tam_coroutine_contains(stack, tam_stack_pointer()))
         tam_self->coroutine = stack;
@@ -52,7 +56,7 @@ struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner)
         return NULL;
     }
     stack->ours = true;
-    stack->parked_sp = stack->high - START_FRAME_BYTES;
+    stack->parked.sp = stack->high - START_FRAME_BYTES;
     return stack;
 }
 
@@ -93,9 +97,9 @@ static struct tam_thread *switching_thread(void)
     return self;
 }
 
-static char **note_of(struct tam_thread *thread, struct tamis_stack *stack)
+static struct tam_note *note_of(struct tam_thread *thread, struct tamis_stack *stack)
 {
-    return stack ? &stack->parked_sp : &thread->parked_sp;
+    return stack ? &stack->parked : &thread->parked;
 }
 
 // Not inlined, or the compiler might reuse the TLS address of the thread that the coroutine left.
@@ -104,7 +108,7 @@ static TAM_NOINLINE void arrive(struct tamis_stack *stack)
     struct tam_thread *self = switching_thread();
     self->coroutine = stack;
     tam_compiler_barrier();
-    __atomic_store_n(note_of(self, stack), NULL, __ATOMIC_RELAXED);
+    __atomic_store_n(&note_of(self, stack)->sp, NULL, __ATOMIC_RELAXED);
 }
 
 // Only a collection reads these stores, and it stops the thread first.
@@ -113,7 +117,9 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
 {
     struct tam_thread *self = switching_thread();
     struct tamis_stack *from = self->coroutine;
-    __atomic_store_n(note_of(self, from), TAM_SPILL_REGISTERS(), __ATOMIC_RELAXED);
+    struct tam_note *note = note_of(self, from);
+    note->fake_stack = tam_own_fake_stack();
+    __atomic_store_n(&note->sp, TAM_SPILL_REGISTERS(), __ATOMIC_RELAXED);
     self->previous_coroutine = from;
     tam_compiler_barrier();
     self->coroutine = to;
@@ -169,12 +175,16 @@ void tam_coroutines_report_parked(const struct tam_visit *visit)
         if (stack->running_in_visit == visit_number)
             continue;
         in_stack.owner = stack->owner;
-        char *sp = __atomic_load_n(&stack->parked_sp, __ATOMIC_RELAXED);
+        in_stack.fake_stack = tam_surviving_fake_stack(stack->parked.fake_stack);
+        if (stack->in_heap)
+            tam_report(&in_stack, TAM_ROOT_COROUTINE, &stack->low, &stack->low + 1);
+        char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
         if (tam_coroutine_contains(stack, sp))
-            tam_report(&in_stack, TAM_ROOT_COROUTINE, sp, stack->high);
+            tam_report_frames(&in_stack, TAM_ROOT_COROUTINE, sp, stack->high);
         else if (stack->ours)
-            tam_report_touched(tam_report, &in_stack, TAM_ROOT_COROUTINE, stack->low, stack->high);
+            tam_report_touched(tam_report_frames, &in_stack, TAM_ROOT_COROUTINE, stack->low,
+                               stack->high);
         else
-            tam_report(&in_stack, TAM_ROOT_COROUTINE, stack->low, stack->high);
+            tam_report_frames(&in_stack, TAM_ROOT_COROUTINE, stack->low, stack->high);
     }
 }

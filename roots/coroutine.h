@@ -16,11 +16,12 @@ struct tamis_stack {
     struct tamis_stack **link;
     char *low;
     char *high;
-    char *parked_sp;
+    struct tam_note parked;
     const void *owner; // NULL for a root.
     uint64_t running_in_visit;
     void (*on_free)(void); // May be NULL.
-    bool ours;             // Tamis allocated the memory.
+    bool in_heap;
+    bool ours; // Tamis allocated the memory.
 };
 
 // A stack pointer at the very top belongs to an empty stack.

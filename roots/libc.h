@@ -37,13 +37,14 @@ void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
 // Where makecontext lets its function return to, as a hidden pointer; 0 if there is no makecontext.
 uintptr_t tam_libc_hidden_context_exit(void);
 
-// Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
-                                     void (*on_longjmp)(void *));
+// Runs `function`, and also `on_escape` if it is left in a way that clean-up attributes miss and
+// libc can tell: by longjmp on glibc, by an exception on musl. `on_escape` is always the same.
+void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
+                                    void (*on_escape)(void *));
 
 // Finds where each module's TLS is, with the world stopped. False if some thread's cannot be read.
 bool tam_tls_prepare(void);
-bool tam_tls_report(const struct tam_visit *visit, const struct tam_thread *thread);
+bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread);
 
 // Runs `function` while no module can be unmapped.
 void tam_loader_freeze(void (*function)(void *), void *argument);
@@ -53,6 +54,6 @@ bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed);
 bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module));
 // Whether the caller is in a dl_iterate_phdr callback, and may be holding up a dlopen.
 bool tam_loader_is_held_by_caller(void);
-void tam_loader_before_fork(void);
 // Frees the loader's lock if its holder did not survive the fork, and says whether it did so.
+// The parent must have asked the question above.
 bool tam_loader_after_fork(void);

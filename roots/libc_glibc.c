@@ -140,8 +140,8 @@ bool tam_libc_may_await_join(pthread_t handle)
 void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle)
 {
     const tam_word *table = key_table(handle);
-    tam_report(visit, TAM_ROOT_KEY, (const char *)table - KEY_BLOCK_BYTES,
-               table + KEY_BLOCKS + TAIL_WORDS);
+    // From the start, since libc also writes to the robust mutexes that the thread has locked.
+    tam_report(visit, TAM_ROOT_KEY, (const void *)handle, table + KEY_BLOCKS + TAIL_WORDS);
     // An exiting thread frees a block before it unlinks it.
     for (size_t i = 1; i < KEY_BLOCKS; i++) {
         const char *block = (const char *)__atomic_load_n(&table[i], __ATOMIC_RELAXED);
@@ -179,10 +179,10 @@ static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)
     pop_cleanup(buffer, false);
 }
 
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
-                                     void (*on_longjmp)(void *))
+void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
+                                    void (*on_escape)(void *))
 {
     struct _pthread_cleanup_buffer buffer __attribute__((cleanup(unlink_cleanup)));
-    push_cleanup(&buffer, on_longjmp, NULL);
+    push_cleanup(&buffer, on_escape, NULL);
     return function(argument);
 }

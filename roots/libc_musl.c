@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <sys/syscall.h>
+#include <unwind.h>
 
 struct links {
     pthread_t previous;
@@ -128,9 +129,26 @@ uintptr_t tam_libc_hidden_context_exit(void)
     return 0;
 }
 
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
-                                     void (*on_longjmp)(void *))
+static void (*on_unwinding)(void *);
+
+// The unwinder calls a frame's personality routine as an exception passes. Having our own does the
+// work of a clean-up handler without linking an unwinder.
+__attribute__((used)) static _Unwind_Reason_Code watch_unwinding(int version,
+                                                                 _Unwind_Action actions)
 {
-    (void)on_longjmp;
-    return function(argument);
+    (void)version;
+    if (actions & _UA_CLEANUP_PHASE)
+        __atomic_load_n(&on_unwinding, __ATOMIC_RELAXED)(NULL);
+    return _URC_CONTINUE_UNWIND;
+}
+
+// musl's longjmp runs nothing.
+TAM_NOINLINE void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
+                                                 void (*on_escape)(void *))
+{
+    __asm__(".cfi_personality 0x1b, watch_unwinding"); // A 32-bit relative address.
+    __atomic_store_n(&on_unwinding, on_escape, __ATOMIC_RELAXED);
+    void *result = function(argument);
+    tam_compiler_barrier(); // A tail call would drop the frame.
+    return result;
 }

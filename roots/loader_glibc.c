@@ -129,11 +129,6 @@ bool tam_loader_is_held_by_caller(void)
            __atomic_load_n(&lock->__data.__owner, __ATOMIC_RELAXED) == tam_syscall(SYS_gettid);
 }
 
-void tam_loader_before_fork(void)
-{
-    contested_list_lock();
-}
-
 // glibc resets the loader's other locks in the child, but not this one.
 bool tam_loader_after_fork(void)
 {

@@ -24,10 +24,6 @@ bool tam_loader_is_held_by_caller(void)
     return false;
 }
 
-void tam_loader_before_fork(void)
-{
-}
-
 bool tam_loader_after_fork(void)
 {
     return false;

@@ -13,8 +13,9 @@
 enum { FUTEX_WAIT = 0, FUTEX_WAIT_BITSET = 9, FUTEX_PRIVATE = 128, FUTEX_REALTIME = 256 };
 enum { KERNEL_SIGNALS = 64 };
 
-// Sent in place of a user's number, to tell our signals from others of the same number.
-#define SENDER_MARK ((uid_t)0x74616d69)
+// Our signals claim to come from a timer, the only sort that execve discards: any other would kill
+// the new program. The mark goes where a timer has its count of overruns.
+#define SENDER_MARK (-0x74616d69)
 
 struct tam_parking tam_parking __attribute__((aligned(64)));
 int tam_stop_signal;
@@ -160,7 +161,7 @@ static bool recognise(struct tam_thread *thread)
 
 static void on_signal(int signal, siginfo_t *info, void *raw_context)
 {
-    if (info->si_code != SI_QUEUE || info->si_uid != SENDER_MARK) {
+    if (info->si_code != SI_TIMER || info->si_overrun != SENDER_MARK) {
         void (*handler)(int, siginfo_t *, void *) =
             __atomic_load_n(&displaced_handler, __ATOMIC_RELAXED);
         if (handler)
@@ -181,6 +182,7 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context)
     thread->context = context;
     thread->fake_stack = tam_own_fake_stack();
     thread->lingers = lingers;
+    thread->lacks_dynamic_tls = false;
     thread->registers.status = TAM_SUMMARY_STALE;
     thread->key_values.status = TAM_SUMMARY_STALE;
     if (!answer(thread, TAM_PARKED | TAM_HELD))
@@ -211,9 +213,8 @@ int tam_park_send_signal(struct tam_thread *thread)
     siginfo_t info;
     memset(&info, 0, sizeof info);
     info.si_signo = tam_stop_signal;
-    info.si_code = SI_QUEUE;
-    info.si_pid = tam_process_id;
-    info.si_uid = SENDER_MARK;
+    info.si_code = SI_TIMER;
+    info.si_overrun = SENDER_MARK;
     info.si_value.sival_ptr = thread;
     return (int)-tam_syscall(SYS_rt_tgsigqueueinfo, tam_process_id, thread->id, tam_stop_signal,
                              &info);

@@ -4,20 +4,12 @@
 #include "roots/mappings.h"
 #include "roots/peek.h"
 
-// AddressSanitizer moves local variables to frames of its own, to which the real stack or a
-// register points for as long as they are in use.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__attribute__((weak)) void *__asan_get_current_fake_stack(void);
-__attribute__((weak)) void *__asan_addr_is_in_fake_stack(void *fake_stack, void *address,
-                                                         void **begin, void **end);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
 // No page is smaller, so an aligned piece is either all readable or not at all.
 enum { PIECE_BYTES = 4096 };
 
-void *tam_own_fake_stack(void)
+void *tam_surviving_fake_stack(void *fake_stack)
 {
-    return __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
+    return fake_stack && tam_is_readable(fake_stack) ? fake_stack : NULL;
 }
 
 static void deliver(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,

@@ -23,6 +23,7 @@ enum { GATE_SHUT = 1 << 30, GATE_WANTED = 1 << 29 };
 #define COURTESY_TO_FORK (10 * TAM_NS_PER_MS)
 
 static uint32_t gate;
+static bool fork_shut_gate;
 static bool layout_known;
 
 static bool change_gate(uint32_t from, uint32_t to)
@@ -165,20 +166,26 @@ void tam_threads_reap(void)
 
 void tam_roots_fork_prepare(void)
 {
-    tam_loader_before_fork();
-    shut_gate();
+    // If the caller has the loader's lock, those at the gate are waiting for the caller.
+    bool shuts_gate = !tam_loader_is_held_by_caller();
+    if (shuts_gate)
+        shut_gate();
     tam_lock(&tam_collector_lock);
+    fork_shut_gate = shuts_gate;
 }
 
 void tam_roots_fork_parent(void)
 {
+    bool opens_gate = fork_shut_gate;
     tam_unlock(&tam_collector_lock);
-    open_gate();
+    if (opens_gate)
+        open_gate();
 }
 
 void tam_roots_fork_child(void)
 {
     if (tam_loader_after_fork())
         tam_modules_invalidate();
-    tam_roots_fork_parent();
+    tam_unlock(&tam_collector_lock);
+    open_gate();
 }

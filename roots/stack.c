@@ -184,11 +184,17 @@ static void report_plain_stack(const struct scan *scan, char *sp, char *begin)
 
 static void report_parked_own_stack(const struct scan *scan)
 {
-    char *sp = __atomic_load_n(&scan->thread->parked_sp, __ATOMIC_RELAXED);
-    if (sp)
-        report_plain_stack(scan, sp, sp);
-    else
+    const struct tam_note *note = &scan->thread->parked;
+    if (!note->sp) {
         report_whole_own_stack(scan);
+        return;
+    }
+    // What the thread left may not be its own stack, but an object.
+    tam_report(scan->visit, TAM_ROOT_REGISTERS, &note->sp, &note->sp + 1);
+    struct tam_visit visit = *scan->visit;
+    visit.fake_stack = tam_surviving_fake_stack(note->fake_stack);
+    report_plain_stack(&(struct scan){&visit, scan->thread, scan->corrected_sp}, note->sp,
+                       note->sp);
 }
 
 static void report_running_stack(const struct scan *scan, char *sp, char *begin)
@@ -262,6 +268,10 @@ bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
     }
     tam_coroutine_keep_current(visit, thread);
     stack_t altstack = altstack_of(thread, context);
+    if (tam_thread_mode(thread) != TAM_INACTIVE)
+        thread->altstack_seen = altstack.ss_sp;
+    if (thread->altstack_seen)
+        tam_report(visit, TAM_ROOT_REGISTERS, &thread->altstack_seen, &thread->altstack_seen + 1);
     if (tam_altstack_contains(&altstack, sp))
         report_altstack(&scan, &altstack, sp);
     else

@@ -200,6 +200,12 @@ static void unlock_threads(void)
     tam_unlock(&tam_threads_lock);
 }
 
+static void prepare_fork(void)
+{
+    tam_thread_self(); // A later handler might want it, for emulated TLS.
+    lock_threads();
+}
+
 static void start_child(void)
 {
     bury_all_but_self();
@@ -217,7 +223,7 @@ const char *tam_threads_init(void)
         fault = tam_tls_init();
     // Threads have records before the collector starts. Being registered first, these handlers
     // take their lock after the collector's.
-    pthread_atfork(lock_threads, unlock_threads, start_child);
+    pthread_atfork(prepare_fork, unlock_threads, start_child);
     return fault;
 }
 

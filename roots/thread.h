@@ -33,6 +33,12 @@ struct tam_stack_bounds {
     bool anonymous; // Known to be memory in which untouched pages hold zeros.
 };
 
+// Where a stack was left by a switch.
+struct tam_note {
+    char *sp; // NULL if that is unknown, or the stack is in use again.
+    void *fake_stack;
+};
+
 // The few words that point to objects, out of a range that cannot change.
 struct tam_summary {
     enum { TAM_SUMMARY_STALE, TAM_SUMMARY_VALID, TAM_SUMMARY_TOO_LONG } status;
@@ -66,7 +72,8 @@ struct tam_thread {
     bool exiting;
     bool watches_exit;
     bool lingers;
-    uint32_t silent_stops; // Since it last answered one.
+    bool lacks_dynamic_tls; // Known, and so for as long as it stays parked.
+    uint32_t silent_stops;  // Since it last answered one.
     struct tam_thread_watch *watches;
 
     const ucontext_t *context; // While parked.
@@ -80,7 +87,8 @@ struct tam_thread {
     stack_t declared_altstack;
     struct tamis_stack *coroutine; // NULL for the thread's own stack.
     struct tamis_stack *previous_coroutine;
-    char *parked_sp; // Where the thread left its own stack for a coroutine.
+    struct tam_note parked; // On its own stack, while it runs a coroutine.
+    void *altstack_seen;    // Which may be an object that only the kernel points to.
 };
 
 // Guards the lists and indexes. It comes after the collector lock, and a stop holds it throughout.

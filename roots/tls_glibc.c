@@ -101,9 +101,11 @@ static void ask_loader(struct tam_tls_module *module)
     module->generation = chunk->entries[index].generation;
 }
 
-static void report_table(const struct tam_visit *visit, const char *table,
+// Returns whether it has any block.
+static bool report_table(const struct tam_visit *visit, const char *table,
                          const struct table_head *head)
 {
+    bool any = false;
     const struct slot *slots = (const void *)(table + offsetof(struct table_head, first_slot));
     struct tam_visit in_module = *visit;
     for (size_t i = 0; i < tam_tls_modules.count; i++) {
@@ -117,7 +119,9 @@ static void report_table(const struct tam_visit *visit, const char *table,
             continue;
         in_module.module = module->name;
         tam_report_copy(&in_module, TAM_ROOT_TLS, slot.block, slot.block + module->bytes);
+        any = true;
     }
+    return any;
 }
 
 // Looks for tables of this thread that these words point into.
@@ -170,15 +174,24 @@ static bool report_growing_table(const struct tam_visit *visit, const struct tam
     return found || old_table_valid;
 }
 
-static bool report_dynamic(const struct tam_visit *visit, const struct tam_thread *thread)
+static bool is_known_to_lack_blocks(const struct tam_thread *thread)
 {
+    return tam_thread_context(thread) && thread->lacks_dynamic_tls;
+}
+
+static bool report_dynamic(const struct tam_visit *visit, struct tam_thread *thread)
+{
+    if (is_known_to_lack_blocks(thread))
+        return true;
     const char *table = table_of(thread->pointer);
     struct table_head head;
     bool valid = read_table(table, thread, &head);
-    if (valid)
-        report_table(visit, table, &head);
-    return (valid && head.capacity >= needed_capacity) ||
-           report_growing_table(visit, thread, valid);
+    bool any = valid && report_table(visit, table, &head);
+    if (!valid || head.capacity < needed_capacity)
+        return report_growing_table(visit, thread, valid);
+    if (tam_thread_context(thread))
+        thread->lacks_dynamic_tls = !any;
+    return true;
 }
 
 static void ignore_root(const struct tam_root *root, void *context)
@@ -204,9 +217,10 @@ bool tam_tls_prepare(void)
         return true;
     }
     // A table that cannot be found now will be there after another stop.
-    for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         struct table_head head;
         if (thread != tam_self && thread->handle && !thread->internal &&
+            !is_known_to_lack_blocks(thread) &&
             !read_table(table_of(thread->pointer), thread, &head) &&
             !report_dynamic(&(struct tam_visit){.visitor = ignore_root}, thread))
             return false;
@@ -214,7 +228,7 @@ bool tam_tls_prepare(void)
     return true;
 }
 
-bool tam_tls_report(const struct tam_visit *visit, const struct tam_thread *thread)
+bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
 {
     struct tam_visit in_module = *visit;
     for (size_t i = 0; i < tam_tls_modules.count; i++) {

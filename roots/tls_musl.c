@@ -25,7 +25,7 @@ bool tam_tls_prepare(void)
     return true;
 }
 
-bool tam_tls_report(const struct tam_visit *visit, const struct tam_thread *thread)
+bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
 {
     const tam_word *table = table_of(thread->pointer);
     struct tam_visit in_module = *visit;

@@ -41,6 +41,23 @@ Test(coroutines, so_is_a_registered_one)
                               tamis_stack_register(malloc(STACK_BYTES), STACK_BYTES, NULL));
 }
 
+OUTLINE struct fiber *parked_on_object(void)
+{
+    struct fiber *fiber = fiber_on(
+        tamis_stack_register(GC_MALLOC_ATOMIC(STACK_BYTES), STACK_BYTES, NULL), hold_and_yield);
+    resume(fiber);
+    return fiber;
+}
+
+Test(coroutines, a_registered_stack_in_the_heap_is_kept)
+{
+    struct fiber *fiber = parked_on_object();
+    collect();
+    cr_assert(GC_base(tamis_stack_base(fiber->stack)));
+    resume(fiber);
+    cr_assert(fiber->done);
+}
+
 OUTLINE struct batch *leave_pointers_deep(void)
 {
     struct {

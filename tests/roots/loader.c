@@ -118,6 +118,25 @@ Test(loader, a_child_collects_though_the_loaders_lock_was_held_at_the_fork)
     finish(iterator);
 }
 
+static int fork_in_callback(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)module;
+    (void)size;
+    (void)data;
+    sleep_ms(5); // Lets the collector queue for the loader's lock.
+    fork_and_collect();
+    return 1;
+}
+
+Test(loader, a_callback_may_fork)
+{
+    pthread_t collector = start(collect_until_finished, 0);
+    while (GC_get_gc_no() == 0)
+        sleep_ms(1);
+    dl_iterate_phdr(fork_in_callback, NULL);
+    finish(collector);
+}
+
 static slot *slots_from(void *module, const char *name)
 {
     return ((slot * (*)(void)) symbol(module, name))();

@@ -210,3 +210,23 @@ Test(process, there_may_be_no_proc)
 {
     in_child(live_in_sandbox);
 }
+
+Test(process, the_stop_signal_does_not_follow_a_thread_through_exec)
+{
+    for (int round = 0; round < 10; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            start(collect_until_finished, 0);
+            while (GC_get_gc_no() == 0)
+                sched_yield();
+            // Copying many arguments keeps the thread in the call for several collections.
+            enum { ARGUMENTS = 20000 };
+            char **arguments = calloc(ARGUMENTS + 1, sizeof *arguments);
+            for (int i = 0; i < ARGUMENTS; i++)
+                arguments[i] = "true";
+            execvp("true", arguments);
+            _exit(1);
+        }
+        expect_success(child);
+    }
+}

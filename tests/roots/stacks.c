@@ -161,6 +161,30 @@ Test(stacks, an_alternate_stack_that_only_the_stop_signal_uses)
     collect_for_thread(beside_altstack);
 }
 
+static struct batch *altstack_batch;
+
+OUTLINE void install_object_as_altstack(void)
+{
+    void *object = GC_MALLOC_ATOMIC(STACK_BYTES);
+    altstack_batch = batch_new("an alternate stack", 1);
+    altstack_batch->link[0] = GC_HIDE_POINTER(object);
+    GC_general_register_disappearing_link((void **)altstack_batch->link, object);
+    sigaltstack(&(stack_t){.ss_sp = object, .ss_size = STACK_BYTES}, NULL);
+}
+
+static void with_object_as_altstack(void)
+{
+    install_object_as_altstack();
+    scrub();
+    undergo_collections();
+    CHECK(batch_dead(altstack_batch) == 0, "the alternate stack was collected");
+}
+
+Test(stacks, an_alternate_stack_in_the_heap_is_kept)
+{
+    try_every_way(with_object_as_altstack);
+}
+
 static size_t resident_bytes(char *begin, size_t bytes)
 {
     size_t page = (size_t)getpagesize();

@@ -1,5 +1,5 @@
-// A program with threads, to run under debugging tools.
-#include "scenes.h"
+// A program with threads and a coroutine, to run under debugging tools.
+#include "tests/coroutines/fiber.h"
 
 static _Thread_local slot local[HELD];
 
@@ -18,6 +18,10 @@ static void scene(void)
 int main(void)
 {
     try_every_way(scene);
+    struct fiber *fiber = fiber_on(tamis_stack_new(STACK_BYTES, NULL), hold_and_yield);
+    resume(fiber);
+    collect();
+    resume(fiber);
     puts("ok");
     return 0;
 }
