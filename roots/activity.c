@@ -69,7 +69,7 @@ TAM_NOINLINE void *tam_call_inactive(void *(*function)(void *), void *argument)
     if (!outer.inactive)
         tam_set_activity(&(struct tam_activity){true, TAM_SPILL_REGISTERS()});
     // Whatever a longjmp's target expects, being active is safe.
-    return tam_libc_call_watching_escape(function, kept_alive, become_active);
+    return tam_libc_call_watching_longjmp(function, kept_alive, become_active);
 }
 
 void *tam_call_active(void *(*function)(void *), void *argument)

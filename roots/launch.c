@@ -17,6 +17,7 @@ struct launch {
     void *argument;
     void *(*function)(void *);
     void (*internal_function)(void *);
+    bool registered;
 };
 
 static struct tam_slab slab = {.size = sizeof(struct launch)};
@@ -60,7 +61,7 @@ static void *run_program_thread(void *data)
     struct launch *launch = data;
     struct tam_thread *self = tam_thread_self();
     if (self)
-        self->registered = true;
+        self->registered = launch->registered;
     void *(*function)(void *) = launch->function;
     return function(take_argument(launch));
 }
@@ -88,17 +89,18 @@ static int start(pthread_t *handle, const pthread_attr_t *attributes, void *(*ru
     struct launch *launch = tam_thread_self() ? add_launch(request) : NULL;
     if (!launch)
         return EAGAIN;
-    int error = pthread_create(handle, attributes, run, launch);
+    int error = tam_libc_create_thread(handle, attributes, run, launch);
     if (error)
         take_argument(launch);
     return error;
 }
 
 int tam_launch_thread(pthread_t *handle, const pthread_attr_t *attributes,
-                      void *(*function)(void *), void *argument)
+                      void *(*function)(void *), void *argument, bool registered)
 {
-    return start(handle, attributes, run_program_thread,
-                 (struct launch){.function = function, .argument = argument});
+    return start(
+        handle, attributes, run_program_thread,
+        (struct launch){.function = function, .argument = argument, .registered = registered});
 }
 
 bool tam_thread_start_internal(void (*function)(void *), void *argument)

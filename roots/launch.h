@@ -5,9 +5,9 @@
 
 #include <pthread.h>
 
-// As pthread_create. The thread counts as registered.
+// As pthread_create. `registered` is what GC_thread_is_registered will say in the new thread.
 int tam_launch_thread(pthread_t *handle, const pthread_attr_t *attributes,
-                      void *(*function)(void *), void *argument);
+                      void *(*function)(void *), void *argument, bool registered);
 
 // Both need tam_threads_lock.
 void tam_launches_report(const struct tam_visit *visit);

@@ -12,6 +12,9 @@ extern TAM_HIDDEN const int tam_libc_signal;
 const char *tam_libc_init(void);
 const char *tam_tls_init(void);
 
+// libc's own pthread_create.
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument);
 // What libc takes from a new thread's stack for TLS.
 size_t tam_libc_stack_overhead(void);
 
@@ -37,10 +40,9 @@ void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
 // Where makecontext lets its function return to, as a hidden pointer; 0 if there is no makecontext.
 uintptr_t tam_libc_hidden_context_exit(void);
 
-// Runs `function`, and also `on_escape` if it is left in a way that clean-up attributes miss and
-// libc can tell: by longjmp on glibc, by an exception on musl. `on_escape` is always the same.
-void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
-                                    void (*on_escape)(void *));
+// Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *));
 
 // Finds where each module's TLS is, with the world stopped. False if some thread's cannot be read.
 bool tam_tls_prepare(void);
@@ -48,6 +50,8 @@ bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread);
 
 // Runs `function` while no module can be unmapped.
 void tam_loader_freeze(void (*function)(void *), void *argument);
+// Whether the modules are sure to be the `listed` ones still, though the loader's counters moved.
+bool tam_loader_has_only(size_t listed);
 // Whether dlmopen has loaded modules beyond those that dl_iterate_phdr listed.
 bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed);
 // Calls `add` for each of them. False if they cannot be seen.

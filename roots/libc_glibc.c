@@ -58,6 +58,12 @@ const char *tam_libc_init(void)
     return NULL;
 }
 
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument)
+{
+    return pthread_create(handle, attributes, function, argument);
+}
+
 size_t tam_libc_stack_overhead(void)
 {
     size_t bytes = 0;
@@ -179,10 +185,10 @@ static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)
     pop_cleanup(buffer, false);
 }
 
-void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
-                                    void (*on_escape)(void *))
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *))
 {
     struct _pthread_cleanup_buffer buffer __attribute__((cleanup(unlink_cleanup)));
-    push_cleanup(&buffer, on_escape, NULL);
+    push_cleanup(&buffer, on_longjmp, NULL);
     return function(argument);
 }

@@ -3,11 +3,14 @@
 
 #include "gc/os/system.h"
 #include "roots/context.h"
+#include "roots/launch.h"
 #include "roots/peek.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <sys/syscall.h>
-#include <unwind.h>
+#include <threads.h>
 
 struct links {
     pthread_t previous;
@@ -129,26 +132,36 @@ uintptr_t tam_libc_hidden_context_exit(void)
     return 0;
 }
 
-static void (*on_unwinding)(void *);
-
-// The unwinder calls a frame's personality routine as an exception passes. Having our own does the
-// work of a clean-up handler without linking an unwinder.
-__attribute__((used)) static _Unwind_Reason_Code watch_unwinding(int version,
-                                                                 _Unwind_Action actions)
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *))
 {
-    (void)version;
-    if (actions & _UA_CLEANUP_PHASE)
-        __atomic_load_n(&on_unwinding, __ATOMIC_RELAXED)(NULL);
-    return _URC_CONTINUE_UNWIND;
+    (void)on_longjmp;
+    return function(argument);
 }
 
-// musl's longjmp runs nothing.
-TAM_NOINLINE void *tam_libc_call_watching_escape(void *(*function)(void *), void *argument,
-                                                 void (*on_escape)(void *))
+typedef int thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+// Visible only in a static link, where the reference to thrd_create brings it in.
+extern thread_creator static_creator __asm__("__pthread_create") __attribute__((weak)) TAM_HIDDEN;
+__attribute__((used)) static __typeof__(thrd_create) *const brings_in_creator = thrd_create;
+
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument)
 {
-    __asm__(".cfi_personality 0x1b, watch_unwinding"); // A 32-bit relative address.
-    __atomic_store_n(&on_unwinding, on_escape, __ATOMIC_RELAXED);
-    void *result = function(argument);
-    tam_compiler_barrier(); // A tail call would drop the frame.
-    return result;
+    static thread_creator *found;
+    thread_creator *create =
+        static_creator ? static_creator : __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (!create) {
+        create = (thread_creator *)dlsym(dlopen("libc.so", RTLD_LAZY), "pthread_create");
+        __atomic_store_n(&found, create, __ATOMIC_RELAXED);
+    }
+    return create ? create(handle, attributes, function, argument) : EAGAIN;
+}
+
+// Stands in for musl's, because only a record leads to the result of a thread that has finished.
+__attribute__((visibility("default"))) int pthread_create(pthread_t *handle,
+                                                          const pthread_attr_t *attributes,
+                                                          void *(*function)(void *), void *argument)
+{
+    return tam_launch_thread(handle, attributes, function, argument, false);
 }

@@ -41,6 +41,12 @@ void tam_loader_freeze(void (*function)(void *), void *argument)
     dl_iterate_phdr(make_call, &(struct call){function, argument});
 }
 
+bool tam_loader_has_only(size_t listed)
+{
+    (void)listed;
+    return false;
+}
+
 bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
 {
     return any->dlpi_adds - any->dlpi_subs != listed;

@@ -30,6 +30,7 @@ int (*tam_segment_filter)(const char *module, void *begin, size_t bytes);
 static TAM_VECTOR(struct segment) segments;
 static unsigned long long loads;
 static unsigned long long unloads;
+static size_t module_count;
 static bool cached;
 // After a fork that cut a dlclose short, a listed module may be unmapped.
 static bool loader_interrupted;
@@ -110,7 +111,7 @@ bool tam_modules_unchanged(void)
 {
     bool unchanged = false;
     dl_iterate_phdr(compare_counters, &unchanged);
-    return unchanged;
+    return unchanged || tam_loader_has_only(module_count);
 }
 
 void tam_modules_init(void)
@@ -130,6 +131,7 @@ bool tam_modules_refresh(void)
     dl_iterate_phdr(list_module, &listing);
     if (listing.failed)
         return false;
+    module_count = listing.count;
     loads = listing.first.dlpi_adds;
     unloads = listing.first.dlpi_subs;
     // A new namespace becomes visible some time after the counters change, so none is cached.

@@ -11,7 +11,7 @@ int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void 
 {
     tam_ensure_initialized();
     tam_mark_allow_parallel_procs();
-    return tam_launch_thread(thread, attributes, start, argument);
+    return tam_launch_thread(thread, attributes, start, argument, true);
 }
 
 int GC_pthread_join(pthread_t thread, void **result)
