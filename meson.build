@@ -10,7 +10,8 @@ libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glib
 
 public_include = include_directories('gc/include')
 private_include = include_directories('.')
-library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '-fno-plt']
+library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '-fno-plt',
+  '-fno-semantic-interposition']
 if libc == 'glibc'
   library_args += '-ftls-model=initial-exec'
 else

@@ -48,13 +48,13 @@ void GC_debug_register_displacement(size_t offset)
 // NULL if memory is exhausted.
 static void *try_allocate(size_t bytes, unsigned kind, const char *file, int line)
 {
-    char *begin = tam_try_allocate(&(struct tam_request){
-        .bytes = tam_min(bytes, TAM_MAX_OBJECT) + TAM_GUARD_OVERHEAD, .kind = kind});
-    if (!begin)
+    size_t total = tam_min(bytes, TAM_MAX_OBJECT) + TAM_GUARD_OVERHEAD;
+    char *begin = tam_take(total + tam_padding, kind);
+    if (!begin && !(begin = tam_try_allocate(&(struct tam_request){.bytes = total, .kind = kind})))
         return NULL;
     TAM_LOCK_SCOPE();
     tam_displacement_register(TAM_GUARD_HEADER);
-    tam_guards_write(tam_object_starting_at(begin), bytes, file, line);
+    tam_guards_write(begin, bytes, file, line);
     return begin + TAM_GUARD_HEADER;
 }
 

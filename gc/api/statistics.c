@@ -104,7 +104,9 @@ size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
         .obtained_from_os_bytes = GC_get_obtained_from_os_bytes(),
     };
     size_t known = tam_min(bytes, sizeof stats);
-    if (bytes)
+    if (bytes == sizeof stats)
+        *result = stats;
+    else if (bytes)
         memcpy(memset(result, 0xff, bytes), &stats, known);
     return known;
 }

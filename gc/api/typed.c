@@ -1,7 +1,6 @@
 // Objects whose layout is known: typed, gcj, and those with a finalizer built in.
 #include "gc/cycle/allocate.h"
 #include "gc/cycle/init.h"
-#include "gc/cycle/resize.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
@@ -17,7 +16,7 @@ GC_descr GC_make_descriptor(const GC_word *bitmap, size_t bits)
     return tam_layout_describe(bitmap, bits);
 }
 
-static void *allocate_typed(size_t bytes, struct tam_layout layout)
+TAM_INLINE void *allocate_typed(size_t bytes, struct tam_layout layout)
 {
     void *object = tam_try_allocate_typed(bytes, layout);
     return tam_likely(object) ? object : tam_out_of_memory(bytes);

@@ -190,7 +190,9 @@ void *tam_try_allocate(const struct tam_request *request)
     unsigned size_class = class_for(request->bytes, request->alignment);
     if (size_class == TAM_CLASS_LARGE)
         return allocate_large(request);
-    void *object = allocate_cell(request->kind, size_class);
+    void *object = tam_take_from(request->kind, size_class, tam_classes[size_class].cell_bytes);
+    if (!object)
+        object = allocate_cell(request->kind, size_class);
     if (object && request->prefix_bytes) {
         memcpy(object, request->prefix, request->prefix_bytes);
         GC_reachable_here(request->prefix);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gc/cycle/cache.h"
+#include "gc/mark/layout.h"
 
 struct tam_request {
     size_t bytes; // Without padding.
@@ -59,3 +60,19 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list);
 bool tam_allocate_pace(size_t bytes);
 // Enters memory that has been taken from the heap in the ledger and the pacer. Needs the lock.
 void tam_allocate_account(size_t bytes);
+
+// NULL if memory is exhausted. The trailer also serves as padding.
+TAM_INLINE void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
+{
+    size_t total = tam_min(bytes, SIZE_MAX / 2) + tam_layout_trailer_bytes(layout);
+    char *begin = tam_take(total, TAM_KIND_TYPED);
+    if (tam_likely(begin)) {
+        tam_layout_write(begin + tam_classes[tam_class_for(total)].cell_bytes, layout);
+        return begin;
+    }
+    begin = tam_try_allocate(
+        &(struct tam_request){.bytes = total - tam_padding, .kind = TAM_KIND_TYPED});
+    if (begin)
+        tam_layout_write(begin + tam_object_starting_at(begin).bytes, layout);
+    return begin;
+}

@@ -1,19 +1,7 @@
 #include "gc/cycle/ledger.h"
 
-#include "gc/heap/pages.h"
-
 struct tam_ledger tam_ledger;
 GC_on_heap_resize_proc GC_on_heap_resize;
-
-size_t tam_ledger_heap_size(void)
-{
-    return tam_max(tam_footprint.resident, tam_ledger.promised);
-}
-
-size_t tam_ledger_free_bytes(void)
-{
-    return tam_saturating_sub(tam_ledger_heap_size(), tam_footprint.used);
-}
 
 void tam_ledger_report_size(void)
 {

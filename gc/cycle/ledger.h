@@ -4,6 +4,7 @@
 // ahead of the program.
 #pragma once
 
+#include "gc/heap/pages.h"
 #include "gc/heap/sweep.h"
 
 struct tam_ledger {
@@ -21,8 +22,15 @@ struct tam_ledger {
 extern TAM_HIDDEN struct tam_ledger tam_ledger;
 
 // What Boehm's interface calls the heap's size, and the free part of that.
-size_t tam_ledger_heap_size(void);
-size_t tam_ledger_free_bytes(void);
+TAM_INLINE size_t tam_ledger_heap_size(void)
+{
+    return tam_max(tam_footprint.resident, tam_ledger.promised);
+}
+
+TAM_INLINE size_t tam_ledger_free_bytes(void)
+{
+    return tam_saturating_sub(tam_ledger_heap_size(), tam_footprint.used);
+}
 
 // Tells the program's callback if the heap's size has changed.
 void tam_ledger_report_size(void);

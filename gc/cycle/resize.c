@@ -75,18 +75,6 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
     return true;
 }
 
-void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
-{
-    size_t total = tam_min(bytes, TAM_MAX_OBJECT) + tam_layout_trailer_bytes(layout);
-    void *begin = tam_take(total, TAM_KIND_TYPED);
-    if (!begin)
-        begin = tam_try_allocate(
-            &(struct tam_request){.bytes = total - tam_padding, .kind = TAM_KIND_TYPED});
-    if (begin)
-        tam_layout_write(tam_object_starting_at(begin), layout);
-    return begin;
-}
-
 static void *allocate_typed_like(struct tam_object object, size_t offset, size_t bytes)
 {
     struct tam_layout layout = tam_layout_read(object);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gc/heap/block.h"
-#include "gc/mark/layout.h"
 
 // The bytes that the program may use: the cell less its padding or trailer.
 size_t tam_capacity(struct tam_object object);
@@ -14,9 +13,6 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes);
 // A new object like this one that holds `bytes` and starts with a copy of `kept` bytes from
 // `offset`. NULL if memory is exhausted.
 void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, size_t bytes);
-
-// NULL if memory is exhausted.
-void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout);
 
 // As GC_realloc does it, for a size other than 0.
 void *tam_reallocate(void *begin, size_t bytes);

@@ -5,6 +5,7 @@
 #include "gc/mark/dirty.h"
 #include "gc/os/limits.h"
 #include "gc/os/system.h"
+#include "gc/weak/disclaim.h"
 #include "gc/weak/weak.h"
 
 // A write to a guarded page, and guarding it again (docs/architecture.md has the measurement).
@@ -145,8 +146,8 @@ void tam_schedule_plan_next(const struct tam_report *report, bool requested)
     struct tam_pacer_sample sample = {
         .young = report->young,
         .requested = requested,
-        .scanned = report->live.scanned,
-        .leaf = report->live.leaf + tam_schedule.outside,
+        .scanned = report->live.scanned - tam_disclaim_pending.scanned,
+        .leaf = report->live.leaf - tam_disclaim_pending.leaf + tam_schedule.outside,
         .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES +
                  report->client_ranges * RANGE_BYTES + tam_weak_bytes() / 4,
         .resident = tam_footprint.resident + tam_schedule.outside,

@@ -29,19 +29,20 @@ static uintptr_t seal_for(struct tam_object object)
     return SEAL ^ (uintptr_t)object.begin;
 }
 
-static uint32_t checksum_of(const struct tam_guard_header *header)
+TAM_INLINE uint32_t checksum_of(const struct tam_guard_header *header)
 {
     uint64_t state = (uintptr_t)header->file;
-    state = tam_random(&state) + header->bytes;
-    state = tam_random(&state) + (unsigned)header->line;
-    return (uint32_t)tam_random(&state);
+    state ^= header->bytes * UINT64_C(0x9e3779b97f4a7c15) ^ (uint64_t)header->line << 32;
+    return (uint32_t)(state * UINT64_C(0xbf58476d1ce4e5b9) >> 32);
 }
 
-void tam_guards_write(struct tam_object object, size_t bytes, const char *file, int line)
+void tam_guards_write(void *begin, size_t bytes, const char *file, int line)
 {
+    struct tam_object object = tam_object_starting_at(begin);
     struct tam_guard_header *header = header_of(object);
-    *header = (struct tam_guard_header){file, bytes, line, 0, seal_for(object)};
-    header->checksum = checksum_of(header);
+    struct tam_guard_header fields = {file, bytes, line, 0, seal_for(object)};
+    fields.checksum = checksum_of(&fields);
+    *header = fields;
     char *filler = object.begin + TAM_GUARD_HEADER + bytes;
     memset(filler, FILLER, (size_t)((char *)last_word(object) - filler));
     *last_word(object) = seal_for(object);
@@ -92,7 +93,7 @@ void tam_guards_check(struct tam_object object)
     struct tam_guard_header known = {.bytes = object.bytes - TAM_GUARD_OVERHEAD};
     if (is_header_legible(object))
         known = *header_of(object);
-    tam_guards_write(object, known.bytes, known.file, known.line);
+    tam_guards_write(object.begin, known.bytes, known.file, known.line);
 }
 
 static void name_type(struct tam_object object, void *contents, char name[GC_TYPE_DESCR_LEN + 1])

@@ -24,7 +24,7 @@ enum {
 
 extern TAM_HIDDEN bool tam_guards_in_use;
 
-void tam_guards_write(struct tam_object object, size_t bytes, const char *file, int line);
+void tam_guards_write(void *begin, size_t bytes, const char *file, int line);
 void tam_guards_erase(struct tam_object object);
 
 bool tam_guards_present(struct tam_object object);

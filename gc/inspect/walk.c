@@ -98,7 +98,7 @@ static void follow_fields(struct tam_walk *walk, struct tam_object object)
     unsigned shape = tam_watch_true_shape(object);
     walk->reach = TAM_REACH_HEAP;
     if (shape == TAM_SHAPE_BY_KIND)
-        tam_scan_object(&tam_leader, object, shape, TAM_SCAN_NOW);
+        tam_scan_object(&tam_leader, object.begin, shape, TAM_SCAN_NOW);
     else if (shape != TAM_SHAPE_LEAF)
         follow_span(walk, tam_span_between(object.begin, object.begin + object.bytes, walk->reach),
                     0);

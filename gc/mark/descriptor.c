@@ -21,8 +21,8 @@ unsigned tam_procedure_add(GC_mark_proc procedure)
     return procedure_count++;
 }
 
-static void scan_prefix(struct tam_marker *marker, struct tam_object object, size_t bytes,
-                        enum tam_scan_time time)
+TAM_INLINE void scan_prefix(struct tam_marker *marker, struct tam_object object, size_t bytes,
+                            enum tam_scan_time time)
 {
     struct tam_span span = tam_span_between(object.begin, object.begin + bytes, TAM_REACH_HEAP);
     if (time == TAM_SCAN_NOW)
@@ -31,7 +31,7 @@ static void scan_prefix(struct tam_marker *marker, struct tam_object object, siz
         tam_mark_span(marker, span);
 }
 
-static void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+TAM_INLINE void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
 {
     const tam_word *words = (const tam_word *)object.begin;
     for (GC_word bits = descriptor & ~(GC_word)GC_DS_TAGS; bits; bits &= bits - 1) {
@@ -41,7 +41,8 @@ static void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_
     }
 }
 
-static void call_procedure(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+TAM_INLINE void call_procedure(struct tam_marker *marker, struct tam_object object,
+                               GC_word descriptor)
 {
     unsigned index = tam_descriptor_procedure(descriptor);
     if (index >= TAM_FIRST_LAYOUT_PROCEDURE) {
@@ -59,7 +60,7 @@ static void call_procedure(struct tam_marker *marker, struct tam_object object, 
 }
 
 // Follows a per-object descriptor to the real one.
-static GC_word descriptor_of(struct tam_object object)
+TAM_INLINE GC_word descriptor_of(struct tam_object object)
 {
     const struct tam_kind *kind = &tam_kinds[object.block->kind];
     GC_word descriptor = kind->descriptor + (kind->adds_size ? object.bytes : 0);
@@ -74,11 +75,12 @@ static GC_word descriptor_of(struct tam_object object)
     return descriptor;
 }
 
-void tam_scan_object(struct tam_marker *marker, struct tam_object object, unsigned shape,
+void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shape,
                      enum tam_scan_time time)
 {
     if (shape == TAM_SHAPE_LEAF)
         return;
+    struct tam_object object = tam_object_starting_at(begin);
     if (shape == TAM_SHAPE_WATCHED) {
         tam_work_leave_to_leader(object.begin, shape);
         return;

@@ -9,7 +9,7 @@ enum tam_scan_time {
 };
 
 // Marks what the object points to.
-void tam_scan_object(struct tam_marker *marker, struct tam_object object, unsigned shape,
+void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shape,
                      enum tam_scan_time time);
 
 // These need the collector lock.

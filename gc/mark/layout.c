@@ -2,7 +2,7 @@
 
 #include <gc/gc_typed.h>
 
-enum { LONG_BITMAP = TAM_FIRST_LAYOUT_PROCEDURE, REPEATED, INLINE_BITS = 64 - GC_DS_TAG_BITS };
+enum { INLINE_BITS = 64 - GC_DS_TAG_BITS };
 
 // Each is its number of bits, then the bits. A descriptor's environment is the index of the former.
 static TAM_VECTOR(GC_word) long_bitmaps;
@@ -16,7 +16,7 @@ static GC_word store_long_bitmap(const GC_word *bitmap, size_t bits)
     long_bitmaps.items[index] = bits;
     __builtin_memcpy(&long_bitmaps.items[index + 1], bitmap, words * sizeof *bitmap);
     long_bitmaps.count += 1 + words;
-    return GC_MAKE_PROC(LONG_BITMAP, index);
+    return GC_MAKE_PROC(TAM_PROCEDURE_LONG_BITMAP, index);
 }
 
 GC_word tam_layout_describe(const GC_word *bitmap, size_t bits)
@@ -41,23 +41,12 @@ static tam_word *last_word(struct tam_object object)
     return (tam_word *)(object.begin + object.bytes) - 1;
 }
 
-void tam_layout_write(struct tam_object object, struct tam_layout layout)
-{
-    GC_word descriptor = layout.descriptor;
-    if (tam_layout_trailer_bytes(layout) > sizeof descriptor) {
-        ((struct tam_layout *)last_word(object))[-1] = layout;
-        descriptor = GC_MAKE_PROC(REPEATED, 0);
-    }
-    tam_compiler_barrier();
-    *last_word(object) = descriptor;
-    tam_compiler_barrier();
-}
-
 struct tam_layout tam_layout_read(struct tam_object object)
 {
     GC_word descriptor = *last_word(object);
-    return descriptor == GC_MAKE_PROC(REPEATED, 0) ? ((struct tam_layout *)last_word(object))[-1]
-                                                   : (struct tam_layout){.descriptor = descriptor};
+    return descriptor == GC_MAKE_PROC(TAM_PROCEDURE_REPEATED, 0)
+               ? ((struct tam_layout *)last_word(object))[-1]
+               : (struct tam_layout){.descriptor = descriptor};
 }
 
 TAM_INLINE bool is_pointer(GC_word descriptor, size_t index)
@@ -67,7 +56,7 @@ TAM_INLINE bool is_pointer(GC_word descriptor, size_t index)
     if ((descriptor & GC_DS_TAGS) == GC_DS_BITMAP)
         return index < INLINE_BITS && descriptor >> (63 - index) & 1;
     if ((descriptor & GC_DS_TAGS) != GC_DS_PROC ||
-        tam_descriptor_procedure(descriptor) != LONG_BITMAP)
+        tam_descriptor_procedure(descriptor) != TAM_PROCEDURE_LONG_BITMAP)
         return true; // A procedure looks at no more than a conservative scan does.
     const GC_word *stored = &long_bitmaps.items[tam_descriptor_environment(descriptor)];
     return index < stored[0] && GC_get_bit(stored + 1, index);
@@ -76,7 +65,7 @@ TAM_INLINE bool is_pointer(GC_word descriptor, size_t index)
 void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
 {
     struct tam_layout layout = {.descriptor = descriptor};
-    if (tam_descriptor_procedure(descriptor) == REPEATED) {
+    if (tam_descriptor_procedure(descriptor) == TAM_PROCEDURE_REPEATED) {
         layout = tam_layout_read(object);
         object.bytes -= tam_layout_trailer_bytes(layout);
     }

@@ -9,6 +9,8 @@
 
 enum {
     TAM_FIRST_LAYOUT_PROCEDURE = GC_MAX_MARK_PROCS - 2,
+    TAM_PROCEDURE_LONG_BITMAP = TAM_FIRST_LAYOUT_PROCEDURE,
+    TAM_PROCEDURE_REPEATED,
 };
 
 // Word i of the object is a pointer if the descriptor says so of word (i + phase) % stride.
@@ -36,8 +38,19 @@ TAM_INLINE size_t tam_layout_trailer_bytes(struct tam_layout layout)
     return sizeof(GC_word) + (layout.stride || layout.phase ? sizeof layout : 0);
 }
 
-// The object's trailer must still be zero.
-void tam_layout_write(struct tam_object object, struct tam_layout layout);
+// The trailer before the cell's end must still be zero. The last word makes it take effect.
+TAM_INLINE void tam_layout_write(char *cell_end, struct tam_layout layout)
+{
+    tam_word *last = (tam_word *)cell_end - 1;
+    GC_word descriptor = layout.descriptor;
+    if (tam_layout_trailer_bytes(layout) > sizeof descriptor) {
+        ((struct tam_layout *)last)[-1] = layout;
+        descriptor = GC_MAKE_PROC(TAM_PROCEDURE_REPEATED, 0);
+    }
+    tam_compiler_barrier();
+    *last = descriptor;
+    tam_compiler_barrier();
+}
 struct tam_layout tam_layout_read(struct tam_object object);
 
 // For a descriptor that names one of the two procedures.

@@ -109,7 +109,7 @@ bool tam_mark_drain(void)
 
 void tam_mark_referents(struct tam_object object)
 {
-    tam_scan_object(&tam_leader, object, tam_watch_true_shape(object), TAM_SCAN_NOW);
+    tam_scan_object(&tam_leader, object.begin, tam_watch_true_shape(object), TAM_SCAN_NOW);
 }
 
 void tam_mark_end(void)

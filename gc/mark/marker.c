@@ -156,7 +156,7 @@ TAM_INLINE void count_steps(struct tam_marker *marker, size_t steps)
 static TAM_NOINLINE void scan_uncommon(struct tam_marker *marker, tam_grey grey)
 {
     const char *object = (const char *)tam_space.base + tam_grey_offset(grey);
-    tam_scan_object(marker, tam_object_starting_at(object), tam_grey_shape(grey), TAM_SCAN_LAZILY);
+    tam_scan_object(marker, object, tam_grey_shape(grey), TAM_SCAN_LAZILY);
 }
 
 // Follows one chain for a while, pushing whatever branches off it.
@@ -313,27 +313,28 @@ void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
         tam_marker_push(marker, (const void *)(view.base + offset), shape);
 }
 
-void tam_mark_span_now(struct tam_marker *marker, struct tam_span span)
+void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
+                        enum tam_reach reach)
 {
     if (tam_unlikely(marker->report)) {
-        for (const tam_word *word = span.begin; word < span.end; word++)
-            tam_mark_word(marker, *word, word, span.reach);
+        for (; begin < end; begin++)
+            tam_mark_word(marker, *begin, begin, reach);
         return;
     }
-    bool total = tam_reach_is_total(span.reach);
     uintptr_t found[MAX_FOUND];
-    while (span.begin < span.end) {
-        const tam_word *end =
-            span.begin + tam_min((size_t)(span.end - span.begin), BATCH_WORDS + 1);
-        size_t count = tam_filter_words(found, span.begin, end);
+    while (begin < end) {
+        const tam_word *batch_end = begin + tam_min((size_t)(end - begin), BATCH_WORDS + 1);
+        size_t count = tam_filter_words(found, begin, batch_end);
         if (count)
-            mark_found_in(marker, total, found, count);
-        span.begin = end;
+            mark_found_in(marker, tam_reach_is_total(reach), found, count);
+        begin = batch_end;
     }
 }
 
-void tam_mark_span(struct tam_marker *marker, struct tam_span span)
+void tam_mark_words(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
+                    enum tam_reach reach)
 {
-    if (span.end - span.begin < SHARED_SPAN_WORDS || marker->report || !tam_work_offer_span(span))
-        tam_mark_span_now(marker, span);
+    if (end - begin < SHARED_SPAN_WORDS || marker->report ||
+        !tam_work_offer_span((struct tam_span){begin, end, reach}))
+        tam_mark_words_now(marker, begin, end, reach);
 }

@@ -66,10 +66,23 @@ bool tam_marker_init(struct tam_marker *marker);
 // `slot` is where the word was found, or NULL.
 void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
                    enum tam_reach reach);
-// Reads the span before it returns.
-void tam_mark_span_now(struct tam_marker *marker, struct tam_span span);
+void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
+                        enum tam_reach reach);
+void tam_mark_words(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
+                    enum tam_reach reach);
+
+// Reads the span before it returns. Its fields go in registers, as copying them stalls.
+TAM_INLINE void tam_mark_span_now(struct tam_marker *marker, struct tam_span span)
+{
+    tam_mark_words_now(marker, span.begin, span.end, span.reach);
+}
+
 // May leave the span to be read, by any marker, during the next drain.
-void tam_mark_span(struct tam_marker *marker, struct tam_span span);
+TAM_INLINE void tam_mark_span(struct tam_marker *marker, struct tam_span span)
+{
+    tam_mark_words(marker, span.begin, span.end, span.reach);
+}
+
 // Queues a marked object for scanning.
 void tam_marker_push(struct tam_marker *marker, const void *object, unsigned shape);
 

@@ -88,7 +88,10 @@ void tam_table_remove(struct tam_table *table, void *entry)
         link = &other->next;
     *link = target->next;
     target->key = 0;
-    table->removed++;
+    if (target == tam_table_at(table, table->length - 1) && table->length > table->settled)
+        table->length--;
+    else
+        table->removed++;
 }
 
 void tam_table_clear(struct tam_table *table)

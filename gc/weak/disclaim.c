@@ -1,7 +1,8 @@
 #include "gc/weak/disclaim.h"
 
-#include "gc/heap/sweep.h"
 #include "gc/mark/mark.h"
+
+struct tam_census tam_disclaim_pending;
 
 static bool any_registered;
 static TAM_VECTOR(char *) dead;
@@ -21,8 +22,14 @@ static void keep(const char *object)
 static void gather(struct tam_object object, void *unused)
 {
     (void)unused;
-    if (!tam_survives(object.begin) && !tam_vector_push(&dead, object.begin))
+    if (tam_survives(object.begin))
+        return;
+    if (!tam_vector_push(&dead, object.begin))
         keep(object.begin);
+    else if (tam_kind_is_leaf(&tam_kinds[object.block->kind]))
+        tam_disclaim_pending.leaf += object.bytes;
+    else
+        tam_disclaim_pending.scanned += object.bytes;
 }
 
 void tam_disclaim_gather_dead(void)
@@ -53,5 +60,6 @@ void tam_disclaim_run(void (*forget)(struct tam_object object))
     }
     tam_vector_trim(&dead);
     dead.count = 0;
+    tam_disclaim_pending = (struct tam_census){0};
     tam_sweep(TAM_SWEEP_HAND_FREED, false);
 }

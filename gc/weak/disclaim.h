@@ -4,7 +4,10 @@
 // sweep, with all that they point to, and are freed one by one after threads have resumed.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/sweep.h"
+
+// The objects that have been gathered, which a sweep counts as live.
+extern TAM_HIDDEN struct tam_census tam_disclaim_pending;
 
 void tam_disclaim_register(unsigned kind, GC_disclaim_proc procedure, bool keeps_referents);
 
