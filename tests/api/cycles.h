@@ -102,7 +102,7 @@ static inline size_t occurrences(const char *text, const char *part)
     return count;
 }
 
-#define assert_contains(text, part) cr_assert(strstr(text, part), "no '%s' in: %s", part, text)
+#define assert_contains(text, part) cr_assert(strstr(text, part), "no '%s' in: %.1000s", part, text)
 
 // Every size up to 600 bytes, then a growing step to past the largest size class.
 #define FOR_EACH_SIZE(bytes)                                                                       \

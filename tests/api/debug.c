@@ -71,7 +71,8 @@ static void use_correctly(void)
 
 Test(debug, correct_use_gets_no_report)
 {
-    cr_assert_str_empty(errors_of(use_correctly));
+    const char *errors = errors_of(use_correctly);
+    cr_assert(!*errors, "%.1000s", errors);
 }
 
 static size_t bytes;
@@ -239,6 +240,6 @@ static void leak_and_exit(void)
 Test(debug, leaks_are_reported_at_exit_and_after_threads_resume)
 {
     const char *errors = errors_of(leak_and_exit);
-    cr_assert_eq(strstr(errors, "resumed\nTamis: found "), errors, "%s", errors);
+    cr_assert_eq(strstr(errors, "resumed\nTamis: found "), errors, "%.1000s", errors);
     cr_assert_geq(occurrences(errors, "lost.c:7"), MOST);
 }
