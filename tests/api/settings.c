@@ -4,7 +4,7 @@
 
 TestSuite(settings, .timeout = 60);
 
-#define PROBE BUILT("api/probe")
+static const char probe[] = BUILT("api/probe");
 
 Test(settings, each_variable_has_its_effect)
 {
@@ -29,11 +29,11 @@ Test(settings, each_variable_has_its_effect)
         {"TAMIS_YOUNG=Always", "collected=1"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct outcome got = RUN(cases[i][0], PROBE);
+        struct outcome got = RUN(cases[i][0], probe);
         cr_assert(got.status == 0 && !*got.err, "%s: %s", cases[i][0], got.err);
         cr_assert(strstr(got.out, cases[i][1]), "%s: %s", cases[i][0], got.out);
     }
-    assert_contains(RUN("GC_MARKERS=2", "GC_NPROCS=5", PROBE).out, "helpers=1 ");
+    assert_contains(RUN("GC_MARKERS=2", "GC_NPROCS=5", probe).out, "helpers=1 ");
 }
 
 Test(settings, a_bad_value_gets_one_line_and_the_default)
@@ -49,9 +49,9 @@ Test(settings, a_bad_value_gets_one_line_and_the_default)
         "GC_ALL_INTERIOR_POINTERS=?", "TAMIS_SOFT_LIMIT=half",
         "TAMIS_STRESS=often",         "TAMIS_YOUNG=1",
     };
-    const char *usual = RUN(PROBE).out;
+    const char *usual = RUN(probe).out;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct outcome got = RUN(cases[i], PROBE);
+        struct outcome got = RUN(cases[i], probe);
         cr_assert_str_eq(got.out, usual, "%s: %s", cases[i], got.out);
         cr_assert_eq(occurrences(got.err, "\n"), 1, "%s: %s", cases[i], got.err);
         assert_contains(got.err, strndup(cases[i], strcspn(cases[i], "=")));
@@ -61,22 +61,22 @@ Test(settings, a_bad_value_gets_one_line_and_the_default)
 
 Test(settings, an_initial_size_that_cannot_be_had_is_named)
 {
-    struct outcome got = RUN("GC_INITIAL_HEAP_SIZE=100000T", PROBE);
+    struct outcome got = RUN("GC_INITIAL_HEAP_SIZE=100000T", probe);
     assert_contains(got.err, "GC_INITIAL_HEAP_SIZE");
     assert_contains(got.out, "initial=0 ");
-    got = RUN("GC_INITIAL_HEAP_SIZE=1G", "GC_MAXIMUM_HEAP_SIZE=16m", PROBE);
+    got = RUN("GC_INITIAL_HEAP_SIZE=1G", "GC_MAXIMUM_HEAP_SIZE=16m", probe);
     assert_contains(got.out, "initial=16 ");
 }
 
 Test(settings, the_log_goes_to_standard_error_or_is_added_to_a_file)
 {
-    size_t lines = occurrences(RUN("GC_PRINT_STATS=1", PROBE).err, "collection 1 ");
+    size_t lines = occurrences(RUN("GC_PRINT_STATS=1", probe).err, "collection 1 ");
     cr_assert_eq(lines, 1);
     char setting[] = "GC_LOG_FILE=/tmp/tamis-log-XXXXXX";
     char *path = strchr(setting, '/');
     close(mkstemp(path));
-    cr_assert_str_empty(RUN("GC_PRINT_STATS=1", setting, PROBE).err);
-    RUN("GC_PRINT_STATS=1", setting, PROBE);
+    cr_assert_str_empty(RUN("GC_PRINT_STATS=1", setting, probe).err);
+    RUN("GC_PRINT_STATS=1", setting, probe);
     const char *log = RUN("cat", path).out;
     unlink(path);
     cr_assert_eq(occurrences(log, "collection 1 "), 2, "%s", log);
@@ -84,7 +84,7 @@ Test(settings, the_log_goes_to_standard_error_or_is_added_to_a_file)
 
 Test(settings, leak_finding_reports_by_the_time_of_exit)
 {
-    struct outcome got = RUN("GC_FIND_LEAK=1", "GC_INITIAL_HEAP_SIZE=1G", PROBE);
+    struct outcome got = RUN("GC_FIND_LEAK=1", "GC_INITIAL_HEAP_SIZE=1G", probe);
     assert_contains(got.out, "leaks=1 collected=0");
     cr_assert_geq(occurrences(got.err, "Tamis: leaked "), 60, "%s", got.err);
 }
@@ -92,7 +92,7 @@ Test(settings, leak_finding_reports_by_the_time_of_exit)
 Test(settings, a_set_id_program_ignores_them)
 {
     struct outcome got = RUN("GC_DONT_GC=1", "GC_MAXIMUM_HEAP_SIZE=8m", "GC_PRINT_STATS=1",
-                             "GC_LOG_FILE=/dev/null/log", "GC_MARKERS=bad", PROBE, "set-id");
+                             "GC_LOG_FILE=/dev/null/log", "GC_MARKERS=bad", probe, "set-id");
     if (got.status == 77)
         cr_skip_test("changing the effective group needs privileges");
     cr_assert_str_empty(got.err, "%s", got.err);
