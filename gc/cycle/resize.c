@@ -58,6 +58,19 @@ TAM_INLINE bool suits(size_t capacity, size_t bytes)
     return bytes <= capacity && bytes + 2 * (size_t)TAM_GRANULE >= capacity / 2;
 }
 
+// A large object may have megabytes to spare, which must not be cleared again at each small step of
+// its growth. Returns whether the program has never asked for more than `bytes` since the last
+// time.
+static bool only_grows(struct tam_object object, size_t bytes)
+{
+    if (!tam_block_is_large(object.block) || object.block->pages < 2)
+        return false;
+    size_t unasked = tam_block_cell_bytes(object.block) - bytes;
+    bool grows = unasked <= object.block[1].unasked;
+    object.block[1].unasked = (uint32_t)tam_min(unasked, UINT32_MAX);
+    return grows;
+}
+
 bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
 {
     size_t end = object.bytes - trailer_bytes(object);
@@ -68,6 +81,8 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
         if (tam_unlikely(tam_sample_period))
             tam_sampler_large(object.begin, tam_saturating_sub(now, object.bytes));
         end = tam_min(end, now);
+    } else if (only_grows(object, bytes)) {
+        end = bytes;
     }
     if (kept < end && tam_state_shape(object.state) != TAM_SHAPE_LEAF)
         memset(object.begin + kept, 0, end - kept);
@@ -135,7 +150,8 @@ void *tam_reallocate(void *begin, size_t bytes)
 {
     struct tam_object object = tam_object_starting_at(begin);
     unsigned kind = object.block->kind;
-    if (tam_unlikely(kind > TAM_KIND_PINNED_LEAF || object.block->mixed))
+    if (tam_unlikely(kind > TAM_KIND_PINNED_LEAF || object.block->mixed ||
+                     tam_block_is_large(object.block)))
         return reallocate_slowly(begin, bytes);
     if (suits(object.bytes - tam_padding, bytes)) {
         if (tam_state_shape(object.state) != TAM_SHAPE_LEAF)

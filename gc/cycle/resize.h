@@ -7,7 +7,7 @@
 size_t tam_capacity(struct tam_object object);
 
 // Makes the object hold `bytes` without moving it, if that is possible and wastes little. If it may
-// hold pointers, all from `kept` on is then zero.
+// hold pointers, all that it gains from `kept` on, and all that it loses, is then zero.
 bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes);
 
 // A new object like this one that holds `bytes` and starts with a copy of `kept` bytes from

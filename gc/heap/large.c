@@ -57,6 +57,7 @@ bool tam_large_grow(struct tam_page *block, size_t pages)
     if (tam_kinds[block->kind].cleared || block->mixed)
         clear_from(grant, NULL);
     tam_block_extend(block, added);
+    block[1].unasked = 0;
     return true;
 }
 
@@ -64,6 +65,7 @@ void tam_large_shrink(struct tam_page *block, size_t pages)
 {
     size_t removed = block->pages - pages;
     block->pages = (uint32_t)pages;
+    block[1].unasked = 0;
     tam_block_free_pages(tam_block_number(block) + pages, removed);
 }
 

@@ -31,8 +31,9 @@ struct tam_page {
     uint16_t mixed : 1; // Some object's attributes are not its kind's.
     uint16_t free_cells : 15;
     union {
-        uint32_t next;  // In a list of blocks of cells.
-        uint32_t pages; // Of a large object.
+        uint32_t next;    // In a list of blocks of cells.
+        uint32_t pages;   // Of a large object.
+        uint32_t unasked; // On a large object's second page: bytes at its end never asked for.
     };
 };
 

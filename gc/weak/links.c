@@ -77,8 +77,12 @@ void tam_links_drop_unused(struct tam_table *links, bool young)
 
 void tam_links_forget_within(struct tam_table *links, struct tam_object object)
 {
-    if (!tam_table_count(links))
+    if (links->length < object.bytes / sizeof(void *)) {
+        TAM_FOR_EACH_ENTRY (struct tam_link, link, links, false)
+            if (link->entry.key - (uintptr_t)object.begin < object.bytes)
+                tam_table_remove(links, link);
         return;
+    }
     for (size_t offset = 0; offset < object.bytes; offset += sizeof(void *))
         tam_links_remove(links, (void **)(object.begin + offset));
 }

@@ -1,0 +1,85 @@
+// Steady programs stay in a steady heap, whichever way their objects go.
+#include "tests/support/threads.h"
+
+#include <criterion/criterion.h>
+#include <gc/gc_disclaim.h>
+
+TestSuite(reuse, .timeout = 120);
+
+enum { BATCH = 50000 };
+
+static void *batch[BATCH];
+
+static void *free_batch(void *unused)
+{
+    for (size_t i = 0; i < BATCH; i++)
+        GC_free(batch[i]);
+    return unused;
+}
+
+Test(reuse, of_cells_that_another_thread_frees_while_collection_is_off)
+{
+    GC_disable();
+    for (size_t round = 0; round < 100; round++) {
+        for (size_t i = 0; i < BATCH; i++)
+            batch[i] = GC_malloc(20 + round);
+        join(start(free_batch, 0));
+    }
+    cr_assert_eq(GC_get_gc_no(), 0);
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+static void count(void *object, void *counter)
+{
+    (void)object;
+    ++*(size_t *)counter;
+}
+
+Test(reuse, of_objects_that_wait_to_be_disclaimed)
+{
+    static size_t finalized;
+    static const struct GC_finalizer_closure closure = {count, &finalized};
+    GC_init_finalized_malloc();
+    for (size_t i = 0; i < 10000; i++)
+        cr_assert_not_null(GC_finalized_malloc(50000, &closure));
+    cr_assert_gt(finalized, 9000);
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+Test(reuse, of_objects_that_wait_to_be_finalized)
+{
+    static size_t finalized;
+    for (size_t i = 0; i < 10000; i++)
+        GC_register_finalizer(GC_malloc(50000), count, &finalized, NULL, NULL);
+    cr_assert_gt(finalized, 9000);
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+Test(reuse, of_a_large_object_s_spare_room_gives_zeros)
+{
+    size_t bytes = MIB;
+    char *object = GC_malloc(bytes);
+    for (size_t step = 0; step < 2000; step++) {
+        batch[step] = GC_malloc(10000); // In the way of growth.
+        size_t next = step % 50 == 49 ? bytes - 20000 : bytes + 1000;
+        object[bytes - 1] = 1;
+        object = GC_realloc(object, next);
+        for (size_t i = bytes; i < next; i++)
+            cr_assert_eq(object[i], 0, "step %zu", step);
+        cr_assert(next < bytes || object[bytes - 1] == 1);
+        bytes = next;
+    }
+}
+
+Test(reuse, of_a_freed_large_object_is_safe_from_the_links_that_it_held)
+{
+    void **holder = GC_malloc_atomic(MIB);
+    struct batch *targets = batch_new("targets", HELD);
+    for (size_t i = 0; i < HELD; i++)
+        GC_general_register_disappearing_link(&holder[i * 1000], batch_object(targets, i));
+    GC_free(holder);
+    unsigned char *tenant = memset(GC_malloc_atomic(MIB), 7, MIB);
+    cr_assert_eq((void *)tenant, (void *)holder);
+    check_reclaimed(targets);
+    cr_assert_null(memchr(tenant, 0, MIB));
+}

@@ -1,0 +1,56 @@
+// Graphs that take each path of the marking loops, with one marker and with several.
+#define GC_THREADS
+#include "tests/support/batch.h"
+
+#include "gc/os/base.h"
+
+#include <criterion/criterion.h>
+
+enum { NODES = 200000, SPACING = NODES / 1000 };
+
+static void **volatile root;
+
+// Node i hangs from node (i - 1) / fan_out, by a pointer that is `offset` bytes into it. Every node
+// also points back at a random earlier one, and some hold an object of the batch.
+OUTLINE struct batch *build(size_t fan_out, size_t offset)
+{
+    struct batch *b = batch_new("a graph", NODES / SPACING);
+    void ***nodes = GC_malloc_uncollectable(NODES * sizeof *nodes);
+    uint64_t random = fan_out;
+    for (size_t i = 0; i < NODES; i++) {
+        bool has_children = i * fan_out < NODES;
+        nodes[i] = GC_malloc((2 + (has_children ? fan_out : 0) + i % 7) * sizeof(void *));
+        nodes[i][0] = i % SPACING ? NULL : batch_object(b, i / SPACING);
+        if (i == 0)
+            continue;
+        nodes[i][1] = nodes[tam_random(&random) % i];
+        nodes[(i - 1) / fan_out][2 + (i - 1) % fan_out] = (char *)nodes[i] + offset;
+    }
+    root = nodes[0];
+    GC_free(nodes);
+    return b;
+}
+
+static void check_shapes(unsigned markers)
+{
+    static const size_t fan_outs[] = {1, 2, 13, 100, 300, NODES};
+    GC_set_markers_count(markers);
+    GC_start_mark_threads();
+    for (size_t i = 0; i < 2 * TAM_COUNT(fan_outs); i++) {
+        struct batch *b = build(fan_outs[i / 2], i % 2 * 16);
+        collect();
+        cr_assert_eq(batch_dead(b), 0, "fan-out %zu", fan_outs[i / 2]);
+        root = NULL;
+        check_reclaimed(b);
+    }
+}
+
+Test(shapes, are_marked_whole_by_one_marker, .timeout = 120)
+{
+    check_shapes(1);
+}
+
+Test(shapes, are_marked_whole_by_four, .timeout = 120)
+{
+    check_shapes(4);
+}
