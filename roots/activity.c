@@ -8,7 +8,7 @@
 
 #include <limits.h>
 
-#define RESTORED_AT_SCOPE_EXIT __attribute__((cleanup(tam_set_activity)))
+#define RESTORED_AT_SCOPE_EXIT __attribute__((cleanup(tam_set_activity), unused))
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;

@@ -8,7 +8,8 @@
 // A signal that libc keeps for itself, and so never lets a thread block or wait for.
 extern TAM_HIDDEN const int tam_libc_signal;
 
-// Learns libc's layout from the calling thread. Returns what is amiss, or NULL.
+// Learns libc's layout from the calling thread. Each returns what is amiss, or NULL, and the
+// second needs the first to have succeeded.
 const char *tam_libc_init(void);
 const char *tam_tls_init(void);
 

@@ -29,6 +29,8 @@ void pop_cleanup(struct _pthread_cleanup_buffer *buffer,
 
 const int tam_libc_signal = 33; // SIGSETXID
 
+static size_t static_tls_bytes;
+static size_t static_tls_alignment;
 static size_t key_table_offset;
 static const struct links *thread_lists[2];
 
@@ -39,6 +41,10 @@ static const tam_word *key_table(pthread_t handle)
 
 const char *tam_libc_init(void)
 {
+    if (!glibc_static_tls_size)
+        return "the size of static TLS is unknown";
+    glibc_static_tls_size(&static_tls_bytes, &static_tls_alignment);
+
     pthread_t self = pthread_self();
     for (key_table_offset = KEY_BLOCK_BYTES;
          *key_table(self) != (uintptr_t)key_table(self) - KEY_BLOCK_BYTES;
@@ -66,11 +72,7 @@ int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
 
 size_t tam_libc_stack_overhead(void)
 {
-    size_t bytes = 0;
-    size_t alignment = 0;
-    if (glibc_static_tls_size)
-        glibc_static_tls_size(&bytes, &alignment);
-    return bytes + alignment;
+    return static_tls_bytes + static_tls_alignment;
 }
 
 bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
@@ -86,12 +88,9 @@ bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
         if (block == 0 || block >= handle || block_end <= (uintptr_t)tail ||
             block_end - handle > 2 * overhead || guard >= word[1] || guard % tam_os_page_size())
             continue;
-        size_t tls_bytes;
-        size_t alignment;
-        glibc_static_tls_size(&tls_bytes, &alignment);
         // Without the descriptor's size, some static TLS passes for stack.
         size_t descriptor = &glibc_thread_bytes ? glibc_thread_bytes : MOST_DESCRIPTOR_BYTES;
-        uintptr_t high = tam_tls_above_pointer ? handle : handle + descriptor - tls_bytes;
+        uintptr_t high = tam_tls_above_pointer ? handle : handle + descriptor - static_tls_bytes;
         *stack = (struct tam_stack_bounds){(char *)block + guard, (char *)high, guard > 0};
         return true;
     }

@@ -72,7 +72,7 @@ struct tam_range *tam_range_erase(struct tam_range_set *set, struct tam_range *r
     *list_link(set, range->begin) = next;
 
     struct tam_range **link = &set->root;
-    while (*link != range)
+    while (*link && *link != range)
         link = &(*link)->children[(*link)->begin < range->begin];
 
     // Merges the node's two sides in its place.

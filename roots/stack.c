@@ -115,9 +115,9 @@ static void report_whole_own_stack(const struct scan *scan)
 static bool holds_inner_stack(const char *begin, const char *end)
 {
     uintptr_t hidden = tam_libc_hidden_context_exit();
-    const tam_word *word = (const tam_word *)tam_align_up((uintptr_t)begin, sizeof *word);
-    for (; hidden && (const char *)word < end; word++) {
-        uintptr_t complement = ~*word;
+    uintptr_t at = tam_align_up((uintptr_t)begin, sizeof(tam_word));
+    for (; hidden && at && at < (uintptr_t)end; at += sizeof(tam_word)) {
+        uintptr_t complement = ~*(const tam_word *)at;
         // Keeps the plain address out of registers, from where it could reach a stack.
         __asm__("" : "+r"(complement));
         if (complement == hidden)
@@ -223,8 +223,8 @@ static void report_altstack(const struct scan *scan, const stack_t *altstack, ch
 
     bool found = false;
     size_t needed = offsetof(ucontext_t, uc_mcontext) + GENERAL_REGISTERS_BYTES;
-    for (char *at = (char *)tam_align_up((uintptr_t)sp, sizeof(tam_word)); at + needed <= high;
-         at += sizeof(tam_word)) {
+    for (char *at = (char *)tam_align_up((uintptr_t)sp, sizeof(tam_word));
+         at && at + needed <= high; at += sizeof(tam_word)) {
         const ucontext_t *frame = (const void *)at;
         if (frame->uc_link || frame->uc_stack.ss_sp != altstack->ss_sp ||
             frame->uc_stack.ss_size != altstack->ss_size)

@@ -64,8 +64,6 @@ static bool read_table(const char *table, const struct tam_thread *thread, struc
 const char *tam_tls_init(void)
 {
     size_t alignment;
-    if (!glibc_static_tls_size)
-        return "the size of static TLS is unknown";
     glibc_static_tls_size(&static_bytes, &alignment);
 
     const struct table_head *head = (const void *)table_of(tam_thread_pointer());

@@ -64,15 +64,19 @@ OUTLINE struct fiber *fiber_on(tamis_stack *stack, void (*body)(struct fiber *))
 OUTLINE void hold_and_yield(struct fiber *self)
 {
     slot stack[HELD];
-    struct batch *in_registers = batch_new("a parked coroutine's register", 3);
+    struct batch *in_registers = batch_new("a parked coroutine's register", 5);
     void *first = batch_object(in_registers, 0);
     void *second = batch_object(in_registers, 1);
     void *third = batch_object(in_registers, 2);
+    void *fourth = batch_object(in_registers, 3);
+    void *fifth = batch_object(in_registers, 4);
     self->batch = hold("a coroutine's stack", stack, HELD);
     tamis_stack_switch(self->caller_stack, swap, &self->context, &self->caller);
     check_object(in_registers, 0, first);
     check_object(in_registers, 1, second);
     check_object(in_registers, 2, third);
+    check_object(in_registers, 3, fourth);
+    check_object(in_registers, 4, fifth);
     check_held(self->batch, stack);
     drop(stack, HELD);
 }

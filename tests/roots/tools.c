@@ -5,6 +5,8 @@
 
 TestSuite(tools, .timeout = 120);
 
+static const char program[] = BUILT("roots/under_tool");
+
 static void expect_ok(struct outcome got)
 {
     cr_assert(got.status == 0 && strstr(got.out, "ok\n"), "status %d:\n%s%s", got.status, got.out,
@@ -21,12 +23,10 @@ Test(tools, address_sanitizer_with_and_without_fake_stacks)
 
 Test(tools, valgrind)
 {
-    expect_ok(RUN("valgrind", "-q", "--undef-value-errors=no", "--error-exitcode=9",
-                  BUILT("roots/under_tool")));
+    expect_ok(RUN("valgrind", "-q", "--undef-value-errors=no", "--error-exitcode=9", program));
 }
 
 Test(tools, gdb_needs_no_signal_settings)
 {
-    expect_ok(RUN("gdb", "-nx", "-batch", "-return-child-result", "-ex", "run",
-                  BUILT("roots/under_tool")));
+    expect_ok(RUN("gdb", "-nx", "-batch", "-return-child-result", "-ex", "run", program));
 }
