@@ -100,7 +100,7 @@ static void count_in_block(const void *cell, int change)
     struct tam_page *block = tam_block_of(cell);
     if (block->watched % 2 == 0 && block->watched + change > 0)
         tam_block_set_watched(block,
-                              (unsigned)tam_min((size_t)(block->watched + 2 * change), UINT8_MAX));
+                              (unsigned)tam_min((ptrdiff_t)2 * change + block->watched, UINT8_MAX));
 }
 
 static void add_to(struct tam_estimate *sum, struct tam_estimate estimate)
