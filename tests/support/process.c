@@ -24,11 +24,25 @@ static int new_capture(void)
     return fd;
 }
 
+// LD_PRELOAD splits at spaces, which the checkout's path may have. The library path does not.
+static void move_preload_folder_to_library_path(void)
+{
+    char *preload = getenv("LD_PRELOAD"), *path;
+    if (!preload || preload[0] != '/' || strchr(preload, ':'))
+        return;
+    char *name = strrchr(preload, '/') + 1, *rest = getenv("LD_LIBRARY_PATH");
+    int length = (int)(name - preload);
+    CHECK(asprintf(&path, "%.*s:%s", length, preload, rest ? rest : "/") > 0, "out of memory");
+    setenv("LD_LIBRARY_PATH", path, 1);
+    setenv("LD_PRELOAD", name, 1);
+}
+
 static void execute(const char *const *words)
 {
     for (; *words && **words != '/' && strchr(*words, '='); words++)
         putenv((char *)*words);
     CHECK(*words, "the command names no program");
+    move_preload_folder_to_library_path();
     execvp(*words, (char *const *)words);
     fail("cannot run %s: %s", *words, strerror(errno));
 }
