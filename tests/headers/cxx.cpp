@@ -25,7 +25,7 @@ struct other_base {
 };
 
 // Its gc_cleanup is neither at its start nor the only one in its block.
-struct derived : other_base, gc_cleanup {
+struct derived : other_base, counted {
     counted member;
 };
 
@@ -79,7 +79,7 @@ Test(cxx, destructors_run_for_dead_objects_only)
     make_garbage([] { return new derived; });
     make_garbage([] { return new counted(*kept[0]); });
     finalize_garbage();
-    cr_assert(destroyed > HELD * 18 / 10 && destroyed <= HELD * 2, "%d were destroyed", destroyed);
+    cr_assert(destroyed > HELD * 27 / 10 && destroyed <= HELD * 3, "%d were destroyed", destroyed);
 }
 
 Test(cxx, a_deleted_object_is_destroyed_once)

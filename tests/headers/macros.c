@@ -44,7 +44,7 @@ Test(macros, inline_lists_stay_valid_across_collections)
         if (i % 500 == 1) {
             collect();
             for (int garbage = 0; garbage < 5000; garbage++)
-                *(volatile GC_word *)GC_malloc_atomic(sizeof *box) = 0;
+                *(volatile GC_word *)GC_malloc_atomic(sizeof *box) = ~0UL;
         }
     }
     for (GC_word i = 2000; i-- > 0; list = list[1])
