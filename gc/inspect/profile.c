@@ -30,7 +30,7 @@ struct sample {
 };
 
 // From the linker: the start of this module.
-extern const Elf64_Ehdr own_header __asm__("__ehdr_start") TAM_HIDDEN;
+extern const char own_start[] __asm__("__ehdr_start") TAM_HIDDEN;
 
 size_t tam_sample_period;
 
@@ -41,8 +41,9 @@ static double peak_bytes;
 
 static void measure_own_module(void)
 {
-    const Elf64_Phdr *headers = (const void *)((const char *)&own_header + own_header.e_phoff);
-    for (size_t i = 0; (uintptr_t)headers != getauxval(AT_PHDR) && i < own_header.e_phnum; i++)
+    const Elf64_Ehdr *file = (const void *)own_start;
+    const Elf64_Phdr *headers = (const void *)(own_start + file->e_phoff);
+    for (size_t i = 0; (uintptr_t)headers != getauxval(AT_PHDR) && i < file->e_phnum; i++)
         if (headers[i].p_type == PT_LOAD)
             profile.own_bytes = headers[i].p_vaddr + headers[i].p_memsz;
 }
@@ -70,7 +71,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     struct stack *stack = argument;
     int interrupted;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (address > 1 && (stack->depth > 0 || address - (uintptr_t)&own_header >= profile.own_bytes))
+    if (address > 1 && (stack->depth > 0 || address - (uintptr_t)own_start >= profile.own_bytes))
         stack->frames[stack->depth++] = address - !interrupted;
     return stack->depth < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
