@@ -78,10 +78,12 @@ void tam_table_remove(struct tam_table *table, void *entry);
 void tam_table_clear(struct tam_table *table);
 
 // Iterates over the entries, or if `recent` only over those that are not settled.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be parenthesised.
 #define TAM_FOR_EACH_ENTRY(type, entry, table, recent)                                             \
     for (type * (entry) = tam_table_at(table, (recent) ? (table)->settled : 0);                    \
          (void *)(entry) < tam_table_at(table, (table)->length); (entry)++)                        \
         if (((struct tam_entry *)(entry))->key)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Drops the entries for which `keep` is false, and settles the others. If `recent`, settled entries
 // are kept without asking.
