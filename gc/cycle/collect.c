@@ -166,7 +166,9 @@ static void collect(void *argument)
     tam_weak_finish();
     if (tam_sample_period)
         tam_profile_drop_freed();
-    tam_schedule_release_memory(request->cause == TAM_CAUSE_SHRINK);
+    tam_schedule_release_memory(request->cause == TAM_CAUSE_SHRINK    ? TAM_RELEASE_ALL
+                                : request->cause == TAM_CAUSE_REQUEST ? TAM_RELEASE_SPARE
+                                                                      : TAM_RELEASE_IDLE);
     announce(GC_EVENT_RECLAIM_END);
     if (!report.young)
         tam_ledger.full_collection_ns += report.resumed_ns - report.stopping_ns;

@@ -174,11 +174,27 @@ void tam_schedule_postpone(void)
     tam_schedule.next_is_young = false;
 }
 
-void tam_schedule_release_memory(bool everything)
+// Many collections can pass before a program wants its largest objects again, and a page costs
+// several times as much to fault in as to fill.
+static bool has_waited_long_enough_to_release(void)
+{
+    enum { TURNOVERS = 32 };
+    static uint64_t last_ns;
+    static size_t last_allocated;
+    uint64_t now = tam_now_ns();
+    if (now - last_ns < TAM_NS_PER_S &&
+        tam_ledger.allocated_before - last_allocated < TURNOVERS * tam_footprint.resident)
+        return false;
+    last_ns = now;
+    last_allocated = tam_ledger.allocated_before;
+    return true;
+}
+
+void tam_schedule_release_memory(enum tam_release release)
 {
     ask_control_group();
     struct tam_pacer *pacer = &tam_schedule.pacer;
-    if (everything) {
+    if (release == TAM_RELEASE_ALL) {
         tam_ledger.promised = 0;
         pacer->retained = pacer->target;
         tam_pages_release_down_to(0);
@@ -186,6 +202,11 @@ void tam_schedule_release_memory(bool everything)
     }
     // The margin keeps small swings from costing system calls and faults.
     size_t wanted = tam_max(pacer->retained, tam_footprint.used + pacer->budget);
-    if (tam_footprint.resident > wanted + wanted / 4)
+    if (tam_footprint.resident <= wanted + wanted / 4)
+        return;
+    if (release == TAM_RELEASE_SPARE ||
+        tam_footprint.resident + tam_schedule.outside > limits().ceiling)
         tam_pages_release_down_to(wanted);
+    else if (has_waited_long_enough_to_release())
+        tam_pages_release_unreached(wanted);
 }

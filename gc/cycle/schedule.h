@@ -77,5 +77,11 @@ bool tam_schedule_begin_collection(bool may_be_young);
 void tam_schedule_plan_next(const struct tam_report *report, bool requested);
 // After a collection could not finish.
 void tam_schedule_postpone(void);
+enum tam_release {
+    TAM_RELEASE_IDLE,  // What the pacer does not want and the program has not used for a while.
+    TAM_RELEASE_SPARE, // What the pacer does not want.
+    TAM_RELEASE_ALL,
+};
+
 // With threads running again.
-void tam_schedule_release_memory(bool everything);
+void tam_schedule_release_memory(enum tam_release release);

@@ -106,6 +106,7 @@ TAM_INLINE void occupy(size_t page, size_t end)
     if (end < tam_space_pages())
         forget_bound(end);
     tam_footprint.used += (end - page) * TAM_PAGE;
+    tam_footprint.reach = tam_max(tam_footprint.reach, end * TAM_PAGE);
     size_t fresh = tam_bitmap_fill(TAM_BITMAP_RESIDENT, true, page, end);
     if (!fresh)
         return;
@@ -194,14 +195,27 @@ static void release_run(size_t page, size_t end)
     release_table(tam_space.pages, sizeof(struct tam_page), page, end);
 }
 
-void tam_pages_release_down_to(size_t bytes)
+static void release_from_top(size_t bytes, size_t floor)
 {
     size_t page = tam_space_pages();
-    while (tam_footprint.resident > tam_max(bytes, tam_footprint.used) && page > lowest_free) {
-        size_t end = tam_bitmap_rewind(TAM_BITMAP_FREE, false, 0, page);
+    while (tam_footprint.resident > tam_max(bytes, tam_footprint.used) &&
+           page > tam_max(floor, lowest_free)) {
+        size_t end = tam_bitmap_rewind(TAM_BITMAP_FREE, false, floor, page);
         size_t excess = (tam_footprint.resident - bytes - 1) / TAM_PAGE + 1;
-        size_t top = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, 0, end);
-        page = tam_bitmap_rewind(TAM_BITMAP_FREE, true, tam_saturating_sub(top, excess), end);
+        size_t top = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, floor, end);
+        page = tam_bitmap_rewind(TAM_BITMAP_FREE, true,
+                                 tam_max(tam_saturating_sub(top, excess), floor), end);
         release_run(page, end);
     }
+}
+
+void tam_pages_release_down_to(size_t bytes)
+{
+    release_from_top(bytes, 0);
+}
+
+void tam_pages_release_unreached(size_t bytes)
+{
+    release_from_top(bytes, tam_footprint.reach / TAM_PAGE);
+    tam_footprint.reach = 0;
 }

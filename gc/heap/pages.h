@@ -11,6 +11,7 @@ struct tam_footprint {
     size_t used;     // In blocks.
     size_t resident; // In blocks, or free but not yet given back.
     size_t extent;   // The most that `resident` has been.
+    size_t reach;    // The end of the highest page taken since tam_pages_release_unreached.
     size_t limit;    // On `used` and `resident`.
 };
 
@@ -36,3 +37,5 @@ bool tam_pages_reserve(size_t bytes);
 
 // Gives free pages back to the system until at most `bytes` are resident.
 void tam_pages_release_down_to(size_t bytes);
+// The same, but only pages that no request has got as far as since the last call.
+void tam_pages_release_unreached(size_t bytes);

@@ -34,10 +34,9 @@ TAM_INLINE void scan_prefix(struct tam_marker *marker, struct tam_object object,
 TAM_INLINE void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
 {
     const tam_word *words = (const tam_word *)object.begin;
-    for (GC_word bits = descriptor & ~(GC_word)GC_DS_TAGS; bits; bits &= bits - 1) {
-        size_t index = 63 - (size_t)__builtin_ctzl(bits);
-        if (index < object.bytes / sizeof *words)
-            tam_mark_word(marker, words[index], &words[index], TAM_REACH_HEAP);
+    for (GC_word bits = tam_descriptor_bits(descriptor, object.bytes); bits;) {
+        const tam_word *word = &words[tam_descriptor_next_word(&bits)];
+        tam_mark_word(marker, *word, word, TAM_REACH_HEAP);
     }
 }
 
@@ -59,22 +58,6 @@ TAM_INLINE void call_procedure(struct tam_marker *marker, struct tam_object obje
     }
 }
 
-// Follows a per-object descriptor to the real one.
-TAM_INLINE GC_word descriptor_of(struct tam_object object)
-{
-    const struct tam_kind *kind = &tam_kinds[object.block->kind];
-    GC_word descriptor = kind->descriptor + (kind->adds_size ? object.bytes : 0);
-    while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
-        GC_signed_word offset = (GC_signed_word)(descriptor & ~(GC_word)GC_DS_TAGS);
-        const char *type = *(const char *const *)object.begin;
-        if (offset >= 0)
-            descriptor = *(const tam_word *)(object.begin + offset);
-        else
-            descriptor = type ? *(const tam_word *)(type - offset - GC_INDIR_PER_OBJ_BIAS) : 0;
-    }
-    return descriptor;
-}
-
 void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shape,
                      enum tam_scan_time time)
 {
@@ -85,7 +68,7 @@ void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shap
         tam_work_leave_to_leader(object.begin, shape);
         return;
     }
-    GC_word descriptor = shape == TAM_SHAPE_BY_KIND ? descriptor_of(object) : object.bytes;
+    GC_word descriptor = shape == TAM_SHAPE_BY_KIND ? tam_descriptor_of(object) : object.bytes;
     switch (descriptor & GC_DS_TAGS) {
     case GC_DS_LENGTH:
         scan_prefix(marker, object, tam_min(descriptor, object.bytes), time);

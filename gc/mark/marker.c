@@ -17,6 +17,7 @@ enum {
     BATCH = 32,        // Objects in each stage.
     BATCH_WORDS = 768, // Larger objects are flushed early, to find no more than about this.
     SMALL_GRANULES = 8,
+    LINE_GRANULES = 64 / TAM_GRANULE,
     MAX_FOUND = BATCH_WORDS + MAX_OBJECT_WORDS + 1,
     NARROW = 6,           // Up to this many waiting objects, the plain loop is faster.
     STEPS_PER_POLL = 512, // Objects scanned between looks at what other markers want.
@@ -203,7 +204,15 @@ TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, 
         tam_grey grey = *--top;
         const char *object = (const char *)view->base + tam_grey_offset(grey);
         __builtin_prefetch(object);
-        __builtin_prefetch(object + (size_t)tam_grey_shape(grey) * TAM_GRANULE - 1);
+        size_t granules = tam_grey_shape(grey);
+        if (granules > LINE_GRANULES) {
+            // An uncommon shape does not tell the size.
+            granules = granules > TAM_SHAPE_MAX_GRANULES ? LINE_GRANULES
+                                                         : tam_min(granules, 4 * LINE_GRANULES);
+            __builtin_prefetch(object + granules * TAM_GRANULE / 3);
+            __builtin_prefetch(object + granules * TAM_GRANULE * 2 / 3);
+        }
+        __builtin_prefetch(object + granules * TAM_GRANULE - 1);
         batch[i] = grey;
     }
     close_stack(marker, top);
@@ -222,6 +231,29 @@ static TAM_NOINLINE void mark_found_in(struct tam_marker *marker, bool total, ui
     }
 }
 
+// Keeps objects with a bitmap or a short length in the pipeline, and returns the new count.
+static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey grey,
+                                           uintptr_t *found, size_t count)
+{
+    const struct view view = view_for(true);
+    const tam_word *words = (const tam_word *)(view.base + tam_grey_offset(grey));
+    struct tam_object object = tam_object_starting_at(words);
+    GC_word descriptor =
+        tam_grey_shape(grey) == TAM_SHAPE_BY_KIND ? tam_descriptor_of(object) : GC_DS_PROC;
+    if ((descriptor & GC_DS_TAGS) == GC_DS_BITMAP) {
+        for (GC_word bits = tam_descriptor_bits(descriptor, object.bytes); bits;)
+            count = tam_filter_word(found, count, words[tam_descriptor_next_word(&bits)], view.base,
+                                    view.bytes);
+    } else if ((descriptor & GC_DS_TAGS) == GC_DS_LENGTH &&
+               descriptor <= MAX_OBJECT_WORDS * sizeof *words) {
+        for (size_t i = 0; i < tam_min(descriptor, object.bytes) / sizeof *words; i++)
+            count = tam_filter_word(found, count, words[i], view.base, view.bytes);
+    } else {
+        scan_uncommon(marker, grey);
+    }
+    return count;
+}
+
 // Returns how many it found.
 TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *view,
                                const tam_grey *batch, size_t objects, uintptr_t *found)
@@ -230,13 +262,13 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *vie
     for (size_t i = 0; i < objects; i++) {
         unsigned granules = tam_grey_shape(batch[i]);
         if (tam_unlikely(granules > SMALL_GRANULES)) {
-            if (granules > TAM_SHAPE_MAX_GRANULES) {
-                scan_uncommon(marker, batch[i]);
-                continue;
-            }
             if (count > BATCH_WORDS - BATCH * SMALL_GRANULES * WORDS_PER_GRANULE) {
                 mark_found_in(marker, view->total, found, count);
                 count = 0;
+            }
+            if (granules > TAM_SHAPE_MAX_GRANULES) {
+                count = filter_uncommon(marker, batch[i], found, count);
+                continue;
             }
         }
         const tam_word *word = (const tam_word *)(view->base + tam_grey_offset(batch[i]));

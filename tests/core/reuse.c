@@ -83,3 +83,14 @@ Test(reuse, of_a_freed_large_object_is_safe_from_the_links_that_it_held)
     check_reclaimed(targets);
     cr_assert_null(memchr(tenant, 0, MIB));
 }
+
+Test(reuse, of_an_earlier_peak_ends_without_being_asked)
+{
+    for (size_t i = 0; i < 1000; i++)
+        batch[i] = GC_malloc_atomic(200000);
+    cr_assert_gt(GC_get_heap_size(), 190 * MIB);
+    drop((slot *)batch, 1000);
+    for (size_t i = 0; i < 500000; i++)
+        cr_assert_not_null(GC_malloc_atomic(200000));
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
