@@ -14,8 +14,9 @@
 enum {
     WORDS_PER_GRANULE = TAM_GRANULE / sizeof(tam_word),
     MAX_OBJECT_WORDS = TAM_SHAPE_MAX_GRANULES * WORDS_PER_GRANULE,
-    BATCH = 32,        // Objects in each stage.
-    BATCH_WORDS = 768, // Larger objects are flushed early, to find no more than about this.
+    BATCH = 64,         // Objects in each stage.
+    BATCH_WORDS = 1536, // Larger objects are flushed early, to find no more than about this.
+    AHEAD = 16,         // Objects prefetched before they are read. More at once only get dropped.
     SMALL_GRANULES = 8,
     LINE_GRANULES = 64 / TAM_GRANULE,
     MAX_FOUND = BATCH_WORDS + MAX_OBJECT_WORDS + 1,
@@ -196,25 +197,29 @@ TAM_INLINE void follow_chain(struct tam_marker *marker, const struct view *view)
     count_steps(marker, steps);
 }
 
+TAM_INLINE void prefetch_object(const struct view *view, tam_grey grey)
+{
+    const char *object = (const char *)view->base + tam_grey_offset(grey);
+    size_t granules = tam_grey_shape(grey);
+    __builtin_prefetch(object);
+    if (granules > LINE_GRANULES) {
+        // An uncommon shape does not tell the size.
+        granules = granules > TAM_SHAPE_MAX_GRANULES ? LINE_GRANULES
+                                                     : tam_min(granules, 4 * LINE_GRANULES);
+        __builtin_prefetch(object + granules * TAM_GRANULE / 3);
+        __builtin_prefetch(object + granules * TAM_GRANULE * 2 / 3);
+    }
+    __builtin_prefetch(object + granules * TAM_GRANULE - 1);
+}
+
 TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, tam_grey *batch)
 {
     size_t count = tam_min(marker->stack.count, BATCH);
     const tam_grey *top = marker->stack.items + marker->stack.count;
-    for (size_t i = 0; i < count; i++) {
-        tam_grey grey = *--top;
-        const char *object = (const char *)view->base + tam_grey_offset(grey);
-        __builtin_prefetch(object);
-        size_t granules = tam_grey_shape(grey);
-        if (granules > LINE_GRANULES) {
-            // An uncommon shape does not tell the size.
-            granules = granules > TAM_SHAPE_MAX_GRANULES ? LINE_GRANULES
-                                                         : tam_min(granules, 4 * LINE_GRANULES);
-            __builtin_prefetch(object + granules * TAM_GRANULE / 3);
-            __builtin_prefetch(object + granules * TAM_GRANULE * 2 / 3);
-        }
-        __builtin_prefetch(object + granules * TAM_GRANULE - 1);
-        batch[i] = grey;
-    }
+    for (size_t i = 0; i < count; i++)
+        batch[i] = *--top;
+    for (size_t i = 0; i < tam_min(count, AHEAD); i++)
+        prefetch_object(view, batch[i]);
     close_stack(marker, top);
     return count;
 }
@@ -260,6 +265,8 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *vie
 {
     size_t count = 0;
     for (size_t i = 0; i < objects; i++) {
+        if (i + AHEAD < objects)
+            prefetch_object(view, batch[i + AHEAD]);
         unsigned granules = tam_grey_shape(batch[i]);
         if (tam_unlikely(granules > SMALL_GRANULES)) {
             if (count > BATCH_WORDS - BATCH * SMALL_GRANULES * WORDS_PER_GRANULE) {
