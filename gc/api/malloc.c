@@ -72,13 +72,12 @@ void *GC_malloc_kind(size_t bytes, int kind)
     return tam_allocate(bytes, checked_kind(kind));
 }
 
-#define SAME_AS_MALLOC_KIND(name)                                                                  \
-    void *name(size_t bytes, int kind) __attribute__((alias("GC_malloc_kind")))
+#define SAME_AS_MALLOC_KIND __attribute__((alias("GC_malloc_kind")))
 
-SAME_AS_MALLOC_KIND(GC_malloc_kind_global);
-SAME_AS_MALLOC_KIND(GC_generic_malloc);
-SAME_AS_MALLOC_KIND(GC_generic_malloc_ignore_off_page);
-SAME_AS_MALLOC_KIND(GC_generic_or_special_malloc);
+void *GC_malloc_kind_global(size_t bytes, int kind) SAME_AS_MALLOC_KIND;
+void *GC_generic_malloc(size_t bytes, int kind) SAME_AS_MALLOC_KIND;
+void *GC_generic_malloc_ignore_off_page(size_t bytes, int kind) SAME_AS_MALLOC_KIND;
+void *GC_generic_or_special_malloc(size_t bytes, int kind) SAME_AS_MALLOC_KIND;
 
 void *GC_generic_malloc_uncollectable(size_t bytes, int kind)
 {

@@ -213,7 +213,7 @@ static TAM_NOINLINE void *allocate_slowly(size_t bytes, unsigned kind)
     return tam_likely(object) ? object : tam_out_of_memory(bytes);
 }
 
-void *tam_allocate_any(size_t bytes, unsigned kind)
+TAM_NOINLINE void *tam_allocate_any(size_t bytes, unsigned kind)
 {
     // Within these bounds it calls nothing, and so saves no registers.
     if (bytes - 1 >= TAM_CLEARED_INLINE - 1 || kind >= TAM_NEAR_KINDS)
@@ -221,6 +221,35 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
     size_t cell_bytes = tam_min(tam_align_up(bytes + tam_padding, TAM_GRANULE), TAM_CLEARED_INLINE);
     void *object = tam_take_from(kind, (unsigned)(cell_bytes / TAM_GRANULE), cell_bytes);
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
+}
+
+TAM_INLINE void *reuse_or_allocate(size_t bytes, unsigned kind, unsigned colour)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    size_t cell_bytes = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    if (bytes >= TAM_CLEARED_INLINE || !cache->built_in_bins)
+        return tam_allocate_any(bytes, kind);
+    if (cell_bytes > TAM_CLEARED_INLINE)
+        __builtin_unreachable();
+    // No cell has class 0, so a request for nothing finds an empty bin.
+    struct tam_bin *bin =
+        &cache->built_in_bins[tam_built_in_bin(kind, 0)] + cell_bytes / TAM_GRANULE;
+    if (!bin->first || !tam_cache_may_reuse(cache, cell_bytes))
+        return tam_allocate_any(bytes, kind);
+    if (colour == TAM_PINNED)
+        cache->pinned_bytes += cell_bytes;
+    return tam_bin_take_cleared(bin, cell_bytes, cache->inline_part.states,
+                                (unsigned)(cell_bytes / TAM_GRANULE) | colour);
+}
+
+void *tam_allocate_scanned(size_t bytes)
+{
+    return reuse_or_allocate(bytes, TAM_KIND_SCANNED, 0);
+}
+
+void *tam_allocate_pinned_scanned(size_t bytes)
+{
+    return reuse_or_allocate(bytes, TAM_KIND_PINNED_SCANNED, TAM_PINNED);
 }
 
 // Under the lock, so that no collection sees the list half made: it could not follow the links of

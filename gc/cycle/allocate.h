@@ -44,12 +44,20 @@ TAM_INLINE size_t tam_padded(size_t bytes)
 // For any kind and size.
 void *tam_allocate_any(size_t bytes, unsigned kind);
 
+// The same for a kind that is known, and looking in the bin first.
+void *tam_allocate_scanned(size_t bytes);
+void *tam_allocate_pinned_scanned(size_t bytes);
+
 // Fastest for small objects of the two common kinds.
 TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
 {
     void *object =
         kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
-    return tam_likely(object) ? object : tam_allocate_any(bytes, kind);
+    if (tam_likely(object))
+        return object;
+    return kind == TAM_KIND_SCANNED          ? tam_allocate_scanned(bytes)
+           : kind == TAM_KIND_PINNED_SCANNED ? tam_allocate_pinned_scanned(bytes)
+                                             : tam_allocate_any(bytes, kind);
 }
 
 // Stores in *list one or more objects of at least `cell_bytes`, linked through their first words,

@@ -61,25 +61,39 @@ bool tam_cache_make_shelf(unsigned kind, bool with_bins);
 
 TAM_INLINE bool tam_shelf_has_cell(struct tam_shelf shelf, unsigned size_class)
 {
-    return shelf.runs[size_class].free || (shelf.bins && shelf.bins[size_class].first);
+    return shelf.runs &&
+           (shelf.runs[size_class].free || (shelf.bins && shelf.bins[size_class].first));
 }
 
-// Takes a cell from the run or else the bin, if either has one that the profile lets pass.
+// Counts bytes as they leave a bin, unless the profile wants to look at them first.
+TAM_INLINE bool tam_cache_may_reuse(struct tam_cache *cache, size_t bytes)
+{
+    size_t reused = cache->reused_bytes + bytes;
+    if (tam_unlikely((ptrdiff_t)reused > cache->sampler.reuse_limit))
+        return false;
+    cache->reused_bytes = reused;
+    return true;
+}
+
+// Takes a cell from the run or else the bin, or returns NULL.
 TAM_INLINE void *tam_cache_take(struct tam_cache *cache, struct tam_shelf shelf,
                                 unsigned size_class, size_t cell_bytes)
 {
     struct tamis_run *run = &shelf.runs[size_class];
-    if (!tam_shelf_has_cell(shelf, size_class))
-        return NULL;
-    if (!run->free &&
-        tam_unlikely((ptrdiff_t)(cache->reused_bytes +
-                                 (run->cleared ? cell_bytes : shelf.bins[size_class].bytes)) >
-                     cache->sampler.reuse_limit))
-        return NULL;
+    struct tam_bin *bin = NULL;
+    if (!run->free) {
+        bin = shelf.bins ? &shelf.bins[size_class] : NULL;
+        if (!bin || !bin->first ||
+            !tam_cache_may_reuse(cache, run->cleared ? cell_bytes : bin->bytes))
+            return NULL;
+    }
     if (tam_state_is_pinned(run->state))
         cache->pinned_bytes += cell_bytes;
-    return run->free ? tamis_run_take_(run, cache->inline_part.states, true)
-                     : tam_bin_take(&shelf.bins[size_class], run, cell_bytes, &cache->reused_bytes);
+    if (bin && run->cleared)
+        return tam_bin_take_cleared(bin, cell_bytes, cache->inline_part.states, run->state);
+    if (bin)
+        tam_bin_pour(bin, run);
+    return tamis_run_take_(run, cache->inline_part.states, true);
 }
 
 TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object object)

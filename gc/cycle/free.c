@@ -56,12 +56,15 @@ static void poison_and_drop(struct tam_object object)
 static void free_cell(struct tam_object object)
 {
     unsigned kind = object.block->kind;
-    if (!tam_cache_shelf(tam_my_cache, kind).bins && !tam_cache_make_shelf(kind, true)) {
+    struct tam_bin *bins = tam_cache_shelf(tam_my_cache, kind).bins;
+    if (!bins && tam_cache_make_shelf(kind, true))
+        bins = tam_cache_shelf(tam_my_cache, kind).bins;
+    if (!bins) {
         drop(object);
         return;
     }
     struct tam_cache *cache = tam_my_cache;
-    struct tam_bin *bin = &tam_cache_shelf(cache, kind).bins[object.block->size_class];
+    struct tam_bin *bin = &bins[object.block->size_class];
     tam_cache_count_freed(cache, object);
     if (bin->bytes < TAM_BIN_BYTES) {
         tam_bin_give(bin, object);

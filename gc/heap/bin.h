@@ -27,26 +27,27 @@ TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
     bin->bytes += object.bytes;
 }
 
-// Takes a cell from a bin that has one, for a run that has none. Cells that need no clearing all
-// move to the run, where they are faster to take. Adds the bytes that left the bin to *moved.
-TAM_INLINE void *tam_bin_take(struct tam_bin *bin, struct tamis_run *run, size_t cell_bytes,
-                              size_t *moved)
+// Takes and clears one cell from a bin that has any. `states` is tam_space_state_bias().
+TAM_INLINE void *tam_bin_take_cleared(struct tam_bin *bin, size_t cell_bytes, uintptr_t states,
+                                      unsigned state)
 {
     void **cell = bin->first;
-    void *rest = *cell;
-    size_t bytes = run->cleared ? cell_bytes : bin->bytes;
-    bin->bytes -= bytes;
-    *moved += bytes;
-    if (run->cleared) {
-        bin->first = rest;
-        tam_compiler_barrier();
-        tam_cell_clear((char *)cell, cell_bytes);
-    } else {
-        bin->first = NULL;
-        tam_compiler_barrier();
-        run->free = rest;
-    }
-    tam_state_store(cell, run->state);
+    bin->first = *cell;
+    bin->bytes -= cell_bytes;
+    tam_compiler_barrier();
+    tam_cell_clear((char *)cell, cell_bytes);
+    tam_compiler_barrier();
+    __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> TAM_GRANULE_SHIFT)), (uint8_t)state,
+                     __ATOMIC_RELAXED);
     tam_compiler_barrier();
     return cell;
+}
+
+// Cells that need no clearing all move to an empty run, where they are faster to take.
+TAM_INLINE void tam_bin_pour(struct tam_bin *bin, struct tamis_run *run)
+{
+    void *cells = bin->first;
+    *bin = (struct tam_bin){0};
+    tam_compiler_barrier();
+    run->free = cells;
 }

@@ -22,12 +22,12 @@ struct tam_grant tam_large_claim(unsigned kind, size_t pages, size_t alignment)
 }
 
 // Fresh pages are left untouched, so that they cost nothing until the program uses them.
-static void clear_from(struct tam_grant grant, const char *from)
+static void clear_after(struct tam_grant grant, size_t skipped_bytes)
 {
-    char *begin = (char *)tam_max((uintptr_t)tam_page_address(grant.stale_begin), (uintptr_t)from);
-    char *end = tam_page_address(grant.stale_end);
+    size_t begin = tam_max(grant.stale_begin * TAM_PAGE, grant.page * TAM_PAGE + skipped_bytes);
+    size_t end = grant.stale_end * TAM_PAGE;
     if (begin < end)
-        memset(begin, 0, (size_t)(end - begin));
+        memset(tam_page_address(0) + begin, 0, end - begin);
 }
 
 void *tam_large_publish(struct tam_grant grant, const void *prefix, size_t prefix_bytes)
@@ -40,7 +40,7 @@ void *tam_large_publish(struct tam_grant grant, const void *prefix, size_t prefi
     if (prefix_bytes)
         memcpy(object, prefix, prefix_bytes);
     if (kind->cleared)
-        clear_from(grant, object + prefix_bytes);
+        clear_after(grant, prefix_bytes);
     tam_state_store(object, tam_kind_state(kind, tam_block_cell_bytes(block)));
     __atomic_store_n(&block->owned, false, __ATOMIC_RELEASE);
     // The original keeps its referents alive until the copy can.
@@ -55,7 +55,7 @@ bool tam_large_grow(struct tam_page *block, size_t pages)
     if (!grant.page)
         return false;
     if (tam_kinds[block->kind].cleared || block->mixed)
-        clear_from(grant, NULL);
+        clear_after(grant, 0);
     tam_block_extend(block, added);
     block[1].unasked = 0;
     return true;
