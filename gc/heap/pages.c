@@ -26,10 +26,31 @@ static void forget_bound(size_t page)
     group->bound = group->chunk_bounds[chunk % GROUP_CHUNKS] = UNKNOWN;
 }
 
+static bool has_bound(size_t page)
+{
+    size_t chunk = page / TAM_CHUNK_PAGES;
+    return groups.items[chunk / GROUP_CHUNKS].chunk_bounds[chunk % GROUP_CHUNKS] != UNKNOWN;
+}
+
+// Goes back to the start of the free run that reaches this page. A wholly free chunk has no bound
+// only if that start has none, so a growing run is not walked again for each piece.
+static void forget_bounds_before(size_t page)
+{
+    for (;;) {
+        size_t floor = tam_align_down(page - 1, TAM_CHUNK_PAGES);
+        size_t start = tam_bitmap_rewind(TAM_BITMAP_FREE, true, floor, page);
+        bool done = start > floor || (page - floor == TAM_CHUNK_PAGES && !has_bound(floor));
+        forget_bound(start);
+        if (done)
+            return;
+        page = floor;
+    }
+}
+
 static void add_free_run(size_t page, size_t end)
 {
     tam_bitmap_fill(TAM_BITMAP_FREE, true, page, end);
-    forget_bound(tam_bitmap_rewind(TAM_BITMAP_FREE, true, 0, page));
+    forget_bounds_before(page);
     lowest_free = tam_min(lowest_free, page);
 }
 
@@ -58,18 +79,19 @@ static bool grow_for(size_t count)
     return (ahead > needed && grow_by(ahead)) || grow_by(needed);
 }
 
-static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound)
+// *reached is the end of the last run that was too short, which may go on for many chunks.
+static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound, size_t *reached)
 {
     size_t chunk_end = tam_min((chunk + 1) * TAM_CHUNK_PAGES, tam_space_pages());
     size_t longest = 0;
     size_t page = tam_max(chunk * TAM_CHUNK_PAGES, lowest_free);
     while ((page = tam_bitmap_find(TAM_BITMAP_FREE, true, page, chunk_end)) < chunk_end) {
         size_t end = tam_min(page + count, tam_space_pages());
-        end = tam_bitmap_find(TAM_BITMAP_FREE, false, page, end);
+        end = tam_bitmap_find(TAM_BITMAP_FREE, false, tam_max(page, *reached), end);
         if (end - page == count)
             return page;
         longest = tam_max(longest, end - page);
-        page = end;
+        page = *reached = end;
     }
     *bound = (uint32_t)longest;
     return 0;
@@ -78,6 +100,7 @@ static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound)
 static size_t search(size_t count)
 {
     size_t chunks = tam_space_pages() / TAM_CHUNK_PAGES;
+    size_t reached = 0;
     for (size_t first = 0; first < chunks; first += GROUP_CHUNKS) {
         struct group *group = &groups.items[first / GROUP_CHUNKS];
         if (group->bound < count)
@@ -85,7 +108,7 @@ static size_t search(size_t count)
         size_t longest = 0;
         for (size_t i = 0; i < tam_min(GROUP_CHUNKS, chunks - first); i++) {
             uint32_t *bound = &group->chunk_bounds[i];
-            size_t page = *bound >= count ? search_chunk(first + i, count, bound) : 0;
+            size_t page = *bound >= count ? search_chunk(first + i, count, bound, &reached) : 0;
             if (page)
                 return page;
             longest = tam_max(longest, *bound);
@@ -126,11 +149,15 @@ static struct tam_grant grant(size_t page, size_t count)
 
 size_t tam_pages_take_one(void)
 {
-    lowest_free = tam_bitmap_find(TAM_BITMAP_FREE, true, lowest_free, tam_space_pages());
-    if (lowest_free == tam_space_pages() || !within_limit(1))
-        return tam_pages_take(1).page;
-    occupy(lowest_free, lowest_free + 1);
-    return lowest_free++;
+    // The next free page may be far off, and only a search can skip the chunks between.
+    size_t end = tam_min(tam_align_up(lowest_free + 1, TAM_CHUNK_PAGES), tam_space_pages());
+    size_t page = tam_bitmap_find(TAM_BITMAP_FREE, true, lowest_free, end);
+    if (page < end && within_limit(1))
+        occupy(page, page + 1);
+    else if (!(page = tam_pages_take(1).page))
+        return 0;
+    lowest_free = page + 1;
+    return page;
 }
 
 struct tam_grant tam_pages_take(size_t count)

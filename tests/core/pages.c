@@ -36,6 +36,21 @@ Test(pages, a_request_gets_the_lowest_run_that_fits, .timeout = 60)
     }
 }
 
+// Each piece joins a run of many chunks, whose bounds the failed searches keep lowering.
+Test(pages, a_run_that_is_freed_in_pieces_is_found_whole)
+{
+    enum { PIECE = 37, PIECES = 1000 };
+    size_t first = tam_pages_take((size_t)PIECE * (PIECES + 1)).page;
+    for (size_t freed = 1; freed <= PIECES; freed++) {
+        tam_pages_give(first + (freed - 1) * PIECE, PIECE);
+        if (freed % 97)
+            continue;
+        cr_assert_eq(tam_pages_take(freed * PIECE).page, first);
+        tam_pages_give(first, freed * PIECE);
+        cr_assert_neq(tam_pages_take(freed * PIECE + 1).page, first);
+    }
+}
+
 Test(pages, only_pages_that_were_not_given_back_are_stale)
 {
     struct tam_grant fresh = tam_pages_take(1024);

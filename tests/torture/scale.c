@@ -129,10 +129,23 @@ static void add_ranges(size_t count)
     CHECK(left < 100, "removed ranges were scanned");
 }
 
+// Each free lengthens the same run of pages.
+static void free_in_order(size_t count)
+{
+    slot *slots = kept[0] = GC_malloc(count * sizeof *slots);
+    for (size_t i = 0; i < count; i++)
+        CHECK((slots[i] = GC_malloc_atomic(16000)), "out of memory");
+    void *first = slots[0];
+    for (size_t i = 0; i < count; i++)
+        GC_free(slots[i]);
+    CHECK(GC_malloc_atomic(count / 2 * 16000) <= first, "the pages were not joined");
+}
+
 static const struct job jobs[] = {
     {"heap", "MiB", 16 * 1024, 19 * GIB, fill_heap},
     {"object", "MiB", 4 * 1024, 5 * GIB, fill_object},
     {"finalizers and links", "objects", 10 * MILLION, 2 * GIB, watch_objects},
+    {"large frees", "objects", MILLION, 2 * GIB, free_in_order},
     {"root ranges", "ranges", MILLION, GIB, add_ranges},
 };
 
