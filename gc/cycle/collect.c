@@ -2,6 +2,7 @@
 
 #include "emutls/emutls.h"
 #include "gc/cycle/cache.h"
+#include "gc/cycle/fork.h"
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
@@ -23,6 +24,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 
 // Collections run on a stack of their own: the caller's may be tiny, and marking would litter it
 // with pointers for a later collection to find. Mark procedures get most of it.
@@ -122,6 +124,18 @@ static bool collect_while_stopped(const struct request *request, struct tam_repo
     return true;
 }
 
+// A handler on this thread could move a pointer behind the markers' backs. Signals for faults stay
+// open, because the kernel ends a process that blocks one.
+static void hold_back_signals(sigset_t *old_mask)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (size_t i = 0; i < TAM_COUNT(faults); i++)
+        sigdelset(&signals, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &signals, old_mask);
+}
+
 static bool stop_and_collect(const struct request *request, struct tam_report *report)
 {
     announce(GC_EVENT_PRE_STOP_WORLD);
@@ -130,11 +144,14 @@ static bool stop_and_collect(const struct request *request, struct tam_report *r
         tam_root_scan_skip();
         return false;
     }
+    sigset_t mask;
+    hold_back_signals(&mask);
     announce(GC_EVENT_POST_STOP_WORLD);
     bool finished = collect_while_stopped(request, report);
     announce(GC_EVENT_PRE_START_WORLD);
     tam_world_resume();
     report->resumed_ns = tam_now_ns();
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     announce(GC_EVENT_POST_START_WORLD);
     return finished;
 }
@@ -223,6 +240,7 @@ static void serve(struct request *request, bool with_helpers)
     int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    tam_fork_catch_up();
     if (with_helpers)
         tam_workers_start();
     for (tam_roots_enter(lock_and_collect, request); !request->had_lock;

@@ -2,7 +2,14 @@
 // does no harm.
 #pragma once
 
+#include "gc/os/base.h"
+
+// False if memory is exhausted.
+bool tam_fork_init(void);
 void tam_fork_install_handlers(void);
+
+// Before a collection, in case _Fork or a bare clone has run no handlers. No lock may be held.
+void tam_fork_catch_up(void);
 
 void tam_fork_prepare(void);
 void tam_fork_parent(void);

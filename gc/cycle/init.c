@@ -20,7 +20,7 @@ static bool initialize_once(void)
     if (tam_initialized)
         return false;
     tam_classes_init();
-    if (!tam_kinds_init() || !tam_collect_init() || !tam_pages_reserve(1))
+    if (!tam_kinds_init() || !tam_collect_init() || !tam_fork_init() || !tam_pages_reserve(1))
         tam_fatal("cannot start: the system refuses to map the first few MiB of memory");
     tam_environment_apply();
     tam_inspect_init();

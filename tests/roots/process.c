@@ -112,6 +112,42 @@ Test(process, a_fork_that_runs_no_handlers_is_noticed)
     join(other);
 }
 
+static void allocate_large(void)
+{
+    CHECK(GC_malloc(MIB), "GC_malloc returned NULL");
+}
+
+static void fork_with_early_handlers(void)
+{
+    pthread_atfork(allocate_large, allocate_large, allocate_large);
+    GC_INIT();
+    in_child(control);
+}
+
+Test(process, fork_handlers_from_before_the_first_allocation_may_allocate)
+{
+    in_child(fork_with_early_handlers);
+}
+
+static void check_at_exit(void)
+{
+    hold_around("an exit handler", collect);
+    control();
+}
+
+static void leave_helpers_behind(void)
+{
+    GC_set_markers_count(2);
+    GC_start_mark_threads();
+    CHECK(atexit(check_at_exit) == 0, "atexit failed");
+    pthread_exit(NULL);
+}
+
+Test(process, exit_handlers_may_run_on_a_marker_thread)
+{
+    in_child(leave_helpers_behind);
+}
+
 static void spawn_often(void)
 {
     for (int round = 0; round < 20; round++) {

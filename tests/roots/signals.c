@@ -191,3 +191,58 @@ Test(signals, nothing_is_collected_while_none_can_be_queued)
     meet();
     join(thread);
 }
+
+static slot in_root[HELD];
+static GC_hidden_pointer hidden_last;
+
+static void swap_with_end_of_list(int number)
+{
+    (void)number;
+    slot *last = GC_REVEAL_POINTER(hidden_last);
+    for (size_t i = 0; i < HELD; i++) {
+        void *moved = last[i];
+        last[i] = in_root[i];
+        in_root[i] = moved;
+    }
+}
+
+// Marking reaches its end long after the roots.
+OUTLINE void *make_long_list(void)
+{
+    void *list = GC_malloc(sizeof in_root);
+    hidden_last = GC_HIDE_POINTER(list);
+    for (int i = 0; i < 500000; i++) {
+        void **link = GC_malloc(sizeof *link);
+        *link = list;
+        list = link;
+    }
+    return list;
+}
+
+static void collect_under_timer(void)
+{
+    void *list = make_long_list();
+    struct batch *b = hold("moved by a handler", in_root, HELD);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = swap_with_end_of_list}, NULL);
+    timer_t timer;
+    struct timespec period = {.tv_nsec = 300000};
+    CHECK(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGUSR1}, &timer) == 0 &&
+              timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0,
+          "timer: %s", strerror(errno));
+    for (int round = 0; round < 40; round++) {
+        scrub();
+        collect_for_sure();
+    }
+    timer_delete(timer);
+    CHECK(batch_dead(b) == 0, "%zu live objects were collected", batch_dead(b));
+    GC_reachable_here(list);
+    drop(in_root, HELD);
+    drop(GC_REVEAL_POINTER(hidden_last), HELD);
+    GC_reachable_here(list);
+    check_reclaimed(b);
+}
+
+Test(signals, no_handler_moves_pointers_on_the_collecting_thread)
+{
+    in_child(collect_under_timer);
+}

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 
 enum { OLD_SLOTS = 64 * 1024, HIGHEST_DESCRIPTOR = 600 };
 
@@ -139,6 +140,22 @@ Test(young, both_sides_of_a_fork_keep_what_was_written_before_and_after)
     forked_batch = hold("before the fork", forked_slots, HELD);
     struct outcome child = run_function(go_on_after_fork);
     cr_assert_eq(child.status, 0, "%s", child.err);
+    go_on_after_fork();
+}
+
+// As programs do that make containers with a bare clone.
+Test(young, a_fork_may_run_no_handlers)
+{
+    forked_slots = clean_slots();
+    forked_batch = hold("before the fork", forked_slots, HELD);
+    pid_t child = _Fork();
+    if (child == 0) {
+        go_on_after_fork();
+        _exit(0);
+    }
+    int status = -1;
+    cr_assert_eq(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)), child);
+    cr_assert_eq(status, 0);
     go_on_after_fork();
 }
 
