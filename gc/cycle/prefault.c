@@ -24,6 +24,7 @@ static unsigned thread_state;
 static void touch_requested_chunks(void *unused)
 {
     (void)unused;
+    tam_space_use_huge_pages_throughout();
     for (uint32_t served = 0;;) {
         uint32_t wanted = __atomic_load_n(&request, __ATOMIC_RELAXED);
         if (wanted == served && !tam_futex_wait(&request, served, IDLE_NS))

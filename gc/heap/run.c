@@ -56,7 +56,10 @@ TAM_INLINE void list_cells(struct tamis_run *run, size_t cells, size_t bytes)
 // Most cells are of the smallest sizes, which get loops of their own.
 void tam_run_list_cells(struct tamis_run *run)
 {
-    const struct tam_class *cells = &tam_classes[tam_space.pages[run->block].size_class];
+    const struct tam_page *block = &tam_space.pages[run->block];
+    const struct tam_class *cells = &tam_classes[block->size_class];
+    for (size_t i = 0; block->next && i < TAM_PAGE / TAM_GRANULE; i += 64)
+        __builtin_prefetch(tam_state_at(tam_page_address(block->next)) + i, 1);
     if (cells->cell_bytes == 16)
         list_cells(run, TAM_PAGE / 16, 16);
     else if (cells->cell_bytes == 32)

@@ -9,7 +9,8 @@
 #define CHUNK_BYTES ((size_t)TAM_CHUNK_PAGES * TAM_PAGE)
 
 // A huge page is paid for in full at the first touch, so a short program should meet none.
-#define SMALL_PAGED_BYTES (8 * TAM_MIB)
+#define SMALL_PAGED_HEAP (8 * TAM_MIB)
+#define SMALL_PAGED_STATES (2 * TAM_MIB)
 
 struct tam_space tam_space = {.colour = TAM_COLOUR_A};
 
@@ -48,7 +49,6 @@ static int extend_table(struct table *table, size_t bytes)
 
 static void prefer_huge_pages(char *area, size_t from, size_t to)
 {
-    from = tam_max(from, SMALL_PAGED_BYTES);
     if (from < to)
         tam_os_prefer_huge_pages(area + from, to - from);
 }
@@ -67,8 +67,9 @@ static int map_stretch(size_t from, size_t to)
         tam_os_unmap(heap + from, to - from);
         return ENOMEM;
     }
-    prefer_huge_pages(heap, from, to);
-    prefer_huge_pages(tables[STATES].begin, states_before, tables[STATES].mapped);
+    prefer_huge_pages(heap, tam_max(from, SMALL_PAGED_HEAP), to);
+    prefer_huge_pages(tables[STATES].begin, tam_max(states_before, SMALL_PAGED_STATES),
+                      tables[STATES].mapped);
     GC_least_plausible_heap_addr = heap;
     GC_greatest_plausible_heap_addr = heap + to;
     __atomic_store_n(&tam_space.bytes, to, __ATOMIC_RELEASE);
@@ -122,4 +123,10 @@ size_t tam_space_grow(size_t chunks)
             return error ? 0 : from / TAM_PAGE;
     }
     return 0;
+}
+
+void tam_space_use_huge_pages_throughout(void)
+{
+    tam_os_collapse((void *)tam_space.base, SMALL_PAGED_HEAP);
+    tam_os_collapse(tam_space.states, SMALL_PAGED_STATES);
 }

@@ -64,6 +64,10 @@ extern TAM_HIDDEN struct tam_space tam_space;
 // refuses. A foreign mapping in the way is stepped over. Needs the collector lock.
 size_t tam_space_grow(size_t chunks);
 
+// For a heap of 32 MiB or more, whose oldest objects would otherwise stay on small pages. Takes
+// milliseconds, and no lock.
+void tam_space_use_huge_pages_throughout(void);
+
 TAM_INLINE size_t tam_space_pages(void)
 {
     return tam_space.bytes >> TAM_PAGE_SHIFT;

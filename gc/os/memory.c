@@ -59,6 +59,12 @@ void tam_os_prefer_huge_pages(void *address, size_t bytes)
     tam_syscall(SYS_madvise, address, bytes, MADV_HUGEPAGE);
 }
 
+void tam_os_collapse(void *address, size_t bytes)
+{
+    enum { COLLAPSE = 25 }; // Newer than many headers.
+    tam_syscall(SYS_madvise, address, bytes, COLLAPSE);
+}
+
 void tam_os_populate(void *address, size_t bytes)
 {
     enum { POPULATE_WRITE = 23 }; // Newer than many headers.

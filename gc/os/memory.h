@@ -18,6 +18,8 @@ void tam_os_unmap(void *address, size_t bytes);
 // Gives whole pages back to the system. If it returns true they read as zeros from now on.
 bool tam_os_release(void *address, size_t bytes);
 void tam_os_prefer_huge_pages(void *address, size_t bytes);
+// Moves memory to huge pages now (Linux 6.1).
+void tam_os_collapse(void *address, size_t bytes);
 // Makes pages resident without changing them (Linux 5.14).
 void tam_os_populate(void *address, size_t bytes);
 // Makes whole pages fault on any access.
