@@ -17,6 +17,7 @@ enum {
     BATCH = 64,         // Objects in each stage.
     BATCH_WORDS = 1536, // Larger objects are flushed early, to find no more than about this.
     AHEAD = 16,         // Objects prefetched before they are read. More at once only get dropped.
+    STATES_AHEAD = 24,
     SMALL_GRANULES = 8,
     LINE_GRANULES = 64 / TAM_GRANULE,
     MAX_FOUND = BATCH_WORDS + MAX_OBJECT_WORDS + 1,
@@ -116,6 +117,8 @@ TAM_INLINE size_t drop_marked(const struct view *view, uintptr_t *found, size_t 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uintptr_t offset = found[i];
+        if (i + STATES_AHEAD < count)
+            __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT]);
         found[kept] = offset;
         kept += (state_of(view, offset) & view->colour) < 1;
     }
@@ -133,6 +136,8 @@ TAM_INLINE void mark_found(struct tam_marker *marker, const struct view *view, u
     for (size_t i = 0; i < kept; i++) {
         uintptr_t offset = found[i];
         unsigned shape;
+        if (i + STATES_AHEAD < kept)
+            __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT], 1);
         if (tam_unlikely(!claim(view, &offset, &shape))) {
             marked_before++;
             continue;
