@@ -130,13 +130,14 @@ int GC_posix_memalign(void **result, size_t alignment, size_t bytes)
     return 0;
 }
 
-static char *copy_text(const char *text, size_t length)
+TAM_INLINE char *copy_text(const char *text, size_t length)
 {
     char *copy = tam_allocate(length + 1, TAM_KIND_LEAF);
     if (!copy)
         return NULL;
+    tam_copy(copy, text, length);
     copy[length] = 0;
-    return memcpy(copy, text, length);
+    return copy;
 }
 
 char *GC_strdup(const char *text)

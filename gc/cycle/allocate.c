@@ -216,9 +216,9 @@ static TAM_NOINLINE void *allocate_slowly(size_t bytes, unsigned kind)
 TAM_NOINLINE void *tam_allocate_any(size_t bytes, unsigned kind)
 {
     // Within these bounds it calls nothing, and so saves no registers.
-    if (bytes - 1 >= TAM_CLEARED_INLINE - 1 || kind >= TAM_NEAR_KINDS)
+    if (bytes - 1 >= TAM_SHORT_BYTES - 1 || kind >= TAM_NEAR_KINDS)
         return allocate_slowly(bytes, kind);
-    size_t cell_bytes = tam_min(tam_align_up(bytes + tam_padding, TAM_GRANULE), TAM_CLEARED_INLINE);
+    size_t cell_bytes = tam_min(tam_align_up(bytes + tam_padding, TAM_GRANULE), TAM_SHORT_BYTES);
     void *object = tam_take_from(kind, (unsigned)(cell_bytes / TAM_GRANULE), cell_bytes);
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
@@ -227,9 +227,9 @@ TAM_INLINE void *reuse_or_allocate(size_t bytes, unsigned kind, unsigned colour)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     size_t cell_bytes = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
-    if (bytes >= TAM_CLEARED_INLINE || !cache->built_in_bins)
+    if (bytes >= TAM_SHORT_BYTES || !cache->built_in_bins)
         return tam_allocate_any(bytes, kind);
-    if (cell_bytes > TAM_CLEARED_INLINE)
+    if (cell_bytes > TAM_SHORT_BYTES)
         __builtin_unreachable();
     // No cell has class 0, so a request for nothing finds an empty bin.
     struct tam_bin *bin =

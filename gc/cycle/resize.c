@@ -158,10 +158,10 @@ void *tam_reallocate(void *begin, size_t bytes)
             memset(object.begin + bytes, 0, object.bytes - bytes);
         return begin;
     }
-    void *copy = tam_take(tam_padded(bytes), kind);
-    if (tam_unlikely(!copy))
+    void *copy = kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
+    if (!copy && !(copy = tam_take(tam_padded(bytes), kind)))
         return reallocate_slowly(begin, bytes);
-    memcpy(copy, begin, tam_min(bytes, object.bytes));
+    tam_copy(copy, begin, tam_min(bytes, object.bytes));
     tam_free(object.begin);
     return copy;
 }

@@ -35,7 +35,7 @@ TAM_INLINE void *tam_bin_take_cleared(struct tam_bin *bin, size_t cell_bytes, ui
     bin->first = *cell;
     bin->bytes -= cell_bytes;
     tam_compiler_barrier();
-    tam_cell_clear((char *)cell, cell_bytes);
+    tam_clear(cell, cell_bytes);
     tam_compiler_barrier();
     __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> TAM_GRANULE_SHIFT)), (uint8_t)state,
                      __ATOMIC_RELAXED);

@@ -37,7 +37,7 @@ TAM_INLINE void *list_free_cells(char *first, size_t cells, size_t bytes, bool c
     found[count] = NULL;
     for (size_t i = 0; i < count; i++) {
         if (cleared)
-            tam_cell_clear(found[i], bytes);
+            tam_clear(found[i], bytes);
         *(void **)found[i] = found[i + 1];
     }
     return found[0];

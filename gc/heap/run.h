@@ -10,6 +10,7 @@
 #pragma once
 
 #include "gc/heap/block.h"
+#include "gc/os/bytes.h"
 
 // Lists the cells of the next block that the run owns. Returns false if it owns no more.
 // The run's list must be empty. Takes no lock.
@@ -25,27 +26,3 @@ size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes);
 
 // Leaves a list of cells for sweeping to find, and returns their bytes.
 size_t tam_cells_drop(void **list, size_t cell_bytes);
-
-enum { TAM_CLEARED_INLINE = 16 * TAM_GRANULE };
-
-// Clears from one to four units with four stores, which overlap as needed.
-TAM_INLINE void tam_clear_units(char *cell, size_t bytes, size_t unit)
-{
-    size_t last = bytes - unit;
-    size_t second = tam_min(unit, last);
-    __builtin_memset(cell, 0, unit);
-    __builtin_memset(cell + second, 0, unit);
-    __builtin_memset(cell + last - second, 0, unit);
-    __builtin_memset(cell + last, 0, unit);
-}
-
-// A loop, or memset, would mispredict a branch whenever sizes vary.
-TAM_INLINE void tam_cell_clear(char *cell, size_t bytes)
-{
-    if (bytes <= 4 * TAM_GRANULE)
-        tam_clear_units(cell, bytes, TAM_GRANULE);
-    else if (bytes <= TAM_CLEARED_INLINE)
-        tam_clear_units(cell, bytes, 4 * TAM_GRANULE);
-    else
-        __builtin_memset(cell, 0, bytes);
-}

@@ -17,8 +17,8 @@ static struct tam_pacer after_full(struct tam_pacer_limits limits, size_t scanne
 
 Test(pacer, the_budget_follows_the_work_of_marking)
 {
-    cr_assert_eq(after_full(defaults, 300 * TAM_MIB, 0).budget, 200 * TAM_MIB);
-    cr_assert_eq(after_full(defaults, 0, 300 * TAM_MIB).budget, 25 * TAM_MIB);
+    cr_assert_eq(after_full(defaults, 300 * TAM_MIB, 0).budget, 175 * TAM_MIB);
+    cr_assert_eq(after_full(defaults, 0, 300 * TAM_MIB).budget, 50 * TAM_MIB);
     cr_assert_geq(after_full(defaults, 0, 0).budget, TAM_MIB);
 }
 
@@ -33,7 +33,7 @@ Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
 Test(pacer, memory_from_an_earlier_peak_is_used_and_then_let_go)
 {
     struct tam_pacer pacer = after_full(defaults, 300 * TAM_MIB, 0);
-    struct tam_pacer_sample small = {.scanned = TAM_MIB, .resident = 500 * TAM_MIB};
+    struct tam_pacer_sample small = {.scanned = TAM_MIB, .resident = 475 * TAM_MIB};
     tam_pacer_update(&pacer, defaults, small);
     pacer.spent = 400 * TAM_MIB;
     cr_assert_not(tam_pacer_is_due(&pacer, 0, 401 * TAM_MIB));
@@ -48,8 +48,8 @@ Test(pacer, young_collections_do_not_raise_the_target)
     struct tam_pacer pacer = after_full(defaults, 300 * TAM_MIB, 0);
     tam_pacer_update(&pacer, defaults,
                      (struct tam_pacer_sample){.young = true, .scanned = 380 * TAM_MIB});
-    cr_assert_eq(pacer.budget, 120 * TAM_MIB);
-    cr_assert_eq(pacer.retained, 500 * TAM_MIB);
+    cr_assert_eq(pacer.budget, 95 * TAM_MIB);
+    cr_assert_eq(pacer.retained, 475 * TAM_MIB);
 }
 
 // Returns how many of 200 collections are young, in a steady program.
