@@ -49,6 +49,11 @@ static void *resize(char *slice, size_t bytes, size_t new_bytes, const void *mor
                     unsigned attributes)
 {
     struct tam_object object = tam_object_at(slice);
+    // Without padding, the end of one block is the start of the next.
+    if (object.begin == slice && !bytes && !tam_padding) {
+        attributes |= object.begin ? tam_attributes_of(object) & TAMIS_SCANNED : 0;
+        object = (struct tam_object){0};
+    }
     bool valid = object.begin ? bytes <= (size_t)(object.begin + object.bytes - slice)
                               : (slice || !bytes) && !(attributes & ~(unsigned)UNTYPED);
     if (!valid)

@@ -23,7 +23,7 @@ void (*GC_is_visible_print_proc)(void *) = die_of_invisible_place;
 
 void *GC_same_obj(void *pointer, void *other)
 {
-    if (tam_object_at(pointer).begin != tam_object_at(other).begin)
+    if (tam_object_base(pointer) != tam_object_base(other))
         GC_same_obj_print_proc(pointer, other);
     return pointer;
 }

@@ -4,7 +4,7 @@
 
 void *GC_base(void *pointer)
 {
-    return tam_object_at(pointer).begin;
+    return tam_object_base(pointer);
 }
 
 int GC_is_heap_ptr(const void *pointer)

@@ -87,9 +87,9 @@ void GC_get_heap_usage_safe(GC_word *heap_size, GC_word *free_bytes, GC_word *un
     store_if_asked(total_bytes, GC_get_total_bytes());
 }
 
-size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
+static void fill_stats(struct GC_prof_stats_s *stats)
 {
-    struct GC_prof_stats_s stats = {
+    *stats = (struct GC_prof_stats_s){
         .heapsize_full = GC_get_heap_size() + GC_get_unmapped_bytes(),
         .free_bytes_full = GC_get_free_bytes() + GC_get_unmapped_bytes(),
         .unmapped_bytes = GC_get_unmapped_bytes(),
@@ -103,11 +103,15 @@ size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
         .expl_freed_bytes_since_gc = GC_get_expl_freed_bytes_since_gc(),
         .obtained_from_os_bytes = GC_get_obtained_from_os_bytes(),
     };
-    size_t known = tam_min(bytes, sizeof stats);
-    if (bytes == sizeof stats)
-        *result = stats;
-    else if (bytes)
-        memcpy(memset(result, 0xff, bytes), &stats, known);
+}
+
+size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
+{
+    struct GC_prof_stats_s all;
+    size_t known = tam_min(bytes, sizeof all);
+    fill_stats(bytes == sizeof all ? result : &all);
+    if (bytes && bytes != sizeof all)
+        memcpy(memset(result, 0xff, bytes), &all, known);
     return known;
 }
 

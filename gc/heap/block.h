@@ -67,14 +67,19 @@ TAM_INLINE uintptr_t tam_cell_offset(uintptr_t offset)
     return block + ((offset - block) * cells->reciprocal >> 32) * cells->cell_bytes;
 }
 
-// The allocated object that any address points into. Takes no lock.
-TAM_INLINE struct tam_object tam_object_at(const void *address)
+// The start of the allocated object that any address points into, or NULL. Takes no lock.
+TAM_INLINE char *tam_object_base(const void *address)
 {
     if (!tam_space_contains(address))
-        return (struct tam_object){0};
-    struct tam_object object = tam_object_starting_at(
-        (const void *)(tam_space.base + tam_cell_offset((uintptr_t)address - tam_space.base)));
-    return tam_state_is_object(object.state) ? object : (struct tam_object){0};
+        return NULL;
+    char *cell = (char *)tam_space.base + tam_cell_offset((uintptr_t)address - tam_space.base);
+    return tam_state_is_object(tam_state_load(cell)) ? cell : NULL;
+}
+
+TAM_INLINE struct tam_object tam_object_at(const void *address)
+{
+    const char *begin = tam_object_base(address);
+    return begin ? tam_object_starting_at(begin) : (struct tam_object){0};
 }
 
 // The first block at or after a page, or NULL.

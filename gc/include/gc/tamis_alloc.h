@@ -40,8 +40,9 @@ static inline void *tamis_run_take_(struct tamis_run *run, uintptr_t states, int
     void **cell = (void **)run->free;
     if (__builtin_expect(cell != NULL, 1)) {
         run->free = *cell;
-        /* The run's next block is usually the next page. */
-        __builtin_prefetch((char *)cell + 4096, 1);
+        /* The run's next block, which is to be cleared, is usually the next page. */
+        if (cleared)
+            __builtin_prefetch((char *)cell + 4096, 1);
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         if (cleared)
             *cell = NULL;

@@ -33,7 +33,9 @@ GC_API int tamis_set_attributes(void *pointer, unsigned attributes);
    A slice at the start of a block owns the rest of it, and is resized in place if possible. One
    that starts inside a block is copied, so that its neighbours stay as they are. Either way the
    result has the block's attributes and layout; `attributes` applies only to a slice that is null
-   or outside the heap, and cannot include TAMIS_TYPED. New bytes of a scanned block are zero.
+   or outside the heap, and cannot include TAMIS_TYPED. New bytes of a scanned block are zero. With
+   interior pointers off, an empty slice at a block's start counts as null, since it could be the
+   end of the block before.
 
    The old block is left for the collector, as other slices may point into it, unless it is
    uncollectable and the slice owned it. On failure the slice is unchanged, and the result is NULL
