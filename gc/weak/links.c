@@ -22,7 +22,8 @@ static bool append(struct tam_table *links, void **link, const void *target)
 int tam_links_add(struct tam_table *links, void **link, const void *target)
 {
     struct tam_link *old = tam_table_find(links, (uintptr_t)link);
-    if (old && old->target == target)
+    // A young target may have the address of one that was freed by hand.
+    if (old && old->target == target && tam_survives(target))
         return GC_DUPLICATE;
     if (old)
         tam_table_remove(links, old);

@@ -72,6 +72,37 @@ Test(young, objects_survive_through_old_ones_and_garbage_goes)
     check_young_collections_work();
 }
 
+static GC_hidden_pointer weak[HELD];
+
+OUTLINE void link_to_new_object(size_t i, slot *keeper)
+{
+    *keeper = GC_malloc(40);
+    weak[i] = GC_HIDE_POINTER(*keeper);
+    GC_general_register_disappearing_link((void **)&weak[i], *keeper);
+}
+
+Test(young, a_link_to_a_reused_address_is_cleared)
+{
+    static slot kept[HELD];
+    for (size_t i = 0; i < HELD; i++)
+        link_to_new_object(i, &kept[i]);
+    collect_automatically();
+    while (GC_malloc(40) && tamis_my_allocator()->runs[1][3].free)
+        continue; // Freed cells are used once the run is empty.
+    for (size_t i = 0; i < HELD; i++) {
+        GC_free(kept[i]);
+        link_to_new_object(i, &kept[i]);
+    }
+    drop(kept, HELD / 2);
+    cr_assert(collect_automatically());
+    size_t cleared = 0;
+    for (size_t i = 0; i < HELD; i++) {
+        cr_assert(weak[i] ? GC_base(GC_REVEAL_POINTER(weak[i])) != NULL : !kept[i], "link %zu", i);
+        cleared += !weak[i];
+    }
+    cr_assert_geq(cleared, HELD * 4 / 10);
+}
+
 static void copy_by_pipe(void *to, void *from, size_t bytes)
 {
     int ends[2];
