@@ -123,6 +123,9 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
     self->previous_coroutine = from;
     tam_compiler_barrier();
     self->coroutine = to;
+    // A new stack never passes through `arrive`, which erases the other notes.
+    if (to && tam_unlikely(to->parked.sp == to->high - START_FRAME_BYTES))
+        __atomic_store_n(&to->parked.sp, NULL, __ATOMIC_RELAXED);
     jump(a, b);
     arrive(from);
 }

@@ -58,6 +58,30 @@ Test(coroutines, a_registered_stack_in_the_heap_is_kept)
     cr_assert(fiber->done);
 }
 
+static struct fiber *leaving;
+
+static void swap_to_caller(void)
+{
+    swap(&leaving->context, &leaving->caller);
+}
+
+static void hold_and_leave(struct fiber *self)
+{
+    volatile char above[4096] = {0};
+    leaving = self;
+    hold_around("a stack left without notice", swap_to_caller);
+    (void)above[0];
+}
+
+Test(coroutines, a_stack_may_be_left_without_notice_in_its_first_run)
+{
+    struct fiber *fiber = parked(NULL, hold_and_leave);
+    collect();
+    control();
+    resume(fiber);
+    cr_assert(fiber->done);
+}
+
 OUTLINE struct batch *leave_pointers_deep(void)
 {
     struct {
