@@ -42,6 +42,8 @@ struct request {
     GC_word number_seen;
     bool had_lock;
     bool finished;
+    bool holds_signals;
+    sigset_t old_mask;
     void (*look)(void *argument); // If set, this is no collection.
     void *argument;
 };
@@ -136,7 +138,7 @@ static void hold_back_signals(sigset_t *old_mask)
     pthread_sigmask(SIG_BLOCK, &signals, old_mask);
 }
 
-static bool stop_and_collect(const struct request *request, struct tam_report *report)
+static bool stop_and_collect(struct request *request, struct tam_report *report)
 {
     announce(GC_EVENT_PRE_STOP_WORLD);
     report->stopping_ns = tam_now_ns();
@@ -144,14 +146,13 @@ static bool stop_and_collect(const struct request *request, struct tam_report *r
         tam_root_scan_skip();
         return false;
     }
-    sigset_t mask;
-    hold_back_signals(&mask);
+    hold_back_signals(&request->old_mask);
+    request->holds_signals = true;
     announce(GC_EVENT_POST_STOP_WORLD);
     bool finished = collect_while_stopped(request, report);
     announce(GC_EVENT_PRE_START_WORLD);
     tam_world_resume();
     report->resumed_ns = tam_now_ns();
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     announce(GC_EVENT_POST_START_WORLD);
     return finished;
 }
@@ -248,6 +249,9 @@ static void serve(struct request *request, bool with_helpers)
         TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
     }
     pthread_setcancelstate(cancel_state, NULL);
+    // With no lock held, since a handler may exit or jump away.
+    if (request->holds_signals)
+        pthread_sigmask(SIG_SETMASK, &request->old_mask, NULL);
     errno = saved_errno;
 }
 

@@ -246,3 +246,27 @@ Test(signals, no_handler_moves_pointers_on_the_collecting_thread)
 {
     in_child(collect_under_timer);
 }
+
+static volatile sig_atomic_t collection_had_ended;
+static volatile sig_atomic_t handled_afterwards;
+
+static void raise_while_marking(GC_EventType event)
+{
+    if (event == GC_EVENT_MARK_START)
+        (void)raise(SIGUSR1);
+    collection_had_ended = event == GC_EVENT_END;
+}
+
+static void note_when(int number)
+{
+    (void)number;
+    handled_afterwards = collection_had_ended;
+}
+
+Test(signals, one_that_comes_during_a_collection_is_handled_after_it)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_when}, NULL);
+    GC_set_on_collection_event(raise_while_marking);
+    collect_for_sure();
+    cr_assert(handled_afterwards);
+}

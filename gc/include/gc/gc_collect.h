@@ -11,7 +11,8 @@ GC_API void GC_gcollect(void);
 // The same, and then gives all the free memory that it can back to the system.
 GC_API void GC_gcollect_and_unmap(void);
 
-// Returns nonzero to abandon a collection. It runs with the lock held.
+// Returns nonzero to abandon a collection. It runs with the lock held, and signal handlers wait
+// until the collection is over.
 typedef int (*GC_stop_func)(void);
 // Runs a full collection unless the function objects. Returns 1 if the collection was completed.
 GC_API int GC_try_to_collect(GC_stop_func stop) GC_ATTR_NONNULL(1);
