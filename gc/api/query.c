@@ -18,12 +18,20 @@ size_t GC_size(const void *pointer)
     return tam_space_contains(pointer) ? tam_block_cell_bytes(tam_block_of(pointer)) : 0;
 }
 
-int GC_get_kind_and_size(const void *pointer, size_t *bytes)
+static TAM_COLD int changed_kind(const void *pointer)
 {
     struct tam_object object = tam_object_at(pointer);
-    if (bytes)
-        *bytes = object.bytes;
     return object.begin ? (int)tam_object_kind(object) : -1;
+}
+
+int GC_get_kind_and_size(const void *pointer, size_t *bytes)
+{
+    if (bytes)
+        *bytes = GC_size(pointer);
+    if (!GC_is_heap_ptr(pointer))
+        return -1;
+    const struct tam_page *block = tam_block_of(pointer);
+    return tam_unlikely(block->mixed) ? changed_kind(pointer) : block->kind;
 }
 
 size_t GC_get_size_map_at(int bytes)

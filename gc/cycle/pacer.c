@@ -38,7 +38,7 @@ void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,
     if (sample.young) {
         // Survivors use up the room, until a full collection has to see how many still live.
         size_t room = tam_saturating_sub(pacer->target, sample.scanned + sample.leaf);
-        pacer->budget = tam_max(room, pacer->budget / 4);
+        pacer->budget = tam_max(room, pacer->budget / 8);
         return;
     }
     // Programs have phases, and a page given back costs a fault to get again. So spare memory goes

@@ -29,6 +29,7 @@ struct tam_schedule tam_schedule = {.least_budget = 1, .soft_limit = SIZE_MAX};
 static struct tam_generations generations;
 static struct tam_pacer_sample last_full;
 static size_t outside_at_last_full;
+static size_t tables_at_last_full;
 static size_t written_pages;
 static size_t group_ceiling = SIZE_MAX;
 
@@ -156,8 +157,10 @@ void tam_schedule_plan_next(const struct tam_report *report, bool requested)
     if (!report->young) {
         last_full = sample;
         outside_at_last_full = tam_schedule.outside;
+        tables_at_last_full = tam_weak_bytes();
     }
-    tam_schedule.dropped = tam_schedule.registered = 0;
+    tam_schedule.dropped = 0;
+    tam_schedule.registered = tam_saturating_sub(tam_weak_bytes(), tables_at_last_full);
     __atomic_store_n(&tam_schedule.wants_helpers,
                      report->marked_ns - report->stopped_ns >= HELPER_WORTHY_NS, __ATOMIC_RELAXED);
 

@@ -17,7 +17,7 @@ struct tam_schedule {
     size_t least_budget;
     size_t soft_limit;
     size_t outside;    // Memory that objects own outside the heap.
-    size_t registered; // What links and finalizers have added since the last collection.
+    size_t registered; // What links and finalizers have added since the last full collection.
     size_t dropped;    // Freed by hand, but of no use until the next sweep.
 };
 

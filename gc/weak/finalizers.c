@@ -16,6 +16,7 @@ struct call {
 
 struct tam_table tam_finalizables = {.entry_bytes = sizeof(struct tam_finalizable)};
 GC_await_finalize_proc tam_finalizers_await;
+size_t tam_finalizers_queued;
 
 // Calls before `next_call` have been started, and those before `announced` reported.
 static TAM_VECTOR(struct call) calls;
@@ -24,6 +25,11 @@ static size_t announced;
 
 // An object that waits for itself. The warning waits too, until threads have resumed.
 static GC_hidden_pointer hidden_cycle;
+
+static void note_queue(void)
+{
+    __atomic_store_n(&tam_finalizers_queued, calls.count - next_call, __ATOMIC_RELAXED);
+}
 
 bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalizer *finalizer)
 {
@@ -162,6 +168,7 @@ void tam_finalizers_announce(void)
     for (; tam_finalizers_await && announced < calls.count; announced++)
         tam_finalizers_await(calls.items[announced].object);
     announced = calls.count;
+    note_queue();
 }
 
 // Runtimes register on pointers with a tag in their low bits, too.
@@ -177,12 +184,6 @@ size_t tam_finalizers_bytes(void)
     return tam_table_bytes(&tam_finalizables);
 }
 
-size_t tam_finalizers_ready(void)
-{
-    return tam_saturating_sub(__atomic_load_n(&calls.count, __ATOMIC_RELAXED),
-                              __atomic_load_n(&next_call, __ATOMIC_RELAXED));
-}
-
 // One at a time, as a finalizer may never return.
 static bool start_call(struct call *call)
 {
@@ -190,6 +191,7 @@ static bool start_call(struct call *call)
     if (next_call == calls.count)
         return false;
     *call = calls.items[next_call++];
+    note_queue();
     return true;
 }
 

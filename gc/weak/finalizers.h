@@ -25,6 +25,7 @@ struct tam_finalizable {
 };
 
 extern TAM_HIDDEN struct tam_table tam_finalizables;
+extern TAM_HIDDEN size_t tam_finalizers_queued;
 extern TAM_HIDDEN GC_await_finalize_proc tam_finalizers_await;
 
 // Exchanges the object's finalizer with *finalizer. False if memory is exhausted.
@@ -39,8 +40,11 @@ void tam_finalizers_announce(void);
 void tam_finalizers_forget(struct tam_object object);
 size_t tam_finalizers_bytes(void);
 
-// Needs no lock.
-size_t tam_finalizers_ready(void);
+// How many are waiting to be run. Needs no lock.
+TAM_INLINE size_t tam_finalizers_ready(void)
+{
+    return __atomic_load_n(&tam_finalizers_queued, __ATOMIC_RELAXED);
+}
 
 // The lock must not be held. Returns how many ran.
 size_t tam_finalizers_run(void);
