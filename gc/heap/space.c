@@ -9,7 +9,7 @@
 #define CHUNK_BYTES ((size_t)TAM_CHUNK_PAGES * TAM_PAGE)
 
 // A huge page is paid for in full at the first touch, so a short program should meet none.
-#define SMALL_PAGED_HEAP (8 * TAM_MIB)
+#define SMALL_PAGED_HEAP (16 * TAM_MIB)
 #define SMALL_PAGED_STATES (2 * TAM_MIB)
 
 struct tam_space tam_space = {.colour = TAM_COLOUR_A};
