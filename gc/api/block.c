@@ -70,8 +70,9 @@ static void *resize(char *slice, size_t bytes, size_t new_bytes, const void *mor
             in_place = true;
         else if (!(result = copy_slice(object, slice, kept, roomy, attributes)) &&
                  !(roomy > new_bytes &&
-                   (result = copy_slice(object, slice, kept, new_bytes, attributes))))
-            return tam_out_of_memory(new_bytes);
+                   (result = copy_slice(object, slice, kept, new_bytes, attributes))) &&
+                 !(result = tam_out_of_memory_copying(new_bytes, slice, kept)))
+            return NULL;
     }
     if (more)
         memmove(result + bytes, more, new_bytes - bytes);

@@ -175,8 +175,8 @@ void *GC_debug_realloc(void *pointer, size_t bytes, const char *file, int line)
         return GC_realloc(pointer, bytes);
     void *copy = NULL;
     if (bytes) {
-        if (!(copy = try_allocate(bytes, tam_object_kind(object), file, line)))
-            return tam_out_of_memory(bytes);
+        if (!(copy = allocate(bytes, tam_object_kind(object), file, line)))
+            return NULL;
         memcpy(copy, pointer, tam_min(bytes, ((struct tam_guard_header *)object.begin)->bytes));
     }
     release(object, pointer);

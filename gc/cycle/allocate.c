@@ -39,6 +39,12 @@ void *tam_out_of_memory(size_t bytes)
     return __atomic_load_n(&GC_oom_fn, __ATOMIC_RELAXED)(bytes);
 }
 
+void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes)
+{
+    void *object = tam_out_of_memory(bytes);
+    return object && prefix_bytes ? memcpy(object, prefix, prefix_bytes) : object;
+}
+
 static void collect_for(enum tam_cause cause)
 {
     tam_collect(cause, __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));

@@ -18,6 +18,8 @@ void *tam_try_allocate(const struct tam_request *request);
 
 // What the program gets instead of an object: its own callback decides.
 TAM_COLD void *tam_out_of_memory(size_t bytes);
+// The same for a resize, whose result must start with the old contents.
+TAM_COLD void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes);
 
 // Returns NULL unless the thread has a cell ready.
 TAM_INLINE void *tam_take_from(unsigned kind, unsigned size_class, size_t cell_bytes)

@@ -140,8 +140,9 @@ static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
     size_t roomy = object.bytes + object.bytes / 8;
     bool creeps = tam_block_is_large(object.block) && bytes > kept && bytes < roomy;
     void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
-    if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)))
-        return tam_out_of_memory(bytes);
+    if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)) &&
+        !(copy = tam_out_of_memory_copying(bytes, object.begin, kept)))
+        return NULL;
     tam_free(object.begin);
     return copy;
 }

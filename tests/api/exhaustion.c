@@ -3,6 +3,7 @@
 #include "tests/support/process.h"
 
 #include <gc/gc_inline.h>
+#include <tamis.h>
 
 #include <setjmp.h>
 
@@ -66,8 +67,6 @@ Test(exhaustion, every_allocator_returns_what_the_callback_does)
 {
     GC_set_oom_fn(give_reserve);
     cr_assert(GC_get_oom_fn() == give_reserve && GC_oom_fn == give_reserve);
-    char *old = strcpy(GC_malloc(10), "untouched");
-    char *old_debugging = GC_debug_strdup("untouched", GC_EXTRAS);
     for (size_t i = 0; i < 3; i++) {
         volatile size_t bytes = (size_t[]){2 * LIMIT, SIZE_MAX / 2, SIZE_MAX}[i];
         void *volatile results[] = {
@@ -75,16 +74,27 @@ Test(exhaustion, every_allocator_returns_what_the_callback_does)
             GC_malloc_atomic(bytes),
             GC_malloc_uncollectable(bytes),
             GC_memalign(64, bytes),
-            GC_realloc(old, bytes),
+            GC_realloc(GC_malloc(10), bytes),
             GC_malloc_explicitly_typed(bytes, describe("-p")),
             GC_debug_malloc(bytes, GC_EXTRAS),
-            GC_debug_realloc(old_debugging, bytes, GC_EXTRAS),
+            GC_debug_realloc(GC_debug_malloc(10, GC_EXTRAS), bytes, GC_EXTRAS),
         };
         for (size_t each = 0; each < sizeof results / sizeof *results; each++)
             cr_assert_eq(results[each], warning, "allocator %zu", each);
         cr_assert_eq(requested, bytes);
     }
-    cr_assert(!strcmp(old, "untouched") && !strcmp(old_debugging, "untouched"));
+}
+
+Test(exhaustion, a_resize_keeps_the_contents_whatever_the_callback_gives)
+{
+    char *old = GC_strdup("plain");
+    char *old_debugging = GC_debug_strdup("debugging", GC_EXTRAS);
+    cr_assert_null(GC_realloc(old, 2 * LIMIT));
+    cr_assert_null(GC_debug_realloc(old_debugging, 2 * LIMIT, GC_EXTRAS));
+    GC_set_oom_fn(give_reserve);
+    cr_assert_eq(strcmp(GC_realloc(old, 2 * LIMIT), "plain"), 0);
+    cr_assert_eq(strcmp(GC_debug_realloc(old_debugging, 2 * LIMIT, GC_EXTRAS), "debugging"), 0);
+    cr_assert_eq(strcmp(tamis_resize(GC_strdup("slice"), 6, 2 * LIMIT, 0), "slice"), 0);
 }
 
 static jmp_buf escape;
