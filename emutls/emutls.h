@@ -17,6 +17,10 @@
 // the collector lock and a frozen module list, with the world running.
 void tam_emutls_before_collection(void);
 
+// False if some module's variables may be kept by another runtime. Needs the world stopped, after
+// the call above.
+bool tam_emutls_all_are_roots(void);
+
 // Finds the thread and variable that an address in the pool belongs to. `control` is the address
 // of the variable's `__emutls_v.` symbol. Needs the world stopped, and takes no lock.
 bool tam_emutls_describe(const void *address, int *thread_id, const void **control, size_t *offset);

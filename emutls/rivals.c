@@ -1,5 +1,6 @@
 #include "emutls/rivals.h"
 
+#include "emutls/emutls.h"
 #include "gc/os/message.h"
 #include "gc/os/vector.h"
 #include "roots/peek.h"
@@ -12,11 +13,13 @@ struct import {
     const uintptr_t *slot;
     uintptr_t own_definition; // The module's, or 0.
     const char *module;
+    uintptr_t target; // What the slot held when it was last judged.
 };
 
 // Those not yet bound. A lazy one is filled at the first call, which may be long after loading.
 static TAM_VECTOR(struct import) unbound;
 static TAM_VECTOR(const uintptr_t *) reported;
+static bool has_rival; // Among the modules that are loaded.
 
 static const char *name_of(const struct dl_phdr_info *module)
 {
@@ -95,12 +98,14 @@ static bool contains(const struct dl_phdr_info *module, uintptr_t address)
 
 static void report(const struct import *import, const char *runtime)
 {
+    has_rival = true;
     for (size_t i = 0; i < reported.count; i++)
         if (reported.items[i] == import->slot)
             return;
     (void)tam_vector_push(&reported, import->slot);
     tam_complain("%s uses the emulated-TLS runtime of %s, so its thread-local variables are not "
-                 "roots; link it with the flags of `pkg-config --libs tamis`, or preload Tamis",
+                 "roots and nothing is collected while it is loaded; link it with the flags of "
+                 "`pkg-config --libs tamis`, or preload Tamis",
                  import->module, runtime);
 }
 
@@ -108,10 +113,10 @@ static void report(const struct import *import, const char *runtime)
 static int judge_binding(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
-    const struct import *import = argument;
+    struct import *import = argument;
     if (!is_mapped(module))
         return 0;
-    uintptr_t target = __atomic_load_n(import->slot, __ATOMIC_RELAXED);
+    uintptr_t target = import->target = __atomic_load_n(import->slot, __ATOMIC_RELAXED);
     bool is_lazy_stub =
         contains(module, (uintptr_t)import->slot) && target != import->own_definition;
     if (!contains(module, target) || is_lazy_stub)
@@ -125,10 +130,19 @@ void tam_emutls_report_rivals(bool modules_changed)
 {
     if (modules_changed) {
         unbound.count = 0;
+        has_rival = false;
         dl_iterate_phdr(find_imports, NULL);
     }
     for (size_t i = unbound.count; i-- > 0;)
         if (!tam_is_readable(unbound.items[i].slot) ||
             dl_iterate_phdr(judge_binding, &unbound.items[i]))
             unbound.items[i] = unbound.items[--unbound.count];
+}
+
+bool tam_emutls_all_are_roots(void)
+{
+    for (size_t i = 0; i < unbound.count; i++)
+        if (*unbound.items[i].slot != unbound.items[i].target)
+            return false; // Bound just now, to a runtime that the next collection will judge.
+    return !has_rival;
 }

@@ -17,7 +17,7 @@ static void expect_tamis(struct outcome got)
 
 static void expect_rival(struct outcome got, const char *complaint)
 {
-    cr_assert_str_eq(got.out, "no root\n", "%s%s", got.out, got.err);
+    cr_assert_str_eq(got.out, "not collected\n", "%s%s", got.out, got.err);
     cr_assert(strstr(got.err, complaint), "%s", got.err);
     cr_assert_eq(strchr(got.err, '\n'), strrchr(got.err, '\n'), "said twice: %s", got.err);
 }

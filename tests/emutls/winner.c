@@ -22,16 +22,25 @@ OUTLINE void fill(void)
     }
 }
 
-int main(int argc, char **argv)
+OUTLINE size_t count_survivors(void)
 {
-    tamis = argc > 1 ? load(argv[1]) : RTLD_DEFAULT;
-    CALL(GC_gcollect)(); // Before a lazy call is bound.
-    fill();
     CALL(GC_gcollect)();
     CALL(GC_gcollect)();
     size_t alive = 0;
     for (size_t i = 0; i < COUNT; i++)
         alive += links[i] != 0;
-    puts(alive == COUNT ? "root" : alive < COUNT / 10 ? "no root" : "unclear");
+    return alive;
+}
+
+int main(int argc, char **argv)
+{
+    tamis = argc > 1 ? load(argv[1]) : RTLD_DEFAULT;
+    CALL(GC_gcollect)(); // Before a lazy call is bound.
+    fill();
+    size_t held = count_survivors();
+    for (size_t i = 0; i < COUNT; i++)
+        user_slots()[i] = NULL;
+    size_t dropped = count_survivors();
+    puts(held < COUNT ? "no root" : dropped < COUNT / 10 ? "root" : "not collected");
     return 0;
 }
