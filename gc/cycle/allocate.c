@@ -94,10 +94,12 @@ static struct tam_shelf stock_shelf(unsigned kind, unsigned size_class)
 {
     // Finalizers may use the same run, so each round starts afresh.
     for (struct effort effort = {0};;) {
-        if (tam_unlikely(!tam_cache_shelf(tam_my_cache, kind).runs) &&
-            !tam_cache_make_shelf(kind, false))
-            return (struct tam_shelf){0};
         struct tam_shelf shelf = tam_cache_shelf(tam_my_cache, kind);
+        if (tam_unlikely(!shelf.runs)) {
+            if (!tam_cache_make_shelf(kind, false))
+                return shelf;
+            continue;
+        }
         struct tamis_run *run = &shelf.runs[size_class];
         if (tam_unlikely(tam_sample_period))
             tam_sampler_prepare(&tam_my_cache->sampler, run,
