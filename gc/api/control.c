@@ -2,6 +2,7 @@
 #include "gc/api/accessors.h"
 #include "gc/cycle/allocate.h"
 #include "gc/cycle/collect.h"
+#include "gc/cycle/finalize.h"
 #include "gc/cycle/fork.h"
 #include "gc/cycle/init.h"
 #include "gc/cycle/schedule.h"
@@ -36,7 +37,7 @@ static bool collect(enum tam_cause cause, GC_stop_func should_stop)
 {
     tam_ensure_initialized();
     bool finished = tam_collect(cause, should_stop);
-    tam_collect_finalize();
+    tam_finalize_or_notify();
     return finished;
 }
 

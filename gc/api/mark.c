@@ -8,6 +8,7 @@
 #include "gc/inspect/client_roots.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
+#include "gc/mark/work.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
@@ -127,6 +128,8 @@ void GC_set_mark_bit(const void *pointer)
     if (tam_unlikely(tam_client_roots.listening))
         tam_client_roots_note_kept(object.begin);
     tam_mark_set(object, true);
+    if (tam_state_shape(object.state) == TAM_SHAPE_WATCHED)
+        tam_work_leave_to_leader(object.begin, TAM_SHAPE_WATCHED);
 }
 
 void GC_clear_mark_bit(const void *pointer)

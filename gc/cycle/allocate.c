@@ -1,6 +1,7 @@
 #include "gc/cycle/allocate.h"
 
 #include "gc/cycle/collect.h"
+#include "gc/cycle/finalize.h"
 #include "gc/cycle/init.h"
 #include "gc/cycle/ledger.h"
 #include "gc/cycle/prefault.h"
@@ -48,7 +49,7 @@ void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_
 static void collect_for(enum tam_cause cause)
 {
     tam_collect(cause, __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));
-    tam_collect_finalize();
+    tam_finalize_or_notify();
 }
 
 // Returns false when nothing is left to try.
@@ -63,7 +64,7 @@ static bool make_room(enum outcome outcome, struct effort *effort)
     if (effort->last_resorts++ > GC_max_retries + effort->ran_finalizers ||
         !tam_collect(TAM_CAUSE_EXHAUSTION, NULL))
         return false;
-    effort->ran_finalizers |= tam_collect_finalize();
+    effort->ran_finalizers |= tam_finalize_or_notify();
     return true;
 }
 

@@ -18,7 +18,6 @@
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "gc/weak/finalizers.h"
 #include "gc/weak/weak.h"
 #include "roots/lifetime.h"
 
@@ -50,8 +49,6 @@ struct request {
 
 GC_word GC_gc_no;
 int GC_find_leak;
-int GC_finalize_on_demand;
-GC_finalizer_notifier_proc GC_finalizer_notifier;
 
 struct tam_collect_hooks tam_collect_hooks;
 
@@ -282,35 +279,4 @@ __attribute__((destructor)) static void report_at_exit(void)
     if (stack_top && (GC_find_leak || tam_sample_period))
         tam_collect(TAM_CAUSE_REQUEST, NULL);
     tam_inspect_finish();
-}
-
-// A finalizer that allocates must not start others without end, and one that never returns must
-// not stop them for good. So each level of nesting lets twice as many chances pass.
-static bool run_finalizers_unless_nested(void)
-{
-    static _Thread_local unsigned depth;
-    static _Thread_local unsigned passed;
-    if (depth > 0 && ++passed >> tam_min(depth + 3, 16) == 0)
-        return false;
-    unsigned outer_depth = depth++;
-    passed = 0;
-    int saved_errno = errno;
-    bool any = tam_finalizers_run() > 0;
-    errno = saved_errno;
-    depth = outer_depth;
-    return any;
-}
-
-bool tam_collect_finalize(void)
-{
-    static GC_word notified_number;
-    if (tam_likely(!tam_finalizers_ready()))
-        return false;
-    if (!GC_finalize_on_demand)
-        return run_finalizers_unless_nested();
-    GC_word number = __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED);
-    GC_finalizer_notifier_proc notifier = __atomic_load_n(&GC_finalizer_notifier, __ATOMIC_RELAXED);
-    if (notifier && __atomic_exchange_n(&notified_number, number, __ATOMIC_RELAXED) != number)
-        notifier();
-    return false;
 }

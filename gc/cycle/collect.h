@@ -31,7 +31,3 @@ bool tam_collect(enum tam_cause cause, GC_stop_func should_stop);
 // Runs `look` with the threads stopped and ready for a walk, unless they cannot be stopped.
 // Collects nothing. No lock may be held.
 void tam_collect_hold_still(void (*look)(void *), void *argument);
-
-// Runs the finalizers that are ready or, if they are on demand, notifies the program.
-// Returns whether any ran. No lock may be held.
-bool tam_collect_finalize(void);

@@ -4,6 +4,7 @@ sources += files(
   'cache.c',
   'collect.c',
   'environment.c',
+  'finalize.c',
   'fork.c',
   'free.c',
   'generations.c',

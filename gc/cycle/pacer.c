@@ -11,9 +11,8 @@ enum { MOST_SQUEEZE = 16 };
 static size_t full_budget(struct tam_pacer_limits limits, struct tam_pacer_sample sample)
 {
     size_t live = sample.scanned + sample.leaf;
-    // Boehm weighs them 2 and 1/4. Here a pointer-free object costs a larger share of marking, and
-    // the
-    // side tables take some of the room.
+    // Boehm's weights are 2 and 1/4. Here pointer-free objects take a larger share of the marking
+    // time, and the side tables take some of the room.
     size_t work = 2 * sample.scanned - sample.scanned / 4 + sample.leaf / 2 + sample.roots;
     size_t budget = tam_max(work / tam_max(limits.divisor, 1), limits.least_budget);
     budget = tam_max(budget, LEAST_BUDGET);

@@ -1,6 +1,7 @@
 // Ephemerons.
 #include "tests/api/cycles.h"
 
+#include <gc/gc_mark.h>
 #include <tamis.h>
 
 TestSuite(ephemerons, .timeout = 60);
@@ -224,4 +225,37 @@ Test(ephemerons, a_long_chain_in_which_each_value_is_the_next_ephemeron)
     for (void *entry = entries[0]; entry; entry = tamis_ephemeron_value(entry))
         length += tamis_ephemeron_key(entry) == keys[0];
     cr_assert_eq(length, LONG);
+}
+
+static struct GC_ms_entry *set_mark_of_hidden(GC_word *object, struct GC_ms_entry *top,
+                                              struct GC_ms_entry *limit, GC_word environment)
+{
+    (void)limit, (void)environment;
+    if (*object)
+        GC_set_mark_bit(GC_REVEAL_POINTER(*object));
+    return top;
+}
+
+// The procedure is reached only through another ephemeron, so the key is being waited for by then.
+OUTLINE void hide_key_behind_ephemeron(int kind, size_t i, void *value)
+{
+    void *key = GC_malloc_atomic(16);
+    entries[i] = tamis_ephemeron_new(key, value);
+    GC_word *holder = GC_generic_malloc(16, kind);
+    *holder = GC_HIDE_POINTER(key);
+    keys[i] = tamis_ephemeron_new(&entries, holder);
+    GC_reachable_here(key);
+}
+
+Test(ephemerons, a_key_that_a_mark_procedure_only_marks_keeps_its_value)
+{
+    GC_word descriptor = GC_MAKE_PROC(GC_new_proc(set_mark_of_hidden), 0);
+    int kind = (int)GC_new_kind(GC_new_free_list(), descriptor, 0, 1);
+    struct batch *b = batch_new("values", COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        hide_key_behind_ephemeron(kind, i, batch_object(b, i));
+    collect();
+    check_values(b);
+    drop(keys, COUNT);
+    check_reclaimed(b);
 }

@@ -3,6 +3,7 @@
 #include "tests/support/threads.h"
 
 #include <gc/javaxfc.h>
+#include <setjmp.h>
 
 TestSuite(finalizers, .timeout = 60);
 
@@ -323,4 +324,23 @@ Test(finalizers, threads_register_and_run_them_at_once)
         join(threads[i]);
     EVENTUALLY(finalized >= THREADS * EACH - 100);
     cr_assert_leq(finalized, THREADS * EACH);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(void *object, void *data)
+{
+    (void)object, (void)data;
+    finalized++;
+    longjmp(way_out, 1);
+}
+
+Test(finalizers, one_that_jumps_out_does_not_hold_up_the_next)
+{
+    for (size_t i = 0; i < COUNT; i++)
+        GC_register_finalizer(GC_malloc(16), jump_out, NULL, NULL, NULL);
+    for (volatile int round = 0; round < 50; round++)
+        if (!setjmp(way_out))
+            GC_gcollect();
+    cr_assert_eq(finalized, 50);
 }
