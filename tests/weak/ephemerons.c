@@ -243,7 +243,7 @@ OUTLINE void hide_key_behind_ephemeron(int kind, size_t i, void *value)
     entries[i] = tamis_ephemeron_new(key, value);
     GC_word *holder = GC_generic_malloc(16, kind);
     *holder = GC_HIDE_POINTER(key);
-    keys[i] = tamis_ephemeron_new(&entries, holder);
+    keys[i] = tamis_ephemeron_new("immortal", holder);
     GC_reachable_here(key);
 }
 
