@@ -7,6 +7,9 @@
 
 #include <gc/javaxfc.h>
 
+// Its entry and its place in the queue take 64. The rest stands for what it is there to release.
+enum { FINALIZER_BYTES = 192 };
+
 static void register_finalizer(void *object, struct tam_finalizer finalizer, enum tam_order order,
                                GC_finalization_proc *old_function, void **old_data)
 {
@@ -18,10 +21,9 @@ static void register_finalizer(void *object, struct tam_finalizer finalizer, enu
         tam_warn("out of memory: no finalizer was registered for %#lx", object);
         return;
     }
-    // The entry, its place in the queue, and the object, which outlives its death by a cycle.
+    // The object counts again, as it outlives its death by a cycle.
     if (!finalizer.function && wanted)
-        tam_schedule_spend_on_tables(2 * sizeof(struct tam_finalizable) +
-                                     tam_object_at(object).bytes);
+        tam_schedule_spend_on_tables(FINALIZER_BYTES + tam_object_at(object).bytes);
     if (old_function)
         *old_function = finalizer.function;
     if (old_data)

@@ -5,6 +5,11 @@
 
 enum { MOST_FAILURES = 6 };
 
+static bool most_survived(struct tam_generation_sample sample)
+{
+    return sample.growth > sample.allocated / 2;
+}
+
 static bool start_series(struct tam_generations *state, struct tam_generation_sample sample)
 {
     state->young_count = 0;
@@ -14,8 +19,8 @@ static bool start_series(struct tam_generations *state, struct tam_generation_sa
         state->full_to_skip--;
         return false;
     }
-    bool growing = sample.growth > sample.allocated / 2;
-    return sample.cost_ns >= LEAST_FULL_NS && !growing && sample.exposed < sample.scanned / 2;
+    return sample.cost_ns >= LEAST_FULL_NS && !most_survived(sample) &&
+           sample.exposed < sample.scanned / 2;
 }
 
 bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample)
@@ -25,7 +30,7 @@ bool tam_generations_want_young(struct tam_generations *state, struct tam_genera
 
     double freed = (double)sample.room;
     double cost_ns = (double)sample.cost_ns;
-    bool paid = freed * state->cost_ns > cost_ns * state->freed;
+    bool paid = freed * state->cost_ns > cost_ns * state->freed && !most_survived(sample);
     state->freed += freed;
     state->cost_ns += cost_ns;
     if (++state->young_count == 1) {

@@ -30,6 +30,8 @@ struct tam_pacer {
     size_t budget;   // For `spent`.
     size_t target;   // Live bytes plus budget, at the last full collection.
     size_t retained; // Memory that the heap keeps and may fill, as it was needed not long ago.
+    size_t work;     // Of the last full collection, and the one before.
+    size_t previous_work;
 };
 
 void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,

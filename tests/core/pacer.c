@@ -11,7 +11,9 @@ static const struct tam_pacer_limits defaults = {.divisor = 3, .ceiling = SIZE_M
 static struct tam_pacer after_full(struct tam_pacer_limits limits, size_t scanned, size_t leaf)
 {
     struct tam_pacer pacer = {0};
-    tam_pacer_update(&pacer, limits, (struct tam_pacer_sample){.scanned = scanned, .leaf = leaf});
+    for (int i = 0; i < 2; i++)
+        tam_pacer_update(&pacer, limits,
+                         (struct tam_pacer_sample){.scanned = scanned, .leaf = leaf});
     return pacer;
 }
 
@@ -20,6 +22,16 @@ Test(pacer, the_budget_follows_the_work_of_marking)
     cr_assert_eq(after_full(defaults, 300 * TAM_MIB, 0).budget, 175 * TAM_MIB);
     cr_assert_eq(after_full(defaults, 0, 300 * TAM_MIB).budget, 50 * TAM_MIB);
     cr_assert_geq(after_full(defaults, 0, 0).budget, TAM_MIB);
+}
+
+Test(pacer, a_spike_earns_its_whole_budget_only_if_it_lasts)
+{
+    struct tam_pacer pacer = after_full(defaults, 300 * TAM_MIB, 0);
+    struct tam_pacer_sample spike = {.scanned = 360 * TAM_MIB};
+    tam_pacer_update(&pacer, defaults, spike);
+    cr_assert_eq(pacer.budget, 175 * TAM_MIB);
+    tam_pacer_update(&pacer, defaults, spike);
+    cr_assert_eq(pacer.budget, 210 * TAM_MIB);
 }
 
 Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
@@ -81,6 +93,18 @@ Test(generations, are_tried_ever_more_rarely_if_they_do_not)
 {
     cr_assert_gt(count_young(steady, 30 * MS), 3);
     cr_assert_lt(count_young(steady, 30 * MS), 10);
+}
+
+Test(generations, end_when_most_new_objects_survive_however_cheaply)
+{
+    struct tam_generations state = {0};
+    struct tam_generation_sample young = steady;
+    young.young = true;
+    young.cost_ns = 1;
+    cr_assert(tam_generations_want_young(&state, steady));
+    cr_assert(tam_generations_want_young(&state, young));
+    young.growth = young.allocated;
+    cr_assert_not(tam_generations_want_young(&state, young));
 }
 
 Test(generations, are_not_tried_where_they_cannot_pay)
