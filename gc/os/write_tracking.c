@@ -44,8 +44,9 @@ enum {
 #define REQUEST_PROTECT _IOWR(0xAA, 0x06, struct protect_request)
 #define REQUEST_SCAN _IOWR('f', 16, struct scan_request)
 
-// Clear of the low numbers, which programs expect to get from open and to be free for dup2.
-enum { LOWEST_DESCRIPTOR = 512 };
+// Clear of the low numbers, which programs expect to get from open and to be free for dup2,
+// but within the kernel's first table of 64: growing that stalls a threaded process for 15 ms.
+enum { LOWEST_DESCRIPTOR = 56 };
 
 struct file {
     long fd; // 0 if closed.
