@@ -8,7 +8,7 @@
 #include "gc/weak/disclaim.h"
 #include "gc/weak/weak.h"
 
-// A write to a guarded page, and guarding it again (docs/architecture.md has the measurement).
+// A write to a guarded page, and guarding it again. Measured at 1.4 to 1.6 us.
 #define FAULT_NS 1500
 // Stopping a thread costs about as much as scanning this much.
 #define THREAD_BYTES (4 * TAM_KIB)
