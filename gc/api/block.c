@@ -60,20 +60,18 @@ static void *resize(char *slice, size_t bytes, size_t new_bytes, const void *mor
         return refuse();
     bool owns = slice && slice == object.begin;
     size_t kept = tam_min(bytes, new_bytes);
-    char *result = slice;
-    bool in_place = owns && (more ? new_bytes <= tam_capacity(object)
+    size_t roomy =
+        more && new_bytes < SIZE_MAX / 2 ? tam_max(new_bytes, bytes + bytes / 2) : new_bytes;
+    bool in_place = owns && (more ? new_bytes <= tam_capacity(object) ||
+                                        tam_resize_in_place(object, object.bytes, roomy)
                                   : tam_resize_in_place(object, kept, new_bytes));
-    if (!in_place) {
-        size_t roomy =
-            more && new_bytes < SIZE_MAX / 2 ? tam_max(new_bytes, bytes + bytes / 2) : new_bytes;
-        if (owns && more && tam_resize_in_place(object, object.bytes, roomy))
-            in_place = true;
-        else if (!(result = copy_slice(object, slice, kept, roomy, attributes)) &&
-                 !(roomy > new_bytes &&
-                   (result = copy_slice(object, slice, kept, new_bytes, attributes))) &&
-                 !(result = tam_out_of_memory_copying(new_bytes, slice, kept)))
-            return NULL;
-    }
+    char *result = in_place ? slice : copy_slice(object, slice, kept, roomy, attributes);
+    if (!result && roomy > new_bytes)
+        result = copy_slice(object, slice, kept, new_bytes, attributes);
+    if (!result)
+        result = tam_out_of_memory_copying(new_bytes, slice, kept);
+    if (!result)
+        return NULL;
     if (more)
         memmove(result + bytes, more, new_bytes - bytes);
     if (!in_place && owns && tam_state_is_pinned(object.state))

@@ -27,9 +27,7 @@ static void free_large(struct tam_object object)
     if (tam_verifying)
         tam_verify_poison(object);
     tam_large_free(object.block);
-    if (tam_state_is_pinned(object.state))
-        GC_non_gc_bytes -= object.bytes;
-    tam_ledger.freed_by_hand += object.bytes;
+    tam_ledger_count_freed(object.bytes, tam_state_is_pinned(object.state));
     tam_schedule_refund(object.bytes);
 }
 
@@ -47,9 +45,7 @@ static void poison_and_drop(struct tam_object object)
     TAM_LOCK_SCOPE();
     tam_verify_poison(object);
     drop(object);
-    if (tam_state_is_pinned(object.state))
-        GC_non_gc_bytes -= object.bytes;
-    tam_ledger.freed_by_hand += object.bytes;
+    tam_ledger_count_freed(object.bytes, tam_state_is_pinned(object.state));
     tam_schedule.dropped += object.bytes;
 }
 

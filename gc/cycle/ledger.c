@@ -11,6 +11,13 @@ void tam_ledger_report_size(void)
     GC_on_heap_resize(tam_ledger.reported_size);
 }
 
+void tam_ledger_count_freed(size_t bytes, bool pinned)
+{
+    tam_ledger.freed_by_hand += bytes;
+    if (pinned)
+        GC_non_gc_bytes -= bytes;
+}
+
 void tam_ledger_close_cycle(struct tam_census live)
 {
     size_t before = tam_census_total(tam_ledger.live) + tam_ledger.allocated;

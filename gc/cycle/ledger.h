@@ -35,5 +35,8 @@ TAM_INLINE size_t tam_ledger_free_bytes(void)
 // Tells the program's callback if the heap's size has changed.
 void tam_ledger_report_size(void);
 
+// For memory that is freed by hand without passing through a thread's cache.
+void tam_ledger_count_freed(size_t bytes, bool pinned);
+
 // Starts the totals of a new cycle.
 void tam_ledger_close_cycle(struct tam_census live);

@@ -40,13 +40,13 @@ static bool change_pages(struct tam_object object, size_t bytes)
         if (object.block->watched)
             return false; // Links in the lost pages would outlive them.
         tam_large_shrink(object.block, pages);
-        tam_ledger.freed_by_hand += object.bytes - new_bytes;
+        tam_ledger_count_freed(object.bytes - new_bytes, tam_state_is_pinned(object.state));
         tam_schedule_refund(object.bytes - new_bytes);
-    } else {
-        if (!tam_large_grow(object.block, pages))
-            return false;
-        tam_allocate_account(new_bytes - object.bytes);
+        return true;
     }
+    if (!tam_large_grow(object.block, pages))
+        return false;
+    tam_allocate_account(new_bytes - object.bytes);
     if (tam_state_is_pinned(object.state))
         GC_non_gc_bytes += new_bytes - object.bytes;
     return true;

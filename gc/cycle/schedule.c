@@ -16,7 +16,7 @@
 #define RANGE_BYTES (4 * TAM_KIB)
 // Marking that takes less than this gains too little from a helper to be worth a thread.
 #define HELPER_WORTHY_NS (TAM_NS_PER_MS / 2)
-// A heap this small is not what brings a control group to its limit, and asking costs 100 us.
+// A heap this small is not what brings a control group to its limit, and asking reads files.
 #define GROUP_WORTHY_BYTES (16 * TAM_MIB)
 #define GROUP_POLL_NS (100 * TAM_NS_PER_MS)
 

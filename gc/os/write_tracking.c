@@ -45,7 +45,8 @@ enum {
 #define REQUEST_SCAN _IOWR('f', 16, struct scan_request)
 
 // Clear of the low numbers, which programs expect to get from open and to be free for dup2,
-// but within the kernel's first table of 64: growing that stalls a threaded process for 15 ms.
+// but within the kernel's first table of 64: growing that stalls a threaded process for
+// milliseconds.
 enum { LOWEST_DESCRIPTOR = 56 };
 
 struct file {
