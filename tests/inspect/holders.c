@@ -1,4 +1,5 @@
 #include "holders.h"
+#include "tests/emutls/control.h"
 
 #include "roots/roots.h"
 #include "tests/support/system.h"
@@ -11,18 +12,9 @@
 
 enum { STACK_BYTES = 128 * 1024, PLACE = 3 };
 
-struct emulated_variable {
-    size_t bytes;
-    size_t alignment;
-    uintptr_t index;
-    const void *initial;
-};
-
-void *__emutls_get_address(void *variable);
-
 static slot static_root[8];
 static _Thread_local slot native_root[8];
-static struct emulated_variable emulated_root __asm__("__emutls_v.emulated_root") = {64, 8, 0, 0};
+static struct control emulated_root __asm__("__emutls_v.emulated_root") = {64, 8, 0, 0};
 static slot anchors[2];
 static slot *pushed;
 static GC_hidden_pointer wanted;
@@ -106,7 +98,7 @@ static void in_dynamic_tls(GC_hidden_pointer object)
 
 static void in_emulated_tls(GC_hidden_pointer object)
 {
-    store((slot *)__emutls_get_address(&emulated_root) + PLACE, object);
+    store((slot *)address_of(&emulated_root) + PLACE, object);
 }
 
 static void in_key_number(pthread_key_t number, GC_hidden_pointer object)

@@ -1,21 +1,13 @@
 // The places where a world keeps its roots.
 #include "model.h"
+#include "tests/emutls/control.h"
 
 #include "tests/support/system.h"
 
 enum { COROUTINE_BYTES = 256 * 1024, HIGH_KEY = 40 };
 
-struct emulated_variable {
-    size_t bytes;
-    size_t alignment;
-    uintptr_t index;
-    const void *initial;
-};
-
-void *__emutls_get_address(void *variable);
-
 static _Thread_local void *native_slots[SLOTS];
-static struct emulated_variable emulated_slots = {sizeof native_slots, sizeof(void *), 0, NULL};
+static struct control emulated_slots = {sizeof native_slots, sizeof(void *), 0, NULL};
 static void *data_slots[WORLDS][SLOTS];
 static void *volatile tables[WORLDS];
 static void *volatile stack_owners[WORLDS];
@@ -82,7 +74,7 @@ static void **new_slots(struct world *world, enum home home)
     case IN_TLS:
         return native_slots;
     case IN_EMULATED_TLS:
-        return __emutls_get_address(&emulated_slots);
+        return address_of(&emulated_slots);
     case IN_LOW_KEY:
     case IN_HIGH_KEY:
         slots = GC_malloc(sizeof native_slots);
