@@ -8,6 +8,8 @@ cc = meson.get_compiler('c')
 arch = host_machine.cpu_family()
 libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glibc' : 'musl'
 
+add_project_arguments('-DTAM_ASSERTIONS=@0@'.format(get_option('assertions').to_int()), language: 'c')
+
 public_include = include_directories('gc/include')
 private_include = include_directories('.')
 library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '-fno-plt',
@@ -27,7 +29,10 @@ subdir('gc/os')
 subdir('gc/heap')
 subdir('gc/mark')
 subdir('gc/weak')
+subdir('gc/policy')
 subdir('gc/cycle')
+subdir('gc/alloc')
+subdir('gc/process')
 subdir('gc/inspect')
 subdir('gc/api')
 subdir('roots')

@@ -3,7 +3,7 @@
 #include "emutls/emutls.h"
 #include "gc/os/message.h"
 #include "gc/os/vector.h"
-#include "roots/peek.h"
+#include "roots/stacks/linux/peek.h"
 
 #include <link.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 
 #include "emutls/variables.h"
 #include "gc/os/lock.h"
-#include "roots/lifetime.h"
+#include "roots/threads/lifetime.h"
 
 struct tam_emutls_table {
     size_t count;

@@ -1,23 +1,4 @@
-sources += files(
-  'activity.c',
-  'context_' + arch + '.c',
-  'coroutine.c',
-  'coroutine_memory.c',
-  'discover.c',
-  'launch.c',
-  'libc_' + libc + '.c',
-  'loader_' + libc + '.c',
-  'mappings.c',
-  'modules.c',
-  'park.c',
-  'peek.c',
-  'range_set.c',
-  'ranges.c',
-  'report.c',
-  'roots.c',
-  'stack.c',
-  'stop.c',
-  'thread.c',
-  'thread_roots.c',
-  'tls_' + libc + '.c',
-)
+sources += files('report.c', 'roots.c')
+subdir('modules')
+subdir('stacks')
+subdir('threads')

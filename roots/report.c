@@ -1,8 +1,8 @@
 #include "roots/report.h"
 
 #include "gc/os/memory.h"
-#include "roots/mappings.h"
-#include "roots/peek.h"
+#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/linux/peek.h"
 
 // No page is smaller, so an aligned piece is either all readable or not at all.
 enum { PIECE_BYTES = 4096 };

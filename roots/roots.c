@@ -2,17 +2,17 @@
 
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "roots/activity.h"
-#include "roots/coroutine.h"
-#include "roots/discover.h"
-#include "roots/launch.h"
-#include "roots/libc.h"
-#include "roots/mappings.h"
-#include "roots/park.h"
-#include "roots/ranges.h"
-#include "roots/stack.h"
-#include "roots/stop.h"
-#include "roots/thread_roots.h"
+#include "roots/modules/ranges.h"
+#include "roots/stacks/coroutine.h"
+#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/stack.h"
+#include "roots/threads/activity.h"
+#include "roots/threads/launch.h"
+#include "roots/threads/linux/discover.h"
+#include "roots/threads/linux/libc.h"
+#include "roots/threads/linux/park.h"
+#include "roots/threads/linux/stop.h"
+#include "roots/threads/thread_roots.h"
 
 #include <limits.h>
 

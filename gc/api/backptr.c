@@ -1,8 +1,8 @@
 // Boehm's back pointers. Tamis stores none: each call searches the heap as it is now.
 #include "gc/api/inspect_path.h"
-#include "gc/cycle/init.h"
 #include "gc/os/lock.h"
 #include "gc/os/system.h"
+#include "gc/process/init.h"
 
 #include <gc/gc_backptr.h>
 #include <gc/tamis_inspect.h>

@@ -1,7 +1,7 @@
 // Block attributes, and resizing slices.
-#include "gc/cycle/attributes.h"
-#include "gc/cycle/free.h"
-#include "gc/cycle/resize.h"
+#include "gc/alloc/attributes.h"
+#include "gc/alloc/free.h"
+#include "gc/alloc/resize.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 // Starting the collector, asking for collections, its lock, and fork.
+#include "gc/alloc/allocate.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/allocate.h"
 #include "gc/cycle/collect.h"
 #include "gc/cycle/finalize.h"
-#include "gc/cycle/fork.h"
-#include "gc/cycle/init.h"
-#include "gc/cycle/schedule.h"
 #include "gc/mark/workers.h"
 #include "gc/os/lock.h"
+#include "gc/policy/schedule.h"
+#include "gc/process/fork.h"
+#include "gc/process/init.h"
 
 static int unmaps_on_request;
 

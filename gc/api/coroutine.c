@@ -1,13 +1,13 @@
 #include <tamis.h>
 
-#include "gc/cycle/init.h"
-#include "gc/cycle/schedule.h"
 #include "gc/heap/extent.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
-#include "roots/activity.h"
-#include "roots/coroutine.h"
-#include "roots/coroutine_memory.h"
+#include "gc/policy/schedule.h"
+#include "gc/process/init.h"
+#include "roots/stacks/coroutine.h"
+#include "roots/stacks/coroutine_memory.h"
+#include "roots/threads/activity.h"
 
 #include <errno.h>
 

@@ -1,13 +1,13 @@
 // The debugging allocators, and leak finding.
+#include "gc/alloc/attributes.h"
+#include "gc/alloc/free.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/attributes.h"
-#include "gc/cycle/free.h"
-#include "gc/cycle/init.h"
 #include "gc/heap/large.h"
 #include "gc/inspect/guards.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
+#include "gc/process/init.h"
 #include "gc/weak/finalizers.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // The collector's state as text on standard output, for a person at a debugger.
-#include "gc/cycle/cache.h"
+#include "gc/alloc/cache.h"
 #include "gc/os/lock.h"
 #include "gc/weak/finalizers.h"
 #include "gc/weak/links.h"

@@ -1,8 +1,8 @@
 // Finalizers.
 #include "gc/api/accessors.h"
-#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
+#include "gc/policy/schedule.h"
 #include "gc/weak/finalizers.h"
 
 #include <gc/javaxfc.h>

@@ -1,7 +1,7 @@
 // The parts of Boehm's interface that tune what Tamis does not have or always does: incremental
 // marking, write barriers, blacklisting. Values are only remembered. docs/from-boehm.md lists them.
 #include "gc/api/accessors.h"
-#include "gc/cycle/init.h"
+#include "gc/process/init.h"
 
 #include <gc/gc.h>
 

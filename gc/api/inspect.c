@@ -1,9 +1,9 @@
 // Statistics and the heap profile.
 #include "gc/cycle/collect.h"
-#include "gc/cycle/init.h"
 #include "gc/inspect/profile.h"
 #include "gc/inspect/stats.h"
 #include "gc/os/lock.h"
+#include "gc/process/init.h"
 
 #include <errno.h>
 

@@ -2,11 +2,11 @@
 #include "gc/api/inspect_path.h"
 
 #include "gc/cycle/collect.h"
-#include "gc/cycle/init.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "roots/activity.h"
+#include "gc/process/init.h"
+#include "roots/threads/activity.h"
 
 #include <gc/tamis_inspect.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Allocating, resizing and freeing.
-#include "gc/cycle/attributes.h"
-#include "gc/cycle/free.h"
-#include "gc/cycle/init.h"
-#include "gc/cycle/resize.h"
+#include "gc/alloc/attributes.h"
+#include "gc/alloc/free.h"
+#include "gc/alloc/resize.h"
 #include "gc/os/message.h"
+#include "gc/process/init.h"
 
 #include <errno.h>
 #include <gc/gc_inline.h>

@@ -1,10 +1,10 @@
 // How large the heap may and should be, and what happens when it is full.
+#include "gc/alloc/allocate.h"
+#include "gc/alloc/ledger.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/allocate.h"
-#include "gc/cycle/init.h"
-#include "gc/cycle/ledger.h"
-#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
+#include "gc/policy/schedule.h"
+#include "gc/process/init.h"
 
 #include <gc/tamis_memory.h>
 

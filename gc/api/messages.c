@@ -1,6 +1,6 @@
 // Where warnings, log lines and fatal errors go.
 #include "gc/api/accessors.h"
-#include "gc/inspect/report.h"
+#include "gc/cycle/report.h"
 #include "gc/os/message.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Questions about one pointer. None takes a lock.
-#include "gc/cycle/attributes.h"
-#include "gc/cycle/cache.h"
+#include "gc/alloc/attributes.h"
+#include "gc/alloc/cache.h"
 
 void *GC_base(void *pointer)
 {

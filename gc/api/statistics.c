@@ -1,10 +1,10 @@
 // Boehm's counters. The single getters take no lock, as callbacks use them.
+#include "gc/alloc/cache.h"
+#include "gc/alloc/ledger.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/cache.h"
-#include "gc/cycle/ledger.h"
-#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
 #include "gc/os/system.h"
+#include "gc/policy/schedule.h"
 
 #include <string.h>
 

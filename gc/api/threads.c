@@ -1,10 +1,10 @@
 // Registration, stack bottoms and blocking regions.
 #include <tamis.h>
 
-#include "gc/cycle/init.h"
 #include "gc/os/message.h"
-#include "roots/activity.h"
-#include "roots/stack.h"
+#include "gc/process/init.h"
+#include "roots/stacks/stack.h"
+#include "roots/threads/activity.h"
 
 static struct tam_thread *this_thread(const char *caller)
 {

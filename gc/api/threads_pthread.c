@@ -1,10 +1,10 @@
 // The wrappers that GC_THREADS redirects to. Threads are found without them, so most add nothing.
 #include <gc.h>
 
-#include "gc/cycle/init.h"
 #include "gc/mark/workers.h"
-#include "roots/launch.h"
-#include "roots/park.h"
+#include "gc/process/init.h"
+#include "roots/threads/launch.h"
+#include "roots/threads/linux/park.h"
 
 int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                       void *argument)

@@ -2,9 +2,9 @@
 #include <gc.h>
 #include <gc/javaxfc.h>
 
-#include "gc/cycle/init.h"
-#include "roots/activity.h"
-#include "roots/stop.h"
+#include "gc/process/init.h"
+#include "roots/threads/activity.h"
+#include "roots/threads/linux/stop.h"
 
 // Only remembered. Programs pass these to calls that refuse the signal which Tamis really uses,
 // and since no thread can block that one, they need not know it.

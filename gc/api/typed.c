@@ -1,10 +1,10 @@
 // Objects whose layout is known: typed, gcj, and those with a finalizer built in.
-#include "gc/cycle/allocate.h"
-#include "gc/cycle/init.h"
+#include "gc/alloc/allocate.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
+#include "gc/process/init.h"
 #include "gc/weak/disclaim.h"
 
 #include <gc/gc_gcj.h>

@@ -1,9 +1,9 @@
 // Disappearing links, toggle references and ephemerons.
+#include "gc/alloc/allocate.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/allocate.h"
-#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
+#include "gc/policy/schedule.h"
 #include "gc/weak/ephemerons.h"
 #include "gc/weak/links.h"
 #include "gc/weak/toggles.h"

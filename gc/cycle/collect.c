@@ -1,12 +1,10 @@
 #include "gc/cycle/collect.h"
 
 #include "emutls/emutls.h"
-#include "gc/cycle/cache.h"
-#include "gc/cycle/fork.h"
-#include "gc/cycle/ledger.h"
+#include "gc/alloc/cache.h"
+#include "gc/alloc/ledger.h"
+#include "gc/cycle/client_roots.h"
 #include "gc/cycle/root_scan.h"
-#include "gc/cycle/schedule.h"
-#include "gc/inspect/client_roots.h"
 #include "gc/inspect/inspect.h"
 #include "gc/inspect/leaks.h"
 #include "gc/inspect/profile.h"
@@ -18,8 +16,10 @@
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "gc/policy/schedule.h"
+#include "gc/process/fork.h"
 #include "gc/weak/weak.h"
-#include "roots/lifetime.h"
+#include "roots/threads/lifetime.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "gc/cycle/root_scan.h"
 
+#include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
-#include "gc/inspect/client_roots.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/watch.h"
 #include "gc/weak/weak.h"

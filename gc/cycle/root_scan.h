@@ -1,7 +1,7 @@
 // Feeds the roots to the marker. Threads are stopped and a marking phase has begun.
 #pragma once
 
-#include "gc/inspect/report.h"
+#include "gc/cycle/report.h"
 #include "gc/mark/marker.h"
 
 // Marks all that roots and ephemerons lead to. Returns false if some root could not be read or the

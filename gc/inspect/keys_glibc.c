@@ -3,8 +3,8 @@
 // block back.
 #include "gc/inspect/path.h"
 
-#include "roots/libc.h"
-#include "roots/peek.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/libc.h"
 
 enum { KEYS_PER_BLOCK = 32, BLOCKS = 32 };
 

@@ -1,7 +1,7 @@
 // musl keeps key values in one array, which is reported as a range of its own.
 #include "gc/inspect/path.h"
 
-#include "roots/libc.h"
+#include "roots/threads/linux/libc.h"
 
 #include <limits.h>
 

@@ -1,5 +1,4 @@
 sources += files(
-  'client_roots.c',
   'guards.c',
   'inspect.c',
   'invariants.c',
@@ -10,7 +9,6 @@ sources += files(
   'path_text.c',
   'pprof.c',
   'profile.c',
-  'report.c',
   'sampler.c',
   'stats.c',
   'symbols.c',

@@ -1,7 +1,7 @@
 #include "gc/inspect/path.h"
 
 #include "emutls/emutls.h"
-#include "roots/thread.h"
+#include "roots/threads/thread.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Figures over all collections. Needs the collector lock.
 #pragma once
 
-#include "gc/inspect/report.h"
+#include "gc/cycle/report.h"
 
 #include <gc/tamis_inspect.h>
 

@@ -4,7 +4,7 @@
 // missing, so the trace of a program that crashed opens too.
 #pragma once
 
-#include "gc/inspect/report.h"
+#include "gc/cycle/report.h"
 
 // Returns whether a trace is wanted.
 bool tam_trace_init(void);

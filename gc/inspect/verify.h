@@ -1,7 +1,7 @@
 // TAMIS_VERIFY: checks each collection, and aborts at the first fault. Threads are stopped.
 #pragma once
 
-#include "gc/inspect/report.h"
+#include "gc/cycle/report.h"
 
 enum { TAM_POISON = 0xdb }; // A word of these is no address.
 

@@ -1,7 +1,7 @@
 #include "gc/inspect/walk.h"
 
+#include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
-#include "gc/inspect/client_roots.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/mark.h"

@@ -2,7 +2,7 @@
 
 #include "gc/mark/work.h"
 #include "gc/os/limits.h"
-#include "roots/lifetime.h"
+#include "roots/threads/lifetime.h"
 
 // Beyond this, memory bandwidth and the shared pool leave little to gain.
 enum { MAX_CHOSEN_MARKERS = 8 };

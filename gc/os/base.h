@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Meson's option `assertions` sets it.
+#ifndef TAM_ASSERTIONS
+#define TAM_ASSERTIONS 0
+#endif
+
 #define tam_likely(condition) __builtin_expect(!!(condition), 1)
 #define tam_unlikely(condition) __builtin_expect(!!(condition), 0)
 

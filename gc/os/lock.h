@@ -3,7 +3,7 @@
 // Lock order: the loader's lock, then tam_collector_lock, then any lock private to a module.
 #pragma once
 
-#include "gc/os/base.h"
+#include "gc/os/message.h"
 
 #define TAM_FOREVER UINT64_MAX
 
@@ -14,6 +14,7 @@ void tam_futex_wake(uint32_t *word, int count);
 // Not recursive. All zeros is an unlocked lock.
 struct tam_lock {
     uint32_t state;
+    const void *holder; // Its thread pointer. Kept only for assertions.
 };
 
 enum { TAM_UNLOCKED, TAM_LOCKED, TAM_CONTENDED };
@@ -24,11 +25,28 @@ extern TAM_HIDDEN struct tam_lock tam_collector_lock;
 // Returns false if the lock stayed taken for the whole timeout.
 bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns);
 
+TAM_INLINE void tam_lock_note_holder(struct tam_lock *lock, const void *holder)
+{
+    if (TAM_ASSERTIONS)
+        __atomic_store_n(&lock->holder, holder, __ATOMIC_RELAXED);
+}
+
+TAM_INLINE bool tam_lock_is_mine(const struct tam_lock *lock)
+{
+    return __atomic_load_n(&lock->holder, __ATOMIC_RELAXED) == __builtin_thread_pointer();
+}
+
+#define tam_assert_held(lock) tam_assert(tam_lock_is_mine(lock))
+#define tam_assert_not_held(lock) tam_assert(!tam_lock_is_mine(lock))
+
 TAM_INLINE bool tam_try_lock(struct tam_lock *lock)
 {
     uint32_t expected = TAM_UNLOCKED;
-    return __atomic_compare_exchange_n(&lock->state, &expected, TAM_LOCKED, false, __ATOMIC_ACQUIRE,
-                                       __ATOMIC_RELAXED);
+    if (!__atomic_compare_exchange_n(&lock->state, &expected, TAM_LOCKED, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
+        return false;
+    tam_lock_note_holder(lock, __builtin_thread_pointer());
+    return true;
 }
 
 TAM_INLINE void tam_lock(struct tam_lock *lock)
@@ -39,6 +57,7 @@ TAM_INLINE void tam_lock(struct tam_lock *lock)
 
 TAM_INLINE void tam_unlock(struct tam_lock *lock)
 {
+    tam_lock_note_holder(lock, NULL);
     if (tam_unlikely(__atomic_exchange_n(&lock->state, TAM_UNLOCKED, __ATOMIC_RELEASE) ==
                      TAM_CONTENDED))
         tam_futex_wake(&lock->state, 1);

@@ -32,3 +32,6 @@ __attribute__((noreturn, cold, format(printf, 1, 2))) void tam_fatal(const char 
 #define tam_check(condition)                                                                       \
     (tam_likely(condition) ? (void)0                                                               \
                            : tam_fatal("%s:%d: check failed: %s", __FILE__, __LINE__, #condition))
+
+// Checks a contract in the builds that the tests use, and compiles to nothing in others.
+#define tam_assert(condition) (TAM_ASSERTIONS ? tam_check(condition) : (void)0)

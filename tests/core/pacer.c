@@ -1,6 +1,6 @@
 // The pacing policy, driven without a heap.
-#include "gc/cycle/pacer.h"
-#include "gc/cycle/generations.h"
+#include "gc/policy/pacer.h"
+#include "gc/policy/generations.h"
 
 #include <criterion/criterion.h>
 

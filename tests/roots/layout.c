@@ -1,8 +1,8 @@
 // What is assumed of libc's layout and of the kernel's mappings.
 #include "gc/os/memory.h"
-#include "roots/context.h"
-#include "roots/libc.h"
-#include "roots/mappings.h"
+#include "roots/stacks/linux/mappings.h"
+#include "roots/threads/linux/context.h"
+#include "roots/threads/linux/libc.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
 // The ordered set of ranges, against a plain array.
-#include "roots/range_set.h"
+#include "roots/modules/range_set.h"
 
 #include <criterion/criterion.h>
 

@@ -1,0 +1,9 @@
+sources += files(
+  'allocate.c',
+  'attributes.c',
+  'cache.c',
+  'free.c',
+  'ledger.c',
+  'prefault.c',
+  'resize.c',
+)

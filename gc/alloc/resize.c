@@ -1,0 +1,168 @@
+#include "gc/alloc/resize.h"
+
+#include "gc/alloc/attributes.h"
+#include "gc/alloc/free.h"
+#include "gc/alloc/ledger.h"
+#include "gc/heap/large.h"
+#include "gc/inspect/profile.h"
+#include "gc/os/lock.h"
+#include "gc/policy/schedule.h"
+
+#include <string.h>
+
+// A trailer also serves as padding.
+TAM_INLINE size_t trailer_bytes(struct tam_object object)
+{
+    return tam_unlikely(object.block->kind == TAM_KIND_TYPED)
+               ? tam_layout_trailer_bytes(tam_layout_read(object))
+               : 0;
+}
+
+size_t tam_capacity(struct tam_object object)
+{
+    return object.bytes - tam_max(trailer_bytes(object), tam_padding);
+}
+
+// A descriptor may depend on where its object ends, so only plain objects change their pages.
+static bool change_pages(struct tam_object object, size_t bytes)
+{
+    if (!tam_block_is_large(object.block) || bytes <= TAM_MAX_CELL || bytes >= TAM_MAX_OBJECT ||
+        tam_kind_is_described(&tam_kinds[object.block->kind]))
+        return false;
+    size_t pages = tam_large_pages(bytes + tam_padding);
+    size_t new_bytes = pages * TAM_PAGE;
+    bool shrinks = new_bytes < object.bytes;
+    if (!shrinks)
+        tam_allocate_pace(new_bytes - object.bytes);
+
+    TAM_LOCK_SCOPE();
+    if (shrinks) {
+        if (object.block->watched)
+            return false; // Links in the lost pages would outlive them.
+        tam_large_shrink(object.block, pages);
+        tam_ledger_count_freed(object.bytes - new_bytes, tam_state_is_pinned(object.state));
+        tam_schedule_refund(object.bytes - new_bytes);
+        return true;
+    }
+    if (!tam_large_grow(object.block, pages))
+        return false;
+    tam_allocate_account(new_bytes - object.bytes);
+    if (tam_state_is_pinned(object.state))
+        GC_non_gc_bytes += new_bytes - object.bytes;
+    return true;
+}
+
+// Up to half of a cell may go unused.
+TAM_INLINE bool suits(size_t capacity, size_t bytes)
+{
+    return bytes <= capacity && bytes + 2 * (size_t)TAM_GRANULE >= capacity / 2;
+}
+
+// A large object may have megabytes to spare, which must not be cleared again at each small step of
+// its growth. Returns whether the program has never asked for more than `bytes` since the last
+// time.
+static bool only_grows(struct tam_object object, size_t bytes)
+{
+    if (!tam_block_is_large(object.block) || object.block->pages < 2)
+        return false;
+    size_t unasked = tam_block_cell_bytes(object.block) - bytes;
+    bool grows = unasked <= object.block[1].unasked;
+    object.block[1].unasked = (uint32_t)tam_min(unasked, UINT32_MAX);
+    return grows;
+}
+
+bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
+{
+    size_t end = object.bytes - trailer_bytes(object);
+    if (!suits(tam_capacity(object), bytes)) {
+        if (!change_pages(object, bytes))
+            return false;
+        size_t now = tam_block_cell_bytes(object.block);
+        if (tam_unlikely(tam_sample_period))
+            tam_sampler_large(object.begin, tam_saturating_sub(now, object.bytes));
+        end = tam_min(end, now);
+    } else if (only_grows(object, bytes)) {
+        end = bytes;
+    }
+    if (kept < end && tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+        memset(object.begin + kept, 0, end - kept);
+    GC_reachable_here(object.begin);
+    return true;
+}
+
+static void *allocate_typed_like(struct tam_object object, size_t offset, size_t bytes)
+{
+    struct tam_layout layout = tam_layout_read(object);
+    layout.phase += offset / sizeof(tam_word);
+    if (layout.stride)
+        layout.phase %= layout.stride;
+    return tam_try_allocate_typed(bytes, layout);
+}
+
+// The copy comes last, when the new object is already scanned as it should be.
+static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept, size_t bytes)
+{
+    unsigned attributes = tam_attributes_of(object);
+    struct tam_request request = {.bytes = bytes, .kind = object.block->kind};
+    if (request.kind != TAM_KIND_TYPED && offset) {
+        // A kind's descriptor and procedures apply to whole objects only.
+        attributes &= ~(unsigned)TAMIS_TYPED;
+        request.kind = tam_attributes_kind(attributes);
+    }
+    void *copy = request.kind == TAM_KIND_TYPED ? allocate_typed_like(object, offset, bytes)
+                                                : tam_try_allocate(&request);
+    if (!copy)
+        return NULL;
+    if (object.block->mixed)
+        tam_attributes_set(copy, attributes);
+    memcpy(copy, object.begin + offset, kept);
+    GC_reachable_here(object.begin);
+    return copy;
+}
+
+void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, size_t bytes)
+{
+    if (tam_unlikely(object.block->kind > TAM_KIND_PINNED_LEAF))
+        return copy_uncommon(object, offset, kept, bytes);
+    return tam_try_allocate(&(struct tam_request){.bytes = bytes,
+                                                  .kind = tam_object_kind(object),
+                                                  .prefix = object.begin + offset,
+                                                  .prefix_bytes = kept});
+}
+
+static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
+{
+    struct tam_object object = tam_object_starting_at(begin);
+    size_t kept = tam_min(bytes, object.bytes - trailer_bytes(object));
+    if (tam_resize_in_place(object, kept, bytes))
+        return object.begin;
+    // Room to spare keeps the copying linear when a large object grows a little at a time.
+    size_t roomy = object.bytes + object.bytes / 8;
+    bool creeps = tam_block_is_large(object.block) && bytes > kept && bytes < roomy;
+    void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
+    if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)) &&
+        !(copy = tam_out_of_memory_copying(bytes, object.begin, kept)))
+        return NULL;
+    tam_free(object.begin);
+    return copy;
+}
+
+void *tam_reallocate(void *begin, size_t bytes)
+{
+    struct tam_object object = tam_object_starting_at(begin);
+    unsigned kind = object.block->kind;
+    if (tam_unlikely(kind > TAM_KIND_PINNED_LEAF || object.block->mixed ||
+                     tam_block_is_large(object.block)))
+        return reallocate_slowly(begin, bytes);
+    if (suits(object.bytes - tam_padding, bytes)) {
+        if (tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+            memset(object.begin + bytes, 0, object.bytes - bytes);
+        return begin;
+    }
+    void *copy = kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
+    if (!copy && !(copy = tam_take(tam_padded(bytes), kind)))
+        return reallocate_slowly(begin, bytes);
+    tam_copy(copy, begin, tam_min(bytes, object.bytes));
+    tam_free(object.begin);
+    return copy;
+}

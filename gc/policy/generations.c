@@ -1,0 +1,41 @@
+#include "gc/policy/generations.h"
+
+// Under this, a young collection's system calls and faults cost as much as it could save.
+#define LEAST_FULL_NS 1000000
+
+enum { MOST_FAILURES = 6 };
+
+static bool most_survived(struct tam_generation_sample sample)
+{
+    return sample.growth > sample.allocated / 2;
+}
+
+static bool start_series(struct tam_generations *state, struct tam_generation_sample sample)
+{
+    state->young_count = 0;
+    state->cost_ns = (double)sample.cost_ns;
+    state->freed = (double)sample.room;
+    if (state->full_to_skip > 0) {
+        state->full_to_skip--;
+        return false;
+    }
+    return sample.cost_ns >= LEAST_FULL_NS && !most_survived(sample) &&
+           sample.exposed < sample.scanned / 2;
+}
+
+bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample)
+{
+    if (!sample.young)
+        return start_series(state, sample);
+
+    double freed = (double)sample.room;
+    double cost_ns = (double)sample.cost_ns;
+    bool paid = freed * state->cost_ns > cost_ns * state->freed && !most_survived(sample);
+    state->freed += freed;
+    state->cost_ns += cost_ns;
+    if (++state->young_count == 1) {
+        state->failures = paid ? 0 : (unsigned)tam_min(state->failures + 1, MOST_FAILURES);
+        state->full_to_skip = (1U << state->failures) - 1;
+    }
+    return paid && state->young_count < TAM_LONGEST_YOUNG_SERIES;
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'generations.c',
+  'pacer.c',
+  'schedule.c',
+)

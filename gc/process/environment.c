@@ -1,0 +1,89 @@
+#include "gc/process/environment.h"
+
+#include "gc/alloc/cache.h"
+#include "gc/alloc/ledger.h"
+#include "gc/mark/workers.h"
+#include "gc/os/message.h"
+#include "gc/os/settings.h"
+#include "gc/os/system.h"
+#include "gc/policy/schedule.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/syscall.h>
+
+static void apply_flag(const char *name, int *variable)
+{
+    bool flag;
+    if (tam_setting_flag(name, &flag))
+        *variable = flag;
+}
+
+static void apply_log(void)
+{
+    tam_setting_flag("GC_PRINT_STATS", &tam_report_logs);
+    const char *path = tam_setting_text("GC_LOG_FILE");
+    if (!path)
+        return;
+    long fd =
+        tam_syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd >= 0)
+        tam_outlets.log_fd = (int)fd;
+    else
+        tam_complain("ignoring GC_LOG_FILE=\"%.200s\": expected a file that can be written: %s",
+                     path, strerror((int)-fd));
+}
+
+static void apply_sizes(void)
+{
+    size_t bytes;
+    if (tam_setting_size("GC_MAXIMUM_HEAP_SIZE", &bytes))
+        tam_footprint.limit = bytes ? bytes : SIZE_MAX;
+    if (tam_setting_size("TAMIS_SOFT_LIMIT", &bytes))
+        tam_schedule.soft_limit = bytes ? bytes : SIZE_MAX;
+    if (tam_setting_size("GC_INITIAL_HEAP_SIZE", &bytes) &&
+        !tam_schedule_promise(tam_min(bytes, tam_footprint.limit)))
+        tam_complain("ignoring GC_INITIAL_HEAP_SIZE: the system refuses to map %zu bytes", bytes);
+    if (tam_setting_count("GC_FREE_SPACE_DIVISOR", 1, UINT32_MAX, &bytes))
+        GC_free_space_divisor = bytes;
+}
+
+static void apply_markers(void)
+{
+    size_t count;
+    if (tam_setting_count("GC_NPROCS", 1, UINT16_MAX, &count))
+        tam_workers_set_count(count);
+    if (tam_setting_count("GC_MARKERS", 1, TAM_MAX_MARKERS, &count))
+        tam_workers_set_count(count);
+}
+
+static void apply_young_mode(void)
+{
+    static const char *const modes[] = {
+        [TAM_YOUNG_AUTO] = "auto", [TAM_YOUNG_OFF] = "off", [TAM_YOUNG_ALWAYS] = "always"};
+    const char *text = tam_setting_text("TAMIS_YOUNG");
+    if (!text)
+        return;
+    for (size_t mode = 0; mode < TAM_COUNT(modes); mode++) {
+        if (strcasecmp(text, modes[mode]) == 0) {
+            tam_schedule.young_mode = (enum tam_young_mode)mode;
+            return;
+        }
+    }
+    tam_complain("ignoring TAMIS_YOUNG=\"%.100s\": expected auto, off or always", text);
+}
+
+void tam_environment_apply(void)
+{
+    apply_log();
+    apply_sizes();
+    apply_markers();
+    apply_young_mode();
+    apply_flag("GC_FIND_LEAK", &GC_find_leak);
+    apply_flag("GC_ALL_INTERIOR_POINTERS", &GC_all_interior_pointers);
+    int disabled = 0;
+    apply_flag("GC_DONT_GC", &disabled);
+    GC_dont_gc += disabled;
+    tam_setting_count("TAMIS_STRESS", 0, SIZE_MAX, &tam_stress_period);
+}

@@ -1,0 +1,5 @@
+sources += files(
+  'environment.c',
+  'fork.c',
+  'init.c',
+)

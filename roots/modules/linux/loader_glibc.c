@@ -1,0 +1,145 @@
+// glibc holds a recursive lock around dl_iterate_phdr's callbacks. It keeps modules from being
+// listed or unmapped, and is not held while their constructors and destructors run.
+#include "roots/threads/linux/libc.h"
+
+#include "gc/os/system.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/glibc.h"
+
+#include <string.h>
+#include <sys/syscall.h>
+
+// From version 2 of the debugger's interface, each namespace has one of these.
+struct namespace_list {
+    struct r_debug base;
+    const struct namespace_list *next;
+};
+
+extern const struct namespace_list first_namespace TAM_GLIBC_SYMBOL("_r_debug");
+extern ElfW(Dyn) own_dynamic_section[] __asm__("_DYNAMIC") __attribute__((weak)) TAM_HIDDEN;
+extern pthread_mutex_t static_list_lock TAM_GLIBC_SYMBOL("_dl_load_write_lock");
+extern const char single_threaded TAM_GLIBC_SYMBOL("__libc_single_threaded");
+
+struct call {
+    void (*function)(void *);
+    void *argument;
+};
+
+static pthread_mutex_t *list_lock;
+
+static int make_call(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)module;
+    (void)size;
+    const struct call *call = data;
+    call->function(call->argument);
+    return 1;
+}
+
+void tam_loader_freeze(void (*function)(void *), void *argument)
+{
+    dl_iterate_phdr(make_call, &(struct call){function, argument});
+}
+
+bool tam_loader_has_only(size_t listed)
+{
+    (void)listed;
+    return false;
+}
+
+bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
+{
+    return any->dlpi_adds - any->dlpi_subs != listed;
+}
+
+// A shared object starts with its ELF header. Its dynamic section confirms that this is the one.
+static bool describe(const struct link_map *map, struct dl_phdr_info *module)
+{
+    ElfW(Ehdr) header;
+    if (!tam_peek(&header, (const void *)map->l_addr, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    *module = (struct dl_phdr_info){
+        .dlpi_addr = map->l_addr,
+        .dlpi_name = map->l_name,
+        .dlpi_phdr = (const void *)(map->l_addr + header.e_phoff),
+        .dlpi_phnum = header.e_phnum,
+        .dlpi_tls_modid = *(const size_t *)((const char *)map + glibc_map_tls_id.offset)};
+    if (!tam_is_readable(module->dlpi_phdr) ||
+        !tam_is_readable(module->dlpi_phdr + module->dlpi_phnum))
+        return false;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return map->l_addr + module->dlpi_phdr[i].p_vaddr == (uintptr_t)map->l_ld;
+    return false;
+}
+
+static bool holds_this_library(const struct link_map *map)
+{
+    while (map && map->l_ld != own_dynamic_section)
+        map = map->l_next;
+    return map != NULL;
+}
+
+bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module))
+{
+    if (!&first_namespace || first_namespace.base.r_version < 2 || !&glibc_map_tls_id)
+        return false;
+    for (const struct namespace_list *list = &first_namespace; list; list = list->next) {
+        if (holds_this_library(list->base.r_map))
+            continue;
+        for (const struct link_map *map = list->base.r_map; map; map = map->l_next) {
+            struct dl_phdr_info module;
+            // Each namespace has a stand-in for the loader itself.
+            if (map->l_addr != first_namespace.base.r_ldbase &&
+                !(describe(map, &module) && add(&module)))
+                return false;
+        }
+    }
+    return true;
+}
+
+// The lock is the last one in the loader's state that a callback's thread owns.
+static void find_list_lock(void *unused)
+{
+    (void)unused;
+    long id = tam_syscall(SYS_gettid);
+    pthread_mutex_t *found = NULL;
+    for (size_t at = 0; at < glibc_loader_stacks_used.offset; at += sizeof(tam_word)) {
+        pthread_mutex_t *lock = (void *)(glibc_loader + at);
+        if (lock->__data.__owner == id && lock->__data.__kind == PTHREAD_MUTEX_RECURSIVE_NP &&
+            lock->__data.__count > 0 && lock->__data.__lock != 0)
+            found = lock;
+    }
+    __atomic_store_n(&list_lock, found, __ATOMIC_RELAXED);
+}
+
+// NULL if it cannot be found, or if there has never been another thread to want it.
+static const pthread_mutex_t *contested_list_lock(void)
+{
+    if (&single_threaded && single_threaded)
+        return NULL;
+    if (!__atomic_load_n(&list_lock, __ATOMIC_RELAXED)) {
+        if (&static_list_lock)
+            __atomic_store_n(&list_lock, &static_list_lock, __ATOMIC_RELAXED);
+        else if (&glibc_loader && &glibc_loader_stacks_used)
+            tam_loader_freeze(find_list_lock, NULL);
+    }
+    return __atomic_load_n(&list_lock, __ATOMIC_RELAXED);
+}
+
+bool tam_loader_is_held_by_caller(void)
+{
+    const pthread_mutex_t *lock = contested_list_lock();
+    return lock &&
+           __atomic_load_n(&lock->__data.__owner, __ATOMIC_RELAXED) == tam_syscall(SYS_gettid);
+}
+
+// glibc resets the loader's other locks in the child, but not this one.
+bool tam_loader_after_fork(void)
+{
+    if (!list_lock || list_lock->__data.__lock == 0)
+        return false;
+    *list_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    return true;
+}

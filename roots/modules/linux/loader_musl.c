@@ -1,0 +1,42 @@
+// musl never unloads a module, and has one namespace.
+#include "roots/threads/linux/libc.h"
+
+// NULL in a static link.
+extern const struct r_debug *const debugger_view __asm__("_dl_debug_addr") __attribute__((weak));
+
+void tam_loader_freeze(void (*function)(void *), void *argument)
+{
+    function(argument);
+}
+
+bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module))
+{
+    (void)add;
+    return true;
+}
+
+// The counter moves with every call of dlopen, even for a module that is loaded.
+bool tam_loader_has_only(size_t listed)
+{
+    const struct link_map *map = &debugger_view && debugger_view ? debugger_view->r_map : NULL;
+    for (; map && listed > 1; listed--)
+        map = map->l_next;
+    return map && !map->l_next;
+}
+
+bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
+{
+    (void)any;
+    (void)listed;
+    return false;
+}
+
+bool tam_loader_is_held_by_caller(void)
+{
+    return false;
+}
+
+bool tam_loader_after_fork(void)
+{
+    return false;
+}

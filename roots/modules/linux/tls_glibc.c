@@ -1,0 +1,246 @@
+// glibc keeps a module's TLS either at a fixed offset from the thread pointer (static), or in a
+// block from malloc that the thread's table, the DTV, gets at first use. See elf/dl-tls.c.
+#include "roots/threads/linux/libc.h"
+
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/context.h"
+#include "roots/threads/linux/glibc.h"
+
+// A thread's pointer to its table points at `generation`. Module n has slot n - 1.
+struct table_head {
+    size_t capacity;
+    size_t zero;
+    size_t generation;
+    size_t unused;
+    struct slot {
+        char *block;
+        void *allocation;
+    } first_slot;
+};
+
+// The loader's list of modules by number, in chunks.
+struct chunk {
+    size_t length;
+    const struct chunk *next;
+    struct entry {
+        size_t generation;
+        const char *link_map;
+    } entries[];
+};
+
+#define UNALLOCATED ((char *)-1)
+
+// The frames of the loader and of realloc together are far smaller than NEARBY_WORDS.
+enum { SANE_CAPACITY = 1 << 20, NEARBY_WORDS = 256 };
+
+static size_t static_bytes;
+static ptrdiff_t first_module_offset;
+static const struct chunk *const *module_chunks;
+
+// What tam_tls_prepare found.
+static size_t needed_capacity; // Of a table; 0 if all TLS is static.
+static bool placements_known;
+
+static const char *table_of(const char *thread_pointer)
+{
+    const tam_word *word = (const tam_word *)thread_pointer + (tam_tls_above_pointer ? 0 : 1);
+    return (const char *)__atomic_load_n(word, __ATOMIC_RELAXED) -
+           offsetof(struct table_head, generation);
+}
+
+static bool is_static_offset(ptrdiff_t offset)
+{
+    size_t distance = (size_t)(tam_tls_above_pointer ? offset : -offset);
+    return distance > 0 && distance <= static_bytes;
+}
+
+// A freed table fails this test as soon as malloc has written anything to it.
+static bool read_table(const char *table, const struct tam_thread *thread, struct table_head *head)
+{
+    return tam_peek(head, table, sizeof *head) && head->capacity <= SANE_CAPACITY &&
+           head->zero == 0 && head->first_slot.block == thread->pointer + first_module_offset;
+}
+
+const char *tam_tls_init(void)
+{
+    size_t alignment;
+    glibc_static_tls_size(&static_bytes, &alignment);
+
+    const struct table_head *head = (const void *)table_of(tam_thread_pointer());
+    if (!tam_is_readable(head) || head->capacity > SANE_CAPACITY || head->zero != 0)
+        return "the thread pointer does not lead to a table of TLS blocks";
+    first_module_offset = head->first_slot.block - tam_thread_pointer();
+    if (!is_static_offset(first_module_offset))
+        return "the first module's TLS is not next to the thread pointer";
+
+    if (&glibc_loader && &glibc_loader_tls_modules && &glibc_map_tls_offset &&
+        &glibc_tls_modules_items && glibc_tls_modules_items.offset == sizeof(struct chunk) &&
+        &glibc_tls_module_map && glibc_tls_module_map.offset == offsetof(struct entry, link_map))
+        module_chunks = (const void *)(glibc_loader + glibc_loader_tls_modules.offset);
+    return NULL;
+}
+
+// Asked at each stop, since loading one module can make another's TLS static.
+static void ask_loader(struct tam_tls_module *module)
+{
+    const struct chunk *chunk = *module_chunks;
+    size_t index = module->id;
+    for (; chunk && index >= chunk->length; chunk = chunk->next)
+        index -= chunk->length;
+    const char *map = chunk ? chunk->entries[index].link_map : NULL;
+    if (!map) {
+        // Either its constructors have yet to start or its destructors have finished.
+        module->offset = 0;
+        module->generation = SIZE_MAX;
+        return;
+    }
+    ptrdiff_t distance = *(const ptrdiff_t *)(map + glibc_map_tls_offset.offset);
+    module->offset = tam_tls_above_pointer ? distance : -distance;
+    module->generation = chunk->entries[index].generation;
+}
+
+// Returns whether it has any block.
+static bool report_table(const struct tam_visit *visit, const char *table,
+                         const struct table_head *head)
+{
+    bool any = false;
+    const struct slot *slots = (const void *)(table + offsetof(struct table_head, first_slot));
+    struct tam_visit in_module = *visit;
+    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+        const struct tam_tls_module *module = &tam_tls_modules.items[i];
+        struct slot slot;
+        // In an older table the slot still belongs to an unloaded module with the same number.
+        if (is_static_offset(module->offset) || module->id > head->capacity ||
+            module->generation > head->generation ||
+            !tam_peek(&slot, &slots[module->id - 1], sizeof slot) || !slot.block ||
+            slot.block == UNALLOCATED)
+            continue;
+        in_module.module = module->name;
+        tam_report_copy(&in_module, TAM_ROOT_TLS, slot.block, slot.block + module->bytes);
+        any = true;
+    }
+    return any;
+}
+
+// Looks for tables of this thread that these words point into.
+static bool report_candidates(const struct tam_visit *visit, const struct tam_thread *thread,
+                              const tam_word *words, size_t count)
+{
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] % sizeof(struct slot) != 0 || words[i] < 4096)
+            continue;
+        for (size_t back = 0; back <= offsetof(struct table_head, first_slot);
+             back += sizeof(struct slot)) {
+            struct table_head head;
+            if (read_table((const char *)words[i] - back, thread, &head)) {
+                report_table(visit, (const char *)words[i] - back, &head);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+static bool points_into_loader(const tam_word *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (words[i] - tam_loader_code.begin < tam_loader_code.bytes)
+            return true;
+    return false;
+}
+
+// glibc grows a table with realloc and installs it afterwards. In between, only the thread's
+// registers and newest frames know where it is.
+static bool report_growing_table(const struct tam_visit *visit, const struct tam_thread *thread,
+                                 bool old_table_valid)
+{
+    const ucontext_t *context = tam_thread_context(thread);
+    if (!context)
+        return old_table_valid;
+    tam_word nearby[NEARBY_WORDS + 1] = {(uintptr_t)tam_context_pc(context)};
+    size_t words = NEARBY_WORDS;
+    while (words > 0 && !tam_peek(nearby + 1, tam_context_sp(context), words * sizeof *nearby))
+        words -= NEARBY_WORDS / 16;
+    size_t count;
+    const tam_word *registers = tam_context_registers(context, &count);
+    if (old_table_valid && !points_into_loader(nearby, words + 1) &&
+        !points_into_loader(registers, count))
+        return true;
+    bool found = report_candidates(visit, thread, registers, count);
+    found |= report_candidates(visit, thread, nearby + 1, words);
+    return found || old_table_valid;
+}
+
+static bool is_known_to_lack_blocks(const struct tam_thread *thread)
+{
+    return tam_thread_context(thread) && thread->lacks_dynamic_tls;
+}
+
+static bool report_dynamic(const struct tam_visit *visit, struct tam_thread *thread)
+{
+    if (is_known_to_lack_blocks(thread))
+        return true;
+    const char *table = table_of(thread->pointer);
+    struct table_head head;
+    bool valid = read_table(table, thread, &head);
+    bool any = valid && report_table(visit, table, &head);
+    if (!valid || head.capacity < needed_capacity)
+        return report_growing_table(visit, thread, valid);
+    if (tam_thread_context(thread))
+        thread->lacks_dynamic_tls = !any;
+    return true;
+}
+
+static void ignore_root(const struct tam_root *root, void *context)
+{
+    (void)root;
+    (void)context;
+}
+
+bool tam_tls_prepare(void)
+{
+    bool any_dynamic = false;
+    needed_capacity = 0;
+    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+        struct tam_tls_module *module = &tam_tls_modules.items[i];
+        if (module_chunks)
+            ask_loader(module);
+        any_dynamic |= !is_static_offset(module->offset);
+        needed_capacity = tam_max(needed_capacity, module->id);
+    }
+    placements_known = module_chunks || !any_dynamic;
+    if (!any_dynamic) {
+        needed_capacity = 0;
+        return true;
+    }
+    // A table that cannot be found now will be there after another stop.
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+        struct table_head head;
+        if (thread != tam_self && thread->handle && !thread->internal &&
+            !is_known_to_lack_blocks(thread) &&
+            !read_table(table_of(thread->pointer), thread, &head) &&
+            !report_dynamic(&(struct tam_visit){.visitor = ignore_root}, thread))
+            return false;
+    }
+    return true;
+}
+
+bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
+{
+    struct tam_visit in_module = *visit;
+    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+        const struct tam_tls_module *module = &tam_tls_modules.items[i];
+        if (!is_static_offset(module->offset))
+            continue;
+        const char *block = thread->pointer + module->offset;
+        in_module.module = module->name;
+        tam_report(&in_module, TAM_ROOT_TLS, block, block + module->bytes);
+    }
+    if (!placements_known) {
+        // A module may have static TLS that no table shows, so take the whole area.
+        const char *area = thread->pointer - (tam_tls_above_pointer ? 0 : static_bytes);
+        tam_report_copy(visit, TAM_ROOT_TLS, area, area + static_bytes);
+    }
+    return needed_capacity == 0 || report_dynamic(visit, thread);
+}

@@ -1,0 +1,186 @@
+#include "roots/threads/linux/discover.h"
+
+#include "gc/os/message.h"
+#include "gc/os/system.h"
+#include "gc/os/vector.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/libc.h"
+#include "roots/threads/linux/stop.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define TASKS "/proc/self/task"
+
+enum { IO_WORKER_FLAG = 0x10, FIELDS_FROM_STATE_TO_FLAGS = 6 };
+
+enum task_sort { ORDINARY, ZOMBIE, KERNEL_WORKER, UNKNOWN };
+
+struct listing {
+    size_t tasks;
+    bool has_self;
+};
+
+static TAM_VECTOR(pthread_t) idle_descriptors;
+static bool found_new;
+static bool out_of_memory;
+// The process whose main thread has exited. That thread stays in /proc as a zombie.
+static int leaderless_process;
+
+static enum task_sort sort_of_task(int id)
+{
+    char path[sizeof TASKS "/2147483647/stat"];
+    char text[256];
+    (void)snprintf(path, sizeof path, TASKS "/%d/stat", id);
+    // The thread's name comes before the fields, and may hold any character.
+    const char *field = tam_read_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
+    if (!field || !field[1])
+        return UNKNOWN;
+    field += strlen(") ");
+    if (*field == 'Z')
+        return ZOMBIE;
+    for (int i = 0; i < FIELDS_FROM_STATE_TO_FLAGS && field; i++)
+        field = strchr(field + 1, ' ');
+    return field && (strtoul(field, NULL, 10) & IO_WORKER_FLAG) ? KERNEL_WORKER : ORDINARY;
+}
+
+static bool runs_no_code(int id, pthread_t handle)
+{
+    enum task_sort sort = sort_of_task(id);
+    bool is_leader = id == tam_process_id;
+    if (sort == UNKNOWN && is_leader && handle && tam_thread_id_of(handle) == 0)
+        sort = ZOMBIE;
+    if (sort == ZOMBIE && is_leader)
+        leaderless_process = id;
+    return sort == ZOMBIE || sort == KERNEL_WORKER;
+}
+
+bool tam_thread_will_never_answer(const struct tam_thread *thread)
+{
+    pthread_t handle = __atomic_load_n(&thread->handle, __ATOMIC_RELAXED);
+    return !tam_thread_exists(thread->id) ||
+           (thread->id == tam_process_id && runs_no_code(thread->id, handle));
+}
+
+static bool adopt(int id)
+{
+    struct tam_thread *thread = tam_thread_add(id);
+    out_of_memory |= !thread;
+    if (!thread)
+        return false;
+    if (!tam_thread_hold(thread)) {
+        tam_thread_bury(thread);
+        return false;
+    }
+    found_new = true;
+    return true;
+}
+
+static bool on_descriptor(pthread_t handle, int id)
+{
+    if (id == 0 || tam_thread_by_id(id) || id == leaderless_process || !adopt(id))
+        out_of_memory |= !tam_vector_push(&idle_descriptors, handle);
+    return !out_of_memory;
+}
+
+// The directory has a link for each task. Returns 0 if there is no /proc.
+static size_t count_tasks(void)
+{
+    struct stat status;
+    if (tam_syscall(SYS_newfstatat, AT_FDCWD, TASKS, &status, 0) < 0)
+        return 0;
+    return tam_saturating_sub(status.st_nlink, 2);
+}
+
+static void on_task(int id, struct listing *listing)
+{
+    listing->tasks++;
+    listing->has_self |= id == tam_self->id;
+    if (!tam_thread_by_id(id) && id != leaderless_process && !runs_no_code(id, 0))
+        adopt(id);
+}
+
+static bool read_tasks(long directory, struct listing *listing)
+{
+    char entries[2048] __attribute__((aligned(8)));
+    long bytes;
+    while ((bytes = tam_syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
+        for (long at = 0; at < bytes;) {
+            const struct dirent *entry = (const void *)(entries + at);
+            at += entry->d_reclen;
+            if (entry->d_name[0] != '.')
+                on_task((int)strtol(entry->d_name, NULL, 10), listing);
+        }
+    }
+    return bytes == 0;
+}
+
+// Returns their number, or 0 if they cannot be listed.
+static size_t list_tasks(void)
+{
+    long directory = tam_syscall(SYS_openat, AT_FDCWD, TASKS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return 0;
+    struct listing listing = {0};
+    bool complete = read_tasks(directory, &listing);
+    tam_syscall(SYS_close, directory);
+    // The /proc of another namespace has other numbers.
+    return complete && listing.has_self ? listing.tasks : 0;
+}
+
+static enum tam_discovery ask_kernel(struct tam_search *search)
+{
+    // No held thread can exit, so if the numbers agree there is no other.
+    size_t count = count_tasks();
+    if (count == tam_thread_count + (leaderless_process == tam_process_id))
+        return TAM_FOUND_ALL;
+    // An emulator has threads of its own, which never answer.
+    if (tam_libc_lists_running_threads() && (count == 0 || tam_is_emulated()))
+        return TAM_FOUND_ALL;
+
+    size_t listed = list_tasks();
+    if (out_of_memory)
+        return TAM_CANNOT_TELL;
+    if (found_new)
+        return TAM_LOOK_AGAIN;
+    if (listed == 0)
+        return tam_libc_lists_running_threads() ? TAM_FOUND_ALL : TAM_CANNOT_TELL;
+    // A listing skips tasks when others exit under it.
+    bool steady = listed == count || listed == search->tasks_listed;
+    search->tasks_listed = listed;
+    return steady ? TAM_FOUND_ALL : TAM_LOOK_AGAIN;
+}
+
+enum tam_discovery tam_discover_threads(struct tam_search *search)
+{
+    found_new = false;
+    out_of_memory = false;
+    idle_descriptors.count = 0;
+    bool steady = !tam_libc_lists_running_threads() || tam_libc_list_threads(on_descriptor);
+    if (out_of_memory)
+        return TAM_CANNOT_TELL;
+    if (found_new || !steady)
+        return TAM_LOOK_AGAIN;
+
+    static bool warned;
+    enum tam_discovery discovery = ask_kernel(search);
+    if (discovery == TAM_CANNOT_TELL && !out_of_memory && !warned) {
+        warned = true;
+        tam_complain("not collecting while " TASKS " cannot be read");
+    }
+    return discovery;
+}
+
+void tam_report_idle_descriptors(const struct tam_visit *visit)
+{
+    for (size_t i = 0; i < idle_descriptors.count; i++)
+        tam_libc_report_result(visit, idle_descriptors.items[i]);
+    for (struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
+        if (tam_thread_may_await_join(thread))
+            tam_libc_report_result(visit, thread->handle);
+}

@@ -1,0 +1,64 @@
+// What depends on the C library: thread descriptors (libc_*.c), ELF TLS (tls_*.c) and the loader
+// (loader_*.c). Other threads' state is read from outside, never written, and without calling libc.
+#pragma once
+
+#include "roots/modules/linux/modules.h"
+#include "roots/threads/thread.h"
+
+// A signal that libc keeps for itself, and so never lets a thread block or wait for.
+extern TAM_HIDDEN const int tam_libc_signal;
+
+// Learns libc's layout from the calling thread. Each returns what is amiss, or NULL, and the
+// second needs the first to have succeeded.
+const char *tam_libc_init(void);
+const char *tam_tls_init(void);
+
+// libc's own pthread_create.
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument);
+// What libc takes from a new thread's stack for TLS.
+size_t tam_libc_stack_overhead(void);
+
+// Finds the stack of a thread that cannot exit meanwhile. False for the stack that the kernel made.
+bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack);
+
+// Whether tam_libc_list_threads sees every running thread, and also those that await a join.
+bool tam_libc_lists_running_threads(void);
+bool tam_libc_lists_finished_threads(void);
+
+// Walks libc's own list of threads, and calls `found` for each that has no record. Its number is 0
+// if it has finished or has yet to start. Returns false if `found` did, or if the list changed.
+bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id));
+
+// Whether the descriptor of a thread that is gone may still hold a result.
+bool tam_libc_may_await_join(pthread_t handle);
+
+// Key values, start argument and result of a held thread.
+void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle);
+// Start argument and result of a thread that is not running.
+void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
+
+// Where makecontext lets its function return to, as a hidden pointer; 0 if there is no makecontext.
+uintptr_t tam_libc_hidden_context_exit(void);
+
+// Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *));
+
+// Finds where each module's TLS is, with the world stopped. False if some thread's cannot be read.
+bool tam_tls_prepare(void);
+bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread);
+
+// Runs `function` while no module can be unmapped.
+void tam_loader_freeze(void (*function)(void *), void *argument);
+// Whether the modules are sure to be the `listed` ones still, though the loader's counters moved.
+bool tam_loader_has_only(size_t listed);
+// Whether dlmopen has loaded modules beyond those that dl_iterate_phdr listed.
+bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed);
+// Calls `add` for each of them. False if they cannot be seen.
+bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module));
+// Whether the caller is in a dl_iterate_phdr callback, and may be holding up a dlopen.
+bool tam_loader_is_held_by_caller(void);
+// Frees the loader's lock if its holder did not survive the fork, and says whether it did so.
+// The parent must have asked the question above.
+bool tam_loader_after_fork(void);

@@ -1,0 +1,193 @@
+// glibc's thread descriptor, struct pthread in nptl/descr.h.
+#include "roots/threads/linux/libc.h"
+
+#include "gc/os/memory.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/context.h"
+#include "roots/threads/linux/glibc.h"
+
+#include <string.h>
+
+// The first 32 keys are in the descriptor, followed by a table of blocks whose first entry points
+// back at them. The result, the start argument and the stack's bounds come after the table.
+enum { KEY_BLOCK_BYTES = 512, KEY_BLOCKS = 32, MOST_DESCRIPTOR_BYTES = 2560, TAIL_WORDS = 24 };
+
+struct links {
+    const struct links *next;
+    const struct links *previous;
+};
+
+// In a static link, the lists that are otherwise part of the loader's state.
+extern const struct links static_stacks_used TAM_GLIBC_SYMBOL("_dl_stack_used");
+extern const struct links static_stacks_user TAM_GLIBC_SYMBOL("_dl_stack_user");
+
+// The old form of clean-up handler, which longjmp runs too.
+void push_cleanup(struct _pthread_cleanup_buffer *buffer, void (*function)(void *),
+                  void *argument) __asm__("_pthread_cleanup_push");
+void pop_cleanup(struct _pthread_cleanup_buffer *buffer,
+                 int execute) __asm__("_pthread_cleanup_pop");
+
+const int tam_libc_signal = 33; // SIGSETXID
+
+static size_t static_tls_bytes;
+static size_t static_tls_alignment;
+static size_t key_table_offset;
+static const struct links *thread_lists[2];
+
+static const tam_word *key_table(pthread_t handle)
+{
+    return (const tam_word *)(handle + key_table_offset);
+}
+
+const char *tam_libc_init(void)
+{
+    if (!glibc_static_tls_size)
+        return "the size of static TLS is unknown";
+    glibc_static_tls_size(&static_tls_bytes, &static_tls_alignment);
+
+    pthread_t self = pthread_self();
+    for (key_table_offset = KEY_BLOCK_BYTES;
+         *key_table(self) != (uintptr_t)key_table(self) - KEY_BLOCK_BYTES;
+         key_table_offset += sizeof(tam_word))
+        if (key_table_offset >= MOST_DESCRIPTOR_BYTES)
+            return "the table of key values is not in the thread's descriptor";
+    if (&glibc_thread_keys && glibc_thread_keys.offset != key_table_offset)
+        return "the table of key values is not where glibc says";
+
+    if (&glibc_loader && &glibc_loader_stacks_used && &glibc_loader_stacks_user) {
+        thread_lists[0] = (const void *)(glibc_loader + glibc_loader_stacks_used.offset);
+        thread_lists[1] = (const void *)(glibc_loader + glibc_loader_stacks_user.offset);
+    } else if (&static_stacks_used && &static_stacks_user) {
+        thread_lists[0] = &static_stacks_used;
+        thread_lists[1] = &static_stacks_user;
+    }
+    return NULL;
+}
+
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument)
+{
+    return pthread_create(handle, attributes, function, argument);
+}
+
+size_t tam_libc_stack_overhead(void)
+{
+    return static_tls_bytes + static_tls_alignment;
+}
+
+bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
+{
+    // Looks for the address, size and guard size of a block that ends just above the descriptor.
+    // It goes backwards because the program's own values, which could look alike, come first.
+    size_t overhead = tam_libc_stack_overhead() + MOST_DESCRIPTOR_BYTES;
+    const tam_word *tail = key_table(handle) + KEY_BLOCKS;
+    for (const tam_word *word = tail + TAIL_WORDS; word >= tail; word--) {
+        uintptr_t block = word[0];
+        uintptr_t block_end = block + word[1];
+        size_t guard = word[2];
+        if (block == 0 || block >= handle || block_end <= (uintptr_t)tail ||
+            block_end - handle > 2 * overhead || guard >= word[1] || guard % tam_os_page_size())
+            continue;
+        // Without the descriptor's size, some static TLS passes for stack.
+        size_t descriptor = &glibc_thread_bytes ? glibc_thread_bytes : MOST_DESCRIPTOR_BYTES;
+        uintptr_t high = tam_tls_above_pointer ? handle : handle + descriptor - static_tls_bytes;
+        *stack = (struct tam_stack_bounds){(char *)block + guard, (char *)high, guard > 0};
+        return true;
+    }
+    return false;
+}
+
+bool tam_libc_lists_running_threads(void)
+{
+    return thread_lists[0] && &glibc_thread_links && &glibc_thread_id;
+}
+
+bool tam_libc_lists_finished_threads(void)
+{
+    return tam_libc_lists_running_threads();
+}
+
+// The forward links are whole at every instruction, but an inactive thread may be changing them.
+static bool walk_list(const struct links *head, bool (*found)(pthread_t handle, int id))
+{
+    struct tam_cycle_check cycle = {0};
+    const struct links *node = __atomic_load_n(&head->next, __ATOMIC_ACQUIRE);
+    while (node != head) {
+        pthread_t handle = (uintptr_t)node - glibc_thread_links.offset;
+        struct links links;
+        tam_word id;
+        if (tam_thread_is_alive(tam_thread_by_handle(handle)))
+            links.next = __atomic_load_n(&node->next, __ATOMIC_ACQUIRE);
+        else if (!tam_peek(&links, node, sizeof links) ||
+                 !tam_peek(&id, (char *)handle + glibc_thread_id.offset, sizeof id) ||
+                 !found(handle, (int)id > 0 ? (int)id : 0))
+            return false;
+        if (tam_walks_in_circles(&cycle, node))
+            return false;
+        node = links.next;
+    }
+    return true;
+}
+
+bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
+{
+    return walk_list(thread_lists[0], found) && walk_list(thread_lists[1], found);
+}
+
+bool tam_libc_may_await_join(pthread_t handle)
+{
+    // True of a cached stack too, until it is reused or unmapped.
+    tam_word first_block;
+    return tam_peek(&first_block, key_table(handle), sizeof first_block) &&
+           first_block == (uintptr_t)key_table(handle) - KEY_BLOCK_BYTES;
+}
+
+void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle)
+{
+    const tam_word *table = key_table(handle);
+    // From the start, since libc also writes to the robust mutexes that the thread has locked.
+    tam_report(visit, TAM_ROOT_KEY, (const void *)handle, table + KEY_BLOCKS + TAIL_WORDS);
+    // An exiting thread frees a block before it unlinks it.
+    for (size_t i = 1; i < KEY_BLOCKS; i++) {
+        const char *block = (const char *)__atomic_load_n(&table[i], __ATOMIC_RELAXED);
+        if (block)
+            tam_report_copy(visit, TAM_ROOT_KEY, block, block + KEY_BLOCK_BYTES);
+    }
+}
+
+void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
+{
+    const tam_word *tail = key_table(handle) + KEY_BLOCKS;
+    tam_report_copy(visit, TAM_ROOT_KEY, tail, tail + TAIL_WORDS);
+}
+
+static void never_run(void)
+{
+}
+
+uintptr_t tam_libc_hidden_context_exit(void)
+{
+    static uintptr_t hidden;
+    if (hidden)
+        return hidden;
+    tam_word stack[32] = {0};
+    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    makecontext(&context, never_run, 0);
+    hidden = ~tam_context_return_address(&context);
+    explicit_bzero(stack, sizeof stack);
+    explicit_bzero(&context, sizeof context);
+    return hidden;
+}
+
+static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)
+{
+    pop_cleanup(buffer, false);
+}
+
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *))
+{
+    struct _pthread_cleanup_buffer buffer __attribute__((cleanup(unlink_cleanup)));
+    push_cleanup(&buffer, on_longjmp, NULL);
+    return function(argument);
+}

@@ -1,0 +1,167 @@
+// musl's thread descriptor, struct pthread in src/internal/pthread_impl.h, as of version 1.2.
+#include "roots/threads/linux/libc.h"
+
+#include "gc/os/system.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/launch.h"
+#include "roots/threads/linux/context.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/syscall.h>
+#include <threads.h>
+
+struct links {
+    pthread_t previous;
+    pthread_t next;
+};
+
+// Follows the few words that differ between processors.
+struct descriptor {
+    int id;
+    int error_number;
+    int detach_state;
+    int cancellation[2];
+    char *mapping;
+    size_t mapping_bytes;
+    char *stack_high;
+    size_t stack_bytes;
+    size_t guard_bytes;
+    void *result;
+    void *cleanup_handlers;
+    void **key_values;
+};
+
+const int tam_libc_signal = 34; // SIGSYNCCALL
+
+static const struct links *links_of(pthread_t handle)
+{
+    return (const void *)((const tam_word *)handle + (tam_tls_above_pointer ? 1 : 2));
+}
+
+static const struct descriptor *descriptor_of(pthread_t handle)
+{
+    return (const void *)((const tam_word *)handle + (tam_tls_above_pointer ? 4 : 6));
+}
+
+const char *tam_libc_init(void)
+{
+    const struct descriptor *self = descriptor_of(pthread_self());
+    if (self->id != tam_syscall(SYS_gettid))
+        return "the thread's number is not in its descriptor";
+    pthread_key_t key;
+    if (pthread_key_create(&key, NULL) != 0)
+        return NULL;
+    pthread_setspecific(key, &key);
+    void *value = NULL;
+    tam_peek(&value, self->key_values + key, sizeof value);
+    pthread_key_delete(key);
+    return value == &key ? NULL : "the table of key values is not in the thread's descriptor";
+}
+
+size_t tam_libc_stack_overhead(void)
+{
+    return 0;
+}
+
+bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
+{
+    const struct descriptor *thread = descriptor_of(handle);
+    if (!thread->stack_high)
+        return false;
+    *stack = (struct tam_stack_bounds){thread->stack_high - thread->stack_bytes, thread->stack_high,
+                                       thread->guard_bytes > 0};
+    return true;
+}
+
+bool tam_libc_lists_running_threads(void)
+{
+    return true;
+}
+
+bool tam_libc_lists_finished_threads(void)
+{
+    return false;
+}
+
+bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
+{
+    struct tam_cycle_check cycle = {0};
+    pthread_t self = pthread_self();
+    pthread_t handle = __atomic_load_n(&links_of(self)->next, __ATOMIC_ACQUIRE);
+    while (handle != self) {
+        struct links links;
+        struct descriptor thread;
+        if (tam_thread_is_alive(tam_thread_by_handle(handle)))
+            links.next = __atomic_load_n(&links_of(handle)->next, __ATOMIC_ACQUIRE);
+        else if (!tam_peek(&links, links_of(handle), sizeof links) ||
+                 !tam_peek(&thread, descriptor_of(handle), sizeof thread) ||
+                 !found(handle, thread.id))
+            return false;
+        if (tam_walks_in_circles(&cycle, handle))
+            return false;
+        handle = links.next;
+    }
+    return true;
+}
+
+bool tam_libc_may_await_join(pthread_t handle)
+{
+    // A join unmaps the descriptor, whose first word is its own address.
+    pthread_t self;
+    return tam_peek(&self, handle, sizeof(tam_word)) && self == handle;
+}
+
+void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle)
+{
+    const struct descriptor *thread = descriptor_of(handle);
+    tam_report(visit, TAM_ROOT_KEY, &thread->result, &thread->result + 1);
+    if (thread->key_values)
+        tam_report(visit, TAM_ROOT_KEY, thread->key_values, thread->key_values + PTHREAD_KEYS_MAX);
+}
+
+void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
+{
+    void *const *result = &descriptor_of(handle)->result;
+    tam_report_copy(visit, TAM_ROOT_KEY, result, result + 1);
+}
+
+uintptr_t tam_libc_hidden_context_exit(void)
+{
+    return 0;
+}
+
+void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+                                     void (*on_longjmp)(void *))
+{
+    (void)on_longjmp;
+    return function(argument);
+}
+
+typedef int thread_creator(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+// Visible only in a static link, where the reference to thrd_create brings it in.
+extern thread_creator static_creator __asm__("__pthread_create") __attribute__((weak)) TAM_HIDDEN;
+__attribute__((used)) static __typeof__(thrd_create) *const brings_in_creator = thrd_create;
+
+int tam_libc_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*function)(void *), void *argument)
+{
+    static thread_creator *found;
+    thread_creator *create =
+        static_creator ? static_creator : __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (!create) {
+        create = (thread_creator *)dlsym(dlopen("libc.so", RTLD_LAZY), "pthread_create");
+        __atomic_store_n(&found, create, __ATOMIC_RELAXED);
+    }
+    return create ? create(handle, attributes, function, argument) : EAGAIN;
+}
+
+// Stands in for musl's, because only a record leads to the result of a thread that has finished.
+__attribute__((visibility("default"))) int pthread_create(pthread_t *handle,
+                                                          const pthread_attr_t *attributes,
+                                                          void *(*function)(void *), void *argument)
+{
+    return tam_launch_thread(handle, attributes, function, argument, false);
+}

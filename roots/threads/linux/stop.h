@@ -1,0 +1,26 @@
+// Holding every other thread still. All of it needs the collector lock.
+#pragma once
+
+#include "roots/threads/thread.h"
+
+#include <gc.h>
+
+// Told of each thread that a stop has parked, and again when it is released. May be NULL.
+extern TAM_HIDDEN GC_on_thread_event_proc tam_on_thread_event;
+
+// What a stop needs besides the threads. Either step may be NULL.
+struct tam_stop_steps {
+    bool (*prepare)(void); // With the world running. Failure is final.
+    bool (*confirm)(void); // With the world stopped. Failure leads to another attempt.
+};
+
+// Returns false, with all threads running, if it fails for good.
+bool tam_threads_stop(struct tam_stop_steps steps);
+void tam_threads_resume(void);
+
+// Sleeps a moment if a stop has only just ended. Otherwise a loop of collections would catch the
+// threads again before they had run at all, or had a turn at the locks. Needs no lock.
+void tam_let_threads_run(void);
+
+// Adds a thread to the stop in progress. Returns false if it turns out to be gone.
+bool tam_thread_hold(struct tam_thread *thread);

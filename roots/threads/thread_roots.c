@@ -1,0 +1,82 @@
+#include "roots/threads/thread_roots.h"
+
+#include "gc/heap/extent.h"
+#include "roots/stacks/stack.h"
+#include "roots/threads/linux/context.h"
+#include "roots/threads/linux/libc.h"
+
+typedef void part_reporter(const struct tam_visit *visit, const struct tam_thread *thread);
+
+static void report_registers(const struct tam_visit *visit, const struct tam_thread *thread)
+{
+    const ucontext_t *context = tam_thread_context(thread);
+    if (!context) {
+        // The others are on the stack, which may itself be an object.
+        tam_report(visit, TAM_ROOT_REGISTERS, &thread->saved_sp, &thread->saved_sp + 1);
+        return;
+    }
+    const stack_t *altstack = &context->uc_stack;
+    const char *frame_end = tam_context_sp(context);
+    if (tam_altstack_contains(altstack, context) && !tam_altstack_contains(altstack, frame_end))
+        frame_end = (const char *)altstack->ss_sp + altstack->ss_size;
+    tam_context_report(visit, context, frame_end);
+}
+
+static void report_keys(const struct tam_visit *visit, const struct tam_thread *thread)
+{
+    tam_libc_report_keys(visit, thread->handle);
+}
+
+static bool reaches_object(uintptr_t word)
+{
+    char *begin;
+    char *end;
+    return word != 0 && (tam_heap_extent((const void *)word, &begin, &end) ||
+                         tam_heap_extent((const void *)(word - 1), &begin, &end));
+}
+
+static void summarise(const struct tam_root *root, void *context)
+{
+    struct tam_summary *summary = context;
+    for (const tam_word *word = root->begin; word < (const tam_word *)root->end; word++) {
+        if (!reaches_object(*word))
+            continue;
+        if (summary->count < TAM_COUNT(summary->words))
+            summary->words[summary->count++] = *word;
+        else
+            summary->status = TAM_SUMMARY_TOO_LONG;
+    }
+}
+
+// Nothing changes a parked thread's registers or keys, and they come to several KiB. For one that
+// will stay parked over many collections, it pays to pick out the pointers once.
+static void report_part(const struct tam_visit *visit, const struct tam_thread *thread,
+                        part_reporter *report, enum tam_root_sort sort, struct tam_summary *summary)
+{
+    bool stays_parked = tam_thread_context(thread) && thread->lingers && !thread->fake_stack;
+    if (stays_parked && summary->status == TAM_SUMMARY_STALE) {
+        *summary = (struct tam_summary){.status = TAM_SUMMARY_VALID};
+        report(&(struct tam_visit){.visitor = summarise, .context = summary}, thread);
+    }
+    if (stays_parked && summary->status == TAM_SUMMARY_VALID)
+        tam_report(visit, sort, summary->words, summary->words + summary->count);
+    else
+        report(visit, thread);
+}
+
+bool tam_thread_report(const struct tam_visit *visit, struct tam_thread *thread)
+{
+    if (thread->internal)
+        return true;
+    struct tam_visit in_thread = *visit;
+    in_thread.thread_id = thread->id;
+    in_thread.fake_stack = thread->fake_stack;
+    report_part(&in_thread, thread, report_registers, TAM_ROOT_REGISTERS, &thread->registers);
+    if (!tam_stacks_report(&in_thread, thread))
+        return false;
+    if (!thread->handle)
+        return true;
+    in_thread.fake_stack = NULL;
+    report_part(&in_thread, thread, report_keys, TAM_ROOT_KEY, &thread->key_values);
+    return tam_tls_report(&in_thread, thread);
+}
