@@ -4,6 +4,7 @@
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "roots/stacks/coroutine.h"
+#include "roots/stacks/linux/entry_frame.h"
 #include "roots/stacks/linux/mappings.h"
 #include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/context.h"
@@ -111,21 +112,6 @@ static void report_whole_own_stack(const struct scan *scan)
         tam_report_copy(scan->visit, TAM_ROOT_STACK, begin, own->high);
 }
 
-// If makecontext was given a local array for a stack, frames below that array may be live.
-static bool holds_inner_stack(const char *begin, const char *end)
-{
-    uintptr_t hidden = tam_libc_hidden_context_exit();
-    uintptr_t at = tam_align_up((uintptr_t)begin, sizeof(tam_word));
-    for (; hidden && at && at < (uintptr_t)end; at += sizeof(tam_word)) {
-        uintptr_t complement = ~*(const tam_word *)at;
-        // Keeps the plain address out of registers, from where it could reach a stack.
-        __asm__("" : "+r"(complement));
-        if (complement == hidden)
-            return true;
-    }
-    return false;
-}
-
 static char *without_red_zone(char *sp, char *low)
 {
     return (char *)tam_max((uintptr_t)sp - tam_red_zone_bytes, (uintptr_t)low);
@@ -176,7 +162,8 @@ static void report_plain_stack(const struct scan *scan, char *sp, char *begin)
     }
     if (!is_on_own_stack(scan->thread, begin))
         begin = own->low;
-    if (scan->corrected_sp || holds_inner_stack(begin, own->high))
+    // If makecontext was given a local array for a stack, frames below that array may be live.
+    if (scan->corrected_sp || tam_find_entry_frame(begin, own->high))
         report_whole_own_stack(scan);
     else
         tam_report_frames(scan->visit, TAM_ROOT_STACK, begin, own->high);

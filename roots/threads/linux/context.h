@@ -15,8 +15,6 @@ char *tam_thread_pointer(void);
 
 char *tam_context_sp(const ucontext_t *context);
 char *tam_context_pc(const ucontext_t *context);
-// Where the function that is about to start in this context will return to.
-uintptr_t tam_context_return_address(const ucontext_t *context);
 // The general registers, as an array.
 const tam_word *tam_context_registers(const ucontext_t *context, size_t *count);
 

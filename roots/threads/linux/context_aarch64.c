@@ -9,7 +9,7 @@ struct record {
 };
 
 // Says that more records follow the context.
-enum { OVERFLOW_MAGIC = 0x45585401, SYSCALL_NUMBER_REGISTER = 8, LINK_REGISTER = 30 };
+enum { OVERFLOW_MAGIC = 0x45585401, SYSCALL_NUMBER_REGISTER = 8 };
 
 static const uint32_t syscall_instruction = 0xd4000001;
 
@@ -29,11 +29,6 @@ char *tam_context_sp(const ucontext_t *context)
 char *tam_context_pc(const ucontext_t *context)
 {
     return (char *)context->uc_mcontext.pc;
-}
-
-uintptr_t tam_context_return_address(const ucontext_t *context)
-{
-    return context->uc_mcontext.regs[LINK_REGISTER];
 }
 
 const tam_word *tam_context_registers(const ucontext_t *context, size_t *count)

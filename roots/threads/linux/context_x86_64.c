@@ -43,11 +43,6 @@ char *tam_context_pc(const ucontext_t *context)
     return (char *)context->uc_mcontext.gregs[REG_RIP];
 }
 
-uintptr_t tam_context_return_address(const ucontext_t *context)
-{
-    return *(const tam_word *)tam_context_sp(context);
-}
-
 const tam_word *tam_context_registers(const ucontext_t *context, size_t *count)
 {
     *count = REG_RSP + 1;

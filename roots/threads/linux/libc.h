@@ -38,9 +38,6 @@ void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle);
 // Start argument and result of a thread that is not running.
 void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
 
-// Where makecontext lets its function return to, as a hidden pointer; 0 if there is no makecontext.
-uintptr_t tam_libc_hidden_context_exit(void);
-
 // Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
 void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *));

@@ -6,8 +6,6 @@
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/glibc.h"
 
-#include <string.h>
-
 // The first 32 keys are in the descriptor, followed by a table of blocks whose first entry points
 // back at them. The result, the start argument and the stack's bounds come after the table.
 enum { KEY_BLOCK_BYTES = 512, KEY_BLOCKS = 32, MOST_DESCRIPTOR_BYTES = 2560, TAIL_WORDS = 24 };
@@ -159,24 +157,6 @@ void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
 {
     const tam_word *tail = key_table(handle) + KEY_BLOCKS;
     tam_report_copy(visit, TAM_ROOT_KEY, tail, tail + TAIL_WORDS);
-}
-
-static void never_run(void)
-{
-}
-
-uintptr_t tam_libc_hidden_context_exit(void)
-{
-    static uintptr_t hidden;
-    if (hidden)
-        return hidden;
-    tam_word stack[32] = {0};
-    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
-    makecontext(&context, never_run, 0);
-    hidden = ~tam_context_return_address(&context);
-    explicit_bzero(stack, sizeof stack);
-    explicit_bzero(&context, sizeof context);
-    return hidden;
 }
 
 static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)

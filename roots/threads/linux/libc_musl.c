@@ -127,11 +127,6 @@ void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
     tam_report_copy(visit, TAM_ROOT_KEY, result, result + 1);
 }
 
-uintptr_t tam_libc_hidden_context_exit(void)
-{
-    return 0;
-}
-
 void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *))
 {

@@ -1,0 +1,42 @@
+#include "roots/stacks/linux/entry_frame.h"
+
+#include <string.h>
+
+// musl has none unless the program brings libucontext, and a static link has it only if it is used.
+#pragma weak makecontext
+
+static void never_run(void)
+{
+}
+
+// Negated, since the plain address would pass for an entry frame on any stack that it reached.
+static uintptr_t negated_return_address(void)
+{
+    static uintptr_t negated;
+    if (negated)
+        return negated;
+    tam_word stack[32] = {0};
+    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    makecontext(&context, never_run, 0);
+    negated = -tam_entry_return_address(&context);
+    explicit_bzero(stack, sizeof stack);
+    explicit_bzero(&context, sizeof context);
+    return negated;
+}
+
+const tam_word *tam_find_entry_frame(const void *begin, const void *end)
+{
+    if (!makecontext)
+        return NULL;
+    uintptr_t negated = negated_return_address();
+    uintptr_t mask = tam_return_address_mask();
+    size_t bytes = tam_entry_return_bytes;
+    const tam_word *word = (const tam_word *)tam_align_up((uintptr_t)begin, sizeof *word);
+    for (; word + 1 <= (const tam_word *)end; word++) {
+        // Keeps the compiler from working out the plain address.
+        __asm__("" : "+r"(negated));
+        if ((*word & mask) + negated < bytes)
+            return word;
+    }
+    return NULL;
+}
