@@ -3,7 +3,7 @@
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config)
 test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc
-    gdb valgrind)
+    gdb valgrind spin)
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
