@@ -9,7 +9,8 @@
 
 #define LIMIT (16 * MIB)
 
-static char warning[200];
+// It is also what the callback gives out, even to GC_memalign.
+static _Alignas(64) char warning[200];
 
 static void note_warning(char *format, GC_word argument)
 {

@@ -172,7 +172,7 @@ Test(slices, an_empty_one_at_the_end_of_an_unpadded_block_leaves_the_next_block_
     GC_set_all_interior_pointers(0);
     char *first = GC_malloc(32);
     char *second = memset(GC_malloc(32), 'x', 32);
-    cr_assert_eq(first + 32, second);
+    cr_assert_eq(GC_HIDE_POINTER(first + 32), GC_HIDE_POINTER(second));
     char *grown = tamis_append(first + 32, 0, "new", 4, TAMIS_COLLECTABLE);
     cr_assert_str_eq(grown, "new");
     cr_assert_eq(second[0], 'x');
