@@ -5,6 +5,7 @@
 #include "gc/os/lock.h"
 #include "gc/policy/schedule.h"
 #include "gc/process/init.h"
+#include "gc/process/requirement.h"
 
 #include <gc/tamis_memory.h>
 
@@ -38,6 +39,12 @@ void GC_set_pages_executable(int executable)
 }
 
 TAM_GETTER(int, pages_executable, tam_space.executable)
+
+void tamis_require_collection(void)
+{
+    tam_ensure_initialized();
+    tam_require_collection();
+}
 
 void tamis_set_soft_limit(size_t bytes)
 {

@@ -3,6 +3,7 @@
 #include "gc/alloc/cache.h"
 #include "gc/alloc/ledger.h"
 #include "gc/mark/workers.h"
+#include "gc/os/limits.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
 #include "gc/os/system.h"
@@ -77,6 +78,7 @@ static void apply_young_mode(void)
 void tam_environment_apply(void)
 {
     apply_log();
+    tam_os_choose_group();
     apply_sizes();
     apply_markers();
     apply_young_mode();

@@ -8,6 +8,7 @@
 #include "gc/policy/schedule.h"
 #include "gc/process/environment.h"
 #include "gc/process/fork.h"
+#include "gc/process/requirement.h"
 
 #include <errno.h>
 
@@ -35,7 +36,9 @@ void tam_initialize(void)
 {
     int saved_errno = errno;
     // Outside the lock, which a thread that forks takes while it holds libc's list of handlers.
-    if (initialize_once())
+    if (initialize_once()) {
         tam_fork_install_handlers();
+        tam_requirement_apply_setting();
+    }
     errno = saved_errno;
 }

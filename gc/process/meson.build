@@ -2,4 +2,5 @@ sources += files(
   'environment.c',
   'fork.c',
   'init.c',
+  'requirement.c',
 )

@@ -8,6 +8,11 @@
 extern "C" {
 #endif
 
+/* Starts the collector, and aborts with a message unless it can stop every thread and find every
+   root. Without this call, a process in which it cannot gets a warning and a heap that only grows.
+   GC_disable makes no difference. Call it early, with the collector's lock not held. */
+GC_API void tamis_require_collection(void);
+
 /* Collects more often, and gives memory back sooner, to keep the heap and the outside memory below
    this many bytes. Live data may pass it: no allocation fails because of it. 0 means no limit. */
 GC_API void tamis_set_soft_limit(size_t bytes);
