@@ -6,7 +6,6 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -14,7 +13,7 @@ from statistics import median
 HERE = Path(__file__).resolve().parent
 TIMEOUT_S = 600
 LEAST_SAMPLE_S = 0.3  # Short workloads get more pairs, until Boehm's runs add up to this.
-MEMORY_FLOOR_MIB = 12  # Smaller peaks count as this, so that tiny heaps do not decide the mean.
+MARKERS = {"BENCH_START_MARKERS": "1"}  # For probe.c.
 
 
 class Failure(Exception):
@@ -36,14 +35,14 @@ class Conditions:
     tamis_settings: dict[str, str] = field(default_factory=dict)
     one_core: bool = False
     boehm_at_its_best: bool = False
+    also_with_markers: bool = False  # Each pair gets a third run, of Boehm with its markers.
+    time_collections: bool = False
 
 
 @dataclass(frozen=True)
 class Run:
-    wall_s: float
-    cpu_s: float
-    peak_mib: float
-    pause_ms: float
+    # wall_s, cpu_s and peak_mib, and each line `NAME_ms VALUE` that the program put on stderr.
+    measures: dict[str, float]
     output: str
 
 
@@ -51,16 +50,13 @@ class Run:
 class Figure:
     tamis: float
     boehm: float
-    ratio: float  # Tamis over Boehm, so that less is better; 0 if there is none.
+    ratio: float  # Tamis over Boehm, so that less is better.
 
 
 @dataclass(frozen=True)
 class Result:
     name: str
-    wall: Figure
-    cpu: Figure
-    memory: Figure
-    pause: Figure
+    figures: dict[str, Figure]  # By measure; those beside Boehm's markers start with `markers_`.
 
 
 def show_progress(text: str) -> None:
@@ -97,7 +93,11 @@ def prepare(source: Path, setup: Setup) -> list[str]:
         return build(source.stem, [source, HERE / "probe.c"], setup)
     folder = setup.work / source.stem
     if not (folder / "prepared").exists():
-        call([str(source), "prepare", str(folder)], {})
+        collector = {
+            "BENCH_INCLUDE": str(setup.prefix / "include"),
+            "BENCH_LIBRARY": str(setup.peer / "libgc.so.1"),
+        }
+        call([str(source), "prepare", str(folder)], collector)
         (folder / "prepared").touch()
     return [str(source), "run", str(folder)]
 
@@ -115,13 +115,21 @@ def run(command: list[str], library: Path, settings: dict[str, str], setup: Setu
         ["time", "-f%M", f"-o{peak}", *command], settings | {"LD_LIBRARY_PATH": str(library)}
     )
     wall, cpu = time.perf_counter() - began, children_cpu_s() - cpu_before
-    # A workload that times its own requests knows better than the probe.
-    pause = re.search(r"pause_ms (\S+)", done.stderr) or re.search(
-        r"collection_ms (\S+)", done.stderr
-    )
-    return Run(
-        wall, cpu, int(peak.read_text()) / 1024, float(pause[1]) if pause else 0, done.stdout
-    )
+    measures = {"wall_s": wall, "cpu_s": cpu, "peak_mib": int(peak.read_text()) / 1024}
+    for name, value in re.findall(r"^(\w+_ms) ([\d.]+)$", done.stderr, re.MULTILINE):
+        measures[name] = float(value)
+    return Run(measures, done.stdout)
+
+
+def figures(ours: list[Run], theirs: list[Run], prefix: str = "") -> dict[str, Figure]:
+    """Medians of each measure that every run has."""
+    result = {}
+    for name in ours[0].measures:
+        tamis, boehm = ([run.measures.get(name, 0) for run in side] for side in (ours, theirs))
+        if all(tamis + boehm):
+            ratio = median(t / b for t, b in zip(tamis, boehm, strict=True))
+            result[prefix + name] = Figure(median(tamis), median(boehm), ratio)
+    return result
 
 
 def compare(source: Path, conditions: Conditions, setup: Setup, label: str) -> Result:
@@ -129,29 +137,26 @@ def compare(source: Path, conditions: Conditions, setup: Setup, label: str) -> R
     command = prepare(source, setup)
     if conditions.one_core:
         command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *command]
+    if conditions.time_collections:
+        command = ["env", "BENCH_TIME_COLLECTIONS=1", *command]
 
-    pairs: list[tuple[Run, Run]] = []
-    while len(pairs) < setup.pairs or sum(boehm.wall_s for _, boehm in pairs) < LEAST_SAMPLE_S:
-        show_progress(f"{label}: pair {len(pairs) + 1} of {max(setup.pairs, len(pairs) + 1)}")
-        tamis = run(command, setup.prefix / "lib", conditions.tamis_settings, setup)
-        best = {"BENCH_START_MARKERS": "1", "GC_INITIAL_HEAP_SIZE": f"{tamis.peak_mib:.0f}M"}
-        boehm = run(command, setup.peer, best if conditions.boehm_at_its_best else {}, setup)
-        if tamis.output != boehm.output:
-            raise Failure(f"Tamis printed {tamis.output!r} and Boehm {boehm.output!r}")
-        pairs.append((tamis, boehm))
+    tamis: list[Run] = []
+    boehm: list[Run] = []
+    with_markers: list[Run] = []
+    while len(tamis) < setup.pairs or sum(r.measures["wall_s"] for r in boehm) < LEAST_SAMPLE_S:
+        show_progress(f"{label}: pair {len(tamis) + 1} of {max(setup.pairs, len(tamis) + 1)}")
+        ours = run(command, setup.prefix / "lib", conditions.tamis_settings, setup)
+        tamis.append(ours)
+        best = MARKERS | {"GC_INITIAL_HEAP_SIZE": f"{ours.measures['peak_mib']:.0f}M"}
+        boehm.append(run(command, setup.peer, best if conditions.boehm_at_its_best else {}, setup))
+        if conditions.also_with_markers:
+            with_markers.append(run(command, setup.peer, MARKERS, setup))
+        for theirs in boehm + with_markers:
+            if ours.output != theirs.output:
+                raise Failure(f"Tamis printed {ours.output!r} and Boehm {theirs.output!r}")
 
-    def figure(value: Callable[[Run], float], floor: float = 0) -> Figure:
-        values = [(value(tamis), value(boehm)) for tamis, boehm in pairs]
-        ratios = [max(t, floor) / max(b, floor) if t and b else 0 for t, b in values]
-        return Figure(median(t for t, _ in values), median(b for _, b in values), median(ratios))
-
-    return Result(
-        source.stem,
-        wall=figure(lambda r: r.wall_s),
-        cpu=figure(lambda r: r.cpu_s),
-        memory=figure(lambda r: r.peak_mib, MEMORY_FLOOR_MIB),
-        pause=figure(lambda r: r.pause_ms),
-    )
+    beside_markers = figures(tamis, with_markers, "markers_") if with_markers else {}
+    return Result(source.stem, figures(tamis, boehm) | beside_markers)
 
 
 @dataclass(frozen=True)

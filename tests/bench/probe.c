@@ -1,5 +1,5 @@
-// Linked into each workload, on either collector. It reports the longest collection at exit, and
-// starts the marker threads if BENCH_START_MARKERS is set.
+// Linked into each workload, on either collector. With BENCH_TIME_COLLECTIONS set, it reports the
+// longest collection at exit; with BENCH_START_MARKERS, it starts the marker threads.
 #include "collection_clock.h"
 
 #include <stdio.h>
@@ -7,7 +7,8 @@
 
 __attribute__((constructor)) static void begin(void)
 {
-    GC_set_on_collection_event(time_collections);
+    if (getenv("BENCH_TIME_COLLECTIONS"))
+        GC_set_on_collection_event(time_collections);
     if (getenv("BENCH_START_MARKERS")) {
         GC_INIT();
         GC_start_mark_threads();
@@ -16,5 +17,6 @@ __attribute__((constructor)) static void begin(void)
 
 __attribute__((destructor)) static void end(void)
 {
-    fprintf(stderr, "collection_ms %.3f\n", collections.longest_ms);
+    if (collections.longest_ms > 0)
+        fprintf(stderr, "collection_ms %.3f\n", collections.longest_ms);
 }

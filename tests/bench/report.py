@@ -1,50 +1,94 @@
 """Results as Markdown tables and as a chart."""
 
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from html import escape
 from math import ceil
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
-from measure import MEMORY_FLOOR_MIB, CallTime, Figure, Result
+from measure import CallTime, Result
 
-HEADING = (
-    "| Workload | Speed (wall time, s) | CPU speed (CPU time, s) "
-    "| Peak memory (MiB) | Longest pause (ms) |\n|---|---|---|---|---|"
-)
 LEGEND = (
     "Each cell is a ratio, then Tamis's figure / Boehm's. Speeds above 1 favour Tamis, and so do\n"
-    "memory and pauses below 1. Ratios are medians over pairs of runs; means are geometric.\n"
-    f"In a ratio, a peak below {MEMORY_FLOOR_MIB} MiB counts as {MEMORY_FLOOR_MIB}."
+    "memory and delays below 1. Ratios are medians over pairs of runs; means are geometric."
 )
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+    "mean": geometric_mean,
+    "median": median,
+    "worst": max,
+}
 
 
-def cell(figure: Figure, digits: int, as_speed: bool = False) -> str:
-    if not figure.ratio:
-        return "-"
-    ratio = 1 / figure.ratio if as_speed else figure.ratio
-    return f"{ratio:.2f}x ({figure.tamis:.{digits}f} / {figure.boehm:.{digits}f})"
+@dataclass(frozen=True)
+class Column:
+    title: str
+    measure: str
+    as_speed: bool = False
 
+    def ratio(self, tamis_over_boehm: float) -> str:
+        if self.as_speed:
+            return f"{1 / tamis_over_boehm:.2f}x"
+        if tamis_over_boehm < 0.1:
+            return f"1/{1 / tamis_over_boehm:.0f}"
+        return f"{tamis_over_boehm:.2f}x"
 
-def title_row(title: str) -> str:
-    return f"| **{title}** | | | | |"
-
-
-def row(result: Result) -> str:
-    cells = [cell(result.wall, 3, True), cell(result.cpu, 3, True)]
-    cells += [cell(result.memory, 0), cell(result.pause, 1)]
-    return f"| {result.name:17} | {' | '.join(f'{text:21}' for text in cells)} |"
-
-
-def mean_row(results: list[Result]) -> str:
-    def summary(figures: list[Figure], as_speed: bool = False) -> str:
-        ratios = [figure.ratio for figure in figures if figure.ratio]
-        if not ratios:
+    def cell(self, result: Result) -> str:
+        figure = result.figures.get(self.measure)
+        if not figure:
             return "-"
-        power = -1 if as_speed else 1
-        return f"**{geometric_mean(ratios) ** power:.2f}x** (worst {max(ratios) ** power:.2f})"
+        return f"{self.ratio(figure.ratio)} ({amount(figure.tamis)} / {amount(figure.boehm)})"
 
-    cells = [summary([r.wall for r in results], True), summary([r.cpu for r in results], True)]
-    cells += [summary([r.memory for r in results]), summary([r.pause for r in results])]
-    return f"| {'mean':17} | {' | '.join(cells)} |"
+    def summary(self, results: list[Result], summarize: Callable[[list[float]], float]) -> str:
+        ratios = [r.figures[self.measure].ratio for r in results if self.measure in r.figures]
+        return f"**{self.ratio(summarize(ratios))}**" if ratios else "-"
+
+
+SPEED = Column("Speed (wall time, s)", "wall_s", as_speed=True)
+CPU = Column("CPU speed (CPU time, s)", "cpu_s", as_speed=True)
+MEMORY = Column("Peak memory (MiB)", "peak_mib")
+COLLECTION = Column("Longest collection (ms)", "collection_ms")
+STALL = Column("Longest stall (ms)", "pause_ms")
+BESIDE_MARKERS = [
+    Column("Speed, Boehm's markers on", "markers_wall_s", as_speed=True),
+    Column("CPU speed, markers on", "markers_cpu_s", as_speed=True),
+]
+LATENCIES = [
+    Column("Median (ms)", "p50_ms"),
+    Column("99th percentile (ms)", "p99_ms"),
+    Column("99.9th percentile (ms)", "p999_ms"),
+    Column("Slowest (ms)", "pause_ms"),
+]
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
+
+
+def line(name: str, cells: list[str]) -> str:
+    return f"| {name:17} | {' | '.join(f'{text:21}' for text in cells)} |"
+
+
+def heading(columns: list[Column]) -> str:
+    return line("Workload", [c.title for c in columns]) + "\n|---|" + "---|" * len(columns)
+
+
+def row(result: Result, columns: list[Column]) -> str:
+    return line(result.name, [column.cell(result) for column in columns])
+
+
+def summary_rows(results: list[Result], columns: list[Column]) -> list[str]:
+    return [
+        line(f"**{name}**", [column.summary(results, summarize) for column in columns])
+        for name, summarize in SUMMARIES.items()
+        if len(results) > 1
+    ]
+
+
+def with_table(page: str, name: str, table: str) -> str | None:
+    """The page with `table` between `<!-- bench NAME -->` and `<!-- end -->`, if it has those."""
+    place = re.search(rf"<!-- bench {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
+    return page[: place.start(1)] + table + "\n" + page[place.end(1) :] if place else None
 
 
 def calls_table(times: list[CallTime]) -> list[str]:
@@ -84,9 +128,11 @@ def chart(groups: dict[str, list[Result]]) -> str:
             rows.append(y)
         y += line_height
 
+    speeds = [1 / result.figures[SPEED.measure].ratio for result in results]
+    memories = [result.figures[MEMORY.measure].ratio for result in results]
     for title, left, span, colour, values in (
-        ("Speed (more is better)", 150, 330, "#2a6fb0", [1 / r.wall.ratio for r in results]),
-        ("Peak memory (less is better)", 545, 165, "#c9822b", [r.memory.ratio for r in results]),
+        ("Speed (more is better)", 150, 330, "#2a6fb0", speeds),
+        ("Peak memory (less is better)", 545, 165, "#c9822b", memories),
     ):
         unit = span / (ceil(max(*values, 1) * 2) / 2)
         text(left, top - 16, title, 'font-weight="bold"')

@@ -1,5 +1,6 @@
 /* A server: a large table of entries, replaced at random, and garbage per request.
    Also prints the longest request, as the program itself sees it, to stderr. */
+#include "stall.h"
 #include "tree.h"
 
 enum { SLOTS = 1 << 20, REQUESTS = 3000000 };
@@ -27,19 +28,14 @@ int main(void)
     uint64_t seed = 2, sum = 0;
     for (int i = 0; i < SLOTS; i++)
         table[i] = entry_new(next_random(&seed));
-    double longest = 0, before = now_ms();
+    Stalls stalls = stalls_begin();
     for (int i = 0; i < REQUESTS; i++) {
         uint64_t key = next_random(&seed);
         sum += tree_count(tree_new(3)) + table[key % SLOTS]->body[0];
         if (i % 4 == 0)
             table[key % SLOTS] = entry_new(key);
-        if (i % 16 == 0) {
-            double after = now_ms();
-            if (after - before > longest)
-                longest = after - before;
-            before = after;
-        }
+        if (i % 16 == 0)
+            stalls_tick(&stalls);
     }
-    fprintf(stderr, "pause_ms %.2f\n", longest);
-    return report(sum);
+    return report_stalls(stalls, sum);
 }
