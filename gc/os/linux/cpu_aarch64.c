@@ -13,6 +13,7 @@ __asm__(".pushsection .text\n"
         ".p2align 2\n"
         "tam_call_on_stack:\n"
         "    .cfi_startproc\n"
+        "    hint 34\n" // "bti c", on which an indirect call must land. Any processor runs it.
         "    stp x29, x30, [sp, -16]!\n"
         "    .cfi_def_cfa_offset 16\n"
         "    .cfi_offset x29, -16\n"
