@@ -49,6 +49,7 @@ static void leave_gate(const struct tam_activity *outer)
     if (__atomic_sub_fetch(&gate, 1, __ATOMIC_RELEASE) == GATE_WANTED)
         tam_futex_wake(&gate, INT_MAX);
     tam_set_activity(outer);
+    tam_admit_signals();
 }
 
 static void shut_gate(void)
@@ -78,7 +79,7 @@ void tam_roots_init(void)
         tam_complain("nothing will be collected, because this C library's layout is unknown: %s",
                      fault);
     tam_modules_init();
-    tam_park_init();
+    tam_signals_init();
     struct tam_thread *self = tam_thread_self();
     if (self)
         self->registered = true;

@@ -53,6 +53,7 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 
 // Stops every other thread but the collector's own. Needs the collector lock. Returns false, with
 // all threads running, if some thread or root cannot be seen; then nothing may be collected.
+// The caller's signals, but those for faults, are held back until tam_roots_enter returns.
 bool tam_world_stop(void);
 void tam_world_resume(void);
 

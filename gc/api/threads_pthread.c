@@ -4,7 +4,7 @@
 #include "gc/mark/workers.h"
 #include "gc/process/init.h"
 #include "roots/threads/launch.h"
-#include "roots/threads/linux/park.h"
+#include "roots/threads/linux/signals.h"
 
 int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                       void *argument)

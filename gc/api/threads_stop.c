@@ -58,6 +58,7 @@ void GC_start_world_external(void)
 {
     tam_threads_resume();
     tam_unlock(&tam_collector_lock);
+    tam_admit_signals();
 }
 
 void GC_suspend_thread(GC_SUSPEND_THREAD_ID thread)

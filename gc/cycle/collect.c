@@ -23,7 +23,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 
 // Collections run on a stack of their own: the caller's may be tiny, and marking would litter it
 // with pointers for a later collection to find. Mark procedures get most of it.
@@ -41,8 +40,6 @@ struct request {
     GC_word number_seen;
     bool had_lock;
     bool finished;
-    bool holds_signals;
-    sigset_t old_mask;
     void (*look)(void *argument); // If set, this is no collection.
     void *argument;
 };
@@ -123,18 +120,6 @@ static bool collect_while_stopped(const struct request *request, struct tam_repo
     return true;
 }
 
-// A handler on this thread could move a pointer behind the markers' backs. Signals for faults stay
-// open, because the kernel ends a process that blocks one.
-static void hold_back_signals(sigset_t *old_mask)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    sigset_t signals;
-    sigfillset(&signals);
-    for (size_t i = 0; i < TAM_COUNT(faults); i++)
-        sigdelset(&signals, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &signals, old_mask);
-}
-
 static bool stop_and_collect(struct request *request, struct tam_report *report)
 {
     announce(GC_EVENT_PRE_STOP_WORLD);
@@ -143,8 +128,6 @@ static bool stop_and_collect(struct request *request, struct tam_report *report)
         tam_root_scan_skip();
         return false;
     }
-    hold_back_signals(&request->old_mask);
-    request->holds_signals = true;
     announce(GC_EVENT_POST_STOP_WORLD);
     bool finished = collect_while_stopped(request, report);
     announce(GC_EVENT_PRE_START_WORLD);
@@ -246,9 +229,6 @@ static void serve(struct request *request, bool with_helpers)
         TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
     }
     pthread_setcancelstate(cancel_state, NULL);
-    // With no lock held, since a handler may exit or jump away.
-    if (request->holds_signals)
-        pthread_sigmask(SIG_SETMASK, &request->old_mask, NULL);
     errno = saved_errno;
 }
 

@@ -3,7 +3,6 @@
 #include "gc/os/slab.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/linux/libc.h"
-#include "roots/threads/linux/park.h"
 
 #include <errno.h>
 

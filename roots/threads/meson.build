@@ -5,6 +5,7 @@ sources += files(
   'linux/discover.c',
   'linux/libc_' + libc + '.c',
   'linux/park.c',
+  'linux/signals.c',
   'linux/stop.c',
   'thread.c',
   'thread_roots.c',

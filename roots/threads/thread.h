@@ -11,6 +11,7 @@
 
 #include "gc/os/lock.h"
 #include "roots/threads/lifetime.h"
+#include "roots/threads/linux/signals.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -52,6 +53,7 @@ struct tam_thread {
     struct tam_thread *next;
     uint32_t state;
     int id;
+    struct tam_addressee addressee;
 
     // Set by the thread itself. They stay 0 for one that was made by a bare clone.
     pthread_t handle;

@@ -1,52 +1,20 @@
 #include "roots/threads/linux/park.h"
 
-#include "gc/os/settings.h"
 #include "gc/os/system.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 
 enum { FUTEX_WAIT = 0, FUTEX_WAIT_BITSET = 9, FUTEX_PRIVATE = 128, FUTEX_REALTIME = 256 };
-enum { KERNEL_SIGNALS = 64 };
-
-// Our signals claim to come from a timer, the only sort that execve discards: any other would kill
-// the new program. The mark goes where a timer has its count of overruns.
-#define SENDER_MARK (-0x74616d69)
 
 struct tam_parking tam_parking __attribute__((aligned(64)));
-int tam_stop_signal;
-
-static void (*displaced_handler)(int, siginfo_t *, void *);
-
-void tam_park_init(void)
-{
-    size_t signal = (size_t)tam_libc_signal;
-    tam_setting_count("TAMIS_STOP_SIGNAL", (size_t)SIGRTMIN, (size_t)SIGRTMAX, &signal);
-    __atomic_store_n(&tam_stop_signal, (int)signal, __ATOMIC_RELAXED);
-}
 
 void tam_park_reset(void)
 {
     tam_parking = (struct tam_parking){0};
-}
-
-void tam_omit_stop_signal(sigset_t *set)
-{
-    int signal = __atomic_load_n(&tam_stop_signal, __ATOMIC_RELAXED);
-    if (signal >= SIGRTMIN)
-        sigdelset(set, signal);
-}
-
-void tam_block_signals(sigset_t *old_mask)
-{
-    sigset_t all;
-    sigfillset(&all);
-    tam_omit_stop_signal(&all);
-    pthread_sigmask(SIG_BLOCK, &all, old_mask);
 }
 
 void tam_change_mode(struct tam_thread *self, uint32_t from, uint32_t to)
@@ -68,19 +36,6 @@ void tam_change_mode(struct tam_thread *self, uint32_t from, uint32_t to)
     }
 }
 
-static bool is_function(const struct tam_signal_action *action)
-{
-    return (uintptr_t)action->handler != (uintptr_t)SIG_DFL &&
-           (uintptr_t)action->handler != (uintptr_t)SIG_IGN;
-}
-
-static struct tam_signal_action action_for(int signal)
-{
-    struct tam_signal_action action = {0};
-    tam_syscall(SYS_rt_sigaction, signal, NULL, &action, sizeof action.mask);
-    return action;
-}
-
 // Bit n - 1 stands for signal n.
 static uint64_t signals_to_deliver(const ucontext_t *context)
 {
@@ -91,11 +46,12 @@ static uint64_t signals_to_deliver(const ucontext_t *context)
 
 static bool any_interrupts_calls(uint64_t signals)
 {
-    for (int signal = 1; signal <= KERNEL_SIGNALS; signal++, signals >>= 1) {
+    for (int signal = 1; signal <= TAM_KERNEL_SIGNALS; signal++, signals >>= 1) {
         if (!(signals & 1))
             continue;
-        struct tam_signal_action action = action_for(signal);
-        if (is_function(&action) && !(action.flags & SA_RESTART))
+        struct tam_signal_action action;
+        if (tam_exchange_action(signal, NULL, &action) && tam_action_is_handler(&action) &&
+            !(action.flags & SA_RESTART))
             return true;
     }
     return false;
@@ -159,23 +115,16 @@ static bool recognise(struct tam_thread *thread)
     return true;
 }
 
-static void on_signal(int signal, siginfo_t *info, void *raw_context)
+static void on_signal(struct tam_addressee *addressee, ucontext_t *context)
 {
-    if (info->si_code != SI_TIMER || info->si_overrun != SENDER_MARK) {
-        void (*handler)(int, siginfo_t *, void *) =
-            __atomic_load_n(&displaced_handler, __ATOMIC_RELAXED);
-        if (handler)
-            handler(signal, info, raw_context);
-        return;
-    }
-    struct tam_thread *thread = info->si_value.sival_ptr;
+    struct tam_thread *thread =
+        (void *)((char *)addressee - offsetof(struct tam_thread, addressee));
     if (thread != tam_self && !recognise(thread))
         return;
     __atomic_store_n(&thread->silent_stops, 0, __ATOMIC_RELAXED);
     if (tam_thread_mode(thread) != TAM_RUNNING)
         return;
 
-    ucontext_t *context = raw_context;
     long call[6];
     bool lingers = __atomic_load_n(&tam_parking.slice_ns, __ATOMIC_RELAXED) > 0 &&
                    is_in_untimed_wait(context, call);
@@ -194,28 +143,8 @@ static void on_signal(int signal, siginfo_t *info, void *raw_context)
         tam_context_finish_syscall(context, result);
 }
 
-void tam_park_install_handler(void)
-{
-    struct tam_signal_action current = action_for(tam_stop_signal);
-    if (current.handler == on_signal)
-        return;
-    if (is_function(&current))
-        __atomic_store_n(&displaced_handler, current.handler, __ATOMIC_RELAXED);
-    // Blocking every signal keeps the program's handlers, and cancellation, off a parked thread.
-    struct tam_signal_action ours = {
-        .handler = on_signal, .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK, .mask = UINT64_MAX};
-    tam_set_signal_restorer(&ours);
-    tam_syscall(SYS_rt_sigaction, tam_stop_signal, &ours, NULL, sizeof ours.mask);
-}
-
 int tam_park_send_signal(struct tam_thread *thread)
 {
-    siginfo_t info;
-    memset(&info, 0, sizeof info);
-    info.si_signo = tam_stop_signal;
-    info.si_code = SI_TIMER;
-    info.si_overrun = SENDER_MARK;
-    info.si_value.sival_ptr = thread;
-    return (int)-tam_syscall(SYS_rt_tgsigqueueinfo, tam_process_id, thread->id, tam_stop_signal,
-                             &info);
+    thread->addressee.on_signal = on_signal;
+    return tam_send_stop_signal(tam_process_id, thread->id, &thread->addressee);
 }

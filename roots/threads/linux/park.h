@@ -18,19 +18,10 @@ extern TAM_HIDDEN struct tam_parking {
     uint64_t linger_until;
 } tam_parking;
 
-extern TAM_HIDDEN int tam_stop_signal;
-
-void tam_park_init(void);
 // In the child of a fork.
 void tam_park_reset(void);
-// Call before sending the signal: libc replaces the handler now and then.
-void tam_park_install_handler(void);
 // Returns 0 or an error number.
 int tam_park_send_signal(struct tam_thread *thread);
-
-void tam_omit_stop_signal(sigset_t *set);
-// Blocks all the others.
-void tam_block_signals(sigset_t *old_mask);
 
 // Changes the calling thread's mode, once it is neither held nor suspended.
 void tam_change_mode(struct tam_thread *self, uint32_t from, uint32_t to);

@@ -90,10 +90,8 @@ static void give_up_on(struct tam_thread *thread)
 
 static bool send_signal(struct tam_thread *thread)
 {
-    if (!handler_checked)
-        tam_park_install_handler();
-    handler_checked = true;
-    int error = tam_park_send_signal(thread);
+    handler_checked = handler_checked || tam_install_stop_handler();
+    int error = handler_checked ? tam_park_send_signal(thread) : EPERM;
     thread->signal_unsent = error != 0;
     if (error == ESRCH)
         give_up_on(thread);
@@ -252,7 +250,7 @@ bool tam_threads_stop(struct tam_stop_steps steps)
         if (attempt > 0)
             sleep_for(TAM_NS_PER_MS);
         tam_let_threads_run();
-        if (steps.prepare && !steps.prepare())
+        if ((steps.prepare && !steps.prepare()) || !tam_hold_back_signals())
             return false;
         tam_lock(&tam_threads_lock);
         outcome = hold_all(FIRST_PATIENCE << attempt);
@@ -261,6 +259,7 @@ bool tam_threads_stop(struct tam_stop_steps steps)
             return true;
         }
         release_all();
+        tam_admit_signals(); // A silent thread may be waiting for a handler on this one.
     }
     warn_of_silent_thread();
     return false;
@@ -270,4 +269,5 @@ void tam_threads_resume(void)
 {
     announce(GC_EVENT_THREAD_UNSUSPENDED);
     release_all();
+    tam_admit_stop_signal();
 }

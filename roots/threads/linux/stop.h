@@ -14,7 +14,8 @@ struct tam_stop_steps {
     bool (*confirm)(void); // With the world stopped. Failure leads to another attempt.
 };
 
-// Returns false, with all threads running, if it fails for good.
+// Returns false, with all threads running, if it fails for good. Otherwise the caller's signals
+// wait until it calls tam_admit_signals, which it should do with no lock held.
 bool tam_threads_stop(struct tam_stop_steps steps);
 void tam_threads_resume(void);
 
