@@ -4,8 +4,7 @@
 #include "roots/stacks/linux/mappings.h"
 #include "roots/stacks/linux/peek.h"
 
-// No page is smaller, so an aligned piece is either all readable or not at all.
-enum { PIECE_BYTES = 4096 };
+#define PIECE_BYTES (32 * TAM_KIB)
 
 void *tam_surviving_fake_stack(void *fake_stack)
 {
@@ -52,19 +51,35 @@ void tam_report_frames(const struct tam_visit *visit, enum tam_root_sort sort, c
     report_fake_frames(visit, sort, begin, end);
 }
 
+const char *tam_report_readable(const struct tam_visit *visit, enum tam_root_sort sort,
+                                const void *begin, const void *end)
+{
+    tam_word copy[PIECE_BYTES / sizeof(tam_word)];
+    const char *at = (const char *)tam_align_up((uintptr_t)begin, sizeof *copy);
+    const char *limit = (const char *)tam_align_down((uintptr_t)end, sizeof *copy);
+    while (at < limit) {
+        size_t wanted = tam_min((size_t)(limit - at), sizeof copy);
+        size_t bytes = tam_peek_some(copy, at, wanted);
+        tam_report_copied(visit, sort, copy, bytes, at);
+        report_fake_frames(visit, sort, copy, (char *)copy + bytes);
+        at += bytes;
+        if (bytes < wanted)
+            return at;
+    }
+    return end;
+}
+
 void tam_report_copy(const struct tam_visit *visit, enum tam_root_sort sort, const void *begin,
                      const void *end)
 {
-    tam_word copy[PIECE_BYTES / sizeof(tam_word)];
-    uintptr_t limit = tam_align_down((uintptr_t)end, sizeof *copy);
-    for (uintptr_t at = tam_align_up((uintptr_t)begin, sizeof *copy); at < limit;) {
-        size_t bytes = tam_min(limit - at, PIECE_BYTES - at % PIECE_BYTES);
-        if (tam_peek(copy, (const void *)at, bytes)) {
-            deliver(visit, sort, copy, (char *)copy + bytes, (const void *)at);
-            report_fake_frames(visit, sort, copy, (char *)copy + bytes);
-        }
-        at += bytes;
-    }
+    while (begin < end && (begin = tam_report_readable(visit, sort, begin, end)) < end)
+        begin = (const char *)tam_align_up((uintptr_t)begin + 1, tam_os_page_size());
+}
+
+void tam_report_copied(const struct tam_visit *visit, enum tam_root_sort sort, const void *copy,
+                       size_t bytes, const void *original)
+{
+    deliver(visit, sort, copy, (const char *)copy + bytes, original);
 }
 
 void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,

@@ -22,6 +22,12 @@ tam_reporter tam_report;
 tam_reporter tam_report_frames;
 // For memory that may be unreadable in places, or be unmapped before marking gets to it.
 tam_reporter tam_report_copy;
+// The same up to the first unreadable page. Returns how far it got.
+const char *tam_report_readable(const struct tam_visit *visit, enum tam_root_sort sort,
+                                const void *begin, const void *end);
+// For a copy that the caller has made.
+void tam_report_copied(const struct tam_visit *visit, enum tam_root_sort sort, const void *copy,
+                       size_t bytes, const void *original);
 
 // Passes on only those pages of anonymous memory that have ever been touched.
 void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,

@@ -5,6 +5,7 @@
 #include "roots/modules/ranges.h"
 #include "roots/stacks/coroutine.h"
 #include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/linux/peek.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
@@ -127,11 +128,13 @@ bool tam_world_stop(void)
         !tam_threads_stop((struct tam_stop_steps){find_modules, find_tls}))
         return false;
     drop_roots_of_the_dead();
+    tam_peek_begin_series();
     return true;
 }
 
 void tam_world_resume(void)
 {
+    tam_peek_end_series();
     tam_mappings_forget();
     tam_threads_resume();
 }

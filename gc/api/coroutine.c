@@ -7,6 +7,7 @@
 #include "gc/process/init.h"
 #include "roots/stacks/coroutine.h"
 #include "roots/stacks/coroutine_memory.h"
+#include "roots/stacks/coroutine_meter.h"
 #include "roots/threads/activity.h"
 
 #include <errno.h>
@@ -28,9 +29,18 @@ static tamis_stack *refuse(int error)
     return NULL;
 }
 
-static void refund_page(void)
+// Only a collection frees an owned stack, so the memory that such stacks use brings one nearer:
+// what the others turn out to have touched, and a first page for the new one.
+static void charge_for_new_stack(size_t bytes)
 {
-    tam_schedule_drop_outside(tam_os_page_size());
+    tam_lock(&tam_collector_lock);
+    tam_coroutine_refund = tam_schedule_drop_outside;
+    // Before any collection, which would refund it.
+    size_t touched = tam_coroutines_measure(bytes);
+    tam_schedule.outside += touched;
+    tam_schedule_spend(touched);
+    tam_unlock(&tam_collector_lock);
+    tamis_outside_add(tam_os_page_size());
 }
 
 tamis_stack *tamis_stack_new(size_t bytes, const void *owner)
@@ -38,15 +48,14 @@ tamis_stack *tamis_stack_new(size_t bytes, const void *owner)
     tam_ensure_initialized();
     if (bytes > TAM_LARGEST_STACK || !find_owner(&owner))
         return refuse(EINVAL);
-    // Only a collection frees an owned stack, so the page that it will use brings one nearer.
     if (owner)
-        tamis_outside_add(tam_os_page_size());
+        charge_for_new_stack(bytes);
     TAM_LOCK_SCOPE();
     tamis_stack *stack = tam_coroutine_new(bytes, owner);
     if (owner && stack)
-        stack->on_free = refund_page;
+        stack->charged_bytes = tam_os_page_size();
     else if (owner)
-        refund_page();
+        tam_schedule_drop_outside(tam_os_page_size());
     return stack ? stack : refuse(ENOMEM);
 }
 
@@ -82,6 +91,8 @@ int tamis_stack_set_owner(tamis_stack *stack, const void *owner)
     }
     TAM_LOCK_SCOPE();
     stack->owner = owner;
+    if (!owner)
+        tam_coroutine_cancel_charge(stack);
     return 0;
 }
 

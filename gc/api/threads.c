@@ -44,7 +44,8 @@ void GC_register_altstack(void *stack, GC_word stack_size, void *altstack, GC_wo
     TAM_LOCK_SCOPE();
     if (stack)
         *tam_declared_bottom(self) = (char *)stack + stack_size;
-    self->declared_altstack = (stack_t){.ss_sp = altstack, .ss_size = altstack ? altstack_size : 0};
+    // A signal stack is recognised by the frame that the kernel puts on it.
+    (void)altstack, (void)altstack_size;
 }
 
 int GC_get_stack_base(struct GC_stack_base *base)

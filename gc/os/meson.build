@@ -2,6 +2,8 @@ sources += files(
   'linux/cpu_' + arch + '.c',
   'linux/futex.c',
   'linux/limits.c',
+  'linux/lines.c',
+  'linux/maps.c',
   'linux/memory.c',
   'linux/system.c',
   'linux/write_tracking.c',

@@ -34,17 +34,11 @@ static struct tam_range **list_link(struct tam_range_set *set, uintptr_t begin)
     return below ? &below->next : &set->first;
 }
 
-bool tam_range_insert(struct tam_range_set *set, uintptr_t begin, uintptr_t end)
+void tam_range_link(struct tam_range_set *set, struct tam_range *range)
 {
+    uintptr_t begin = range->begin;
     struct tam_range **link = list_link(set, begin);
-    if (*link && (*link)->begin == begin) {
-        (*link)->end = tam_max((*link)->end, end);
-        return true;
-    }
-    struct tam_range *range = tam_slab_take(&nodes);
-    if (!range)
-        return false;
-    *range = (struct tam_range){.begin = begin, .end = end, .next = *link};
+    range->next = *link;
     *link = range;
 
     link = &set->root;
@@ -63,13 +57,11 @@ bool tam_range_insert(struct tam_range_set *set, uintptr_t begin, uintptr_t end)
     }
     *ends[LEFT] = NULL;
     *ends[RIGHT] = NULL;
-    return true;
 }
 
-struct tam_range *tam_range_erase(struct tam_range_set *set, struct tam_range *range)
+void tam_range_unlink(struct tam_range_set *set, struct tam_range *range)
 {
-    struct tam_range *next = range->next;
-    *list_link(set, range->begin) = next;
+    *list_link(set, range->begin) = range->next;
 
     struct tam_range **link = &set->root;
     while (*link && *link != range)
@@ -84,6 +76,27 @@ struct tam_range *tam_range_erase(struct tam_range_set *set, struct tam_range *r
         sides[side] = *link;
     }
     *link = sides[LEFT] ? sides[LEFT] : sides[RIGHT];
+}
+
+bool tam_range_insert(struct tam_range_set *set, uintptr_t begin, uintptr_t end)
+{
+    struct tam_range *range = tam_range_from(set, begin);
+    if (range && range->begin == begin) {
+        range->end = tam_max(range->end, end);
+        return true;
+    }
+    range = tam_slab_take(&nodes);
+    if (!range)
+        return false;
+    *range = (struct tam_range){.begin = begin, .end = end};
+    tam_range_link(set, range);
+    return true;
+}
+
+struct tam_range *tam_range_erase(struct tam_range_set *set, struct tam_range *range)
+{
+    struct tam_range *next = range->next;
+    tam_range_unlink(set, range);
     tam_slab_give(&nodes, range);
     return next;
 }

@@ -26,3 +26,7 @@ bool tam_range_insert(struct tam_range_set *set, uintptr_t begin, uintptr_t end)
 // Returns the next range.
 struct tam_range *tam_range_erase(struct tam_range_set *set, struct tam_range *range);
 void tam_range_clear(struct tam_range_set *set);
+
+// The same for a node that is part of the caller's own record, and whose start is not in the set.
+void tam_range_link(struct tam_range_set *set, struct tam_range *range);
+void tam_range_unlink(struct tam_range_set *set, struct tam_range *range);

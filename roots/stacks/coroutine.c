@@ -1,34 +1,16 @@
 #include "roots/stacks/coroutine.h"
 
 #include "gc/heap/extent.h"
-#include "gc/os/message.h"
 #include "gc/os/slab.h"
+#include "roots/stacks/coroutine_index.h"
 #include "roots/stacks/coroutine_memory.h"
+#include "roots/stacks/coroutine_meter.h"
+#include "roots/stacks/linux/entry_frame.h"
 #include "roots/threads/activity.h"
 
-// Where a context library may leave arguments for a coroutine that has yet to start.
-enum { START_FRAME_BYTES = 1024 };
-
 static struct tam_slab slab = {.size = sizeof(struct tamis_stack)};
-static struct tamis_stack *stacks;
-static struct tamis_stack *dead_stacks;
+static bool any_dead;
 static uint64_t visit_number;
-
-static void link_stack(struct tamis_stack **list, struct tamis_stack *stack)
-{
-    stack->next = *list;
-    stack->link = list;
-    if (*list)
-        (*list)->link = &stack->next;
-    *list = stack;
-}
-
-static void unlink_stack(struct tamis_stack *stack)
-{
-    *stack->link = stack->next;
-    if (stack->next)
-        stack->next->link = stack->link;
-}
 
 struct tamis_stack *tam_coroutine_register(char *low, size_t bytes, const void *owner)
 {
@@ -39,7 +21,7 @@ struct tamis_stack *tam_coroutine_register(char *low, size_t bytes, const void *
     char *object;
     char *object_end;
     stack->in_heap = tam_heap_extent(low, &object, &object_end);
-    link_stack(&stacks, stack);
+    tam_coroutine_index_add(stack);
     if (tam_self && tam_coroutine_contains(stack, tam_stack_pointer()))
         tam_self->coroutine = stack;
     return stack;
@@ -56,78 +38,39 @@ struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner)
         return NULL;
     }
     stack->ours = true;
-    stack->parked.sp = stack->high - START_FRAME_BYTES;
+    stack->parked.sp = tam_coroutine_start_frame(stack);
     return stack;
 }
 
 void tam_coroutine_free(struct tamis_stack *stack)
 {
-    unlink_stack(stack);
-    if (stack->on_free)
-        stack->on_free();
+    tam_coroutine_index_remove(stack);
+    tam_coroutine_cancel_charge(stack);
     if (stack->ours)
         tam_stack_memory_give(stack->low, (size_t)(stack->high - stack->low));
-    // A thread may still name it as its previous stack.
+    // A thread may still name it as its current or previous stack.
     *stack = (struct tamis_stack){0};
     tam_slab_give(&slab, stack);
 }
 
 void tam_roots_forget_dead_owners(bool (*is_live)(const void *owner))
 {
-    for (struct tamis_stack *stack = stacks, *next; stack; stack = next) {
-        next = stack->next;
-        if (stack->owner && !is_live(stack->owner)) {
-            unlink_stack(stack);
-            link_stack(&dead_stacks, stack);
-        }
-    }
+    for (struct tamis_stack *stack = tam_coroutine_from(NULL); stack;
+         stack = tam_coroutine_after(stack))
+        if (stack->owner && !stack->dead && !is_live(stack->owner))
+            any_dead = stack->dead = true;
 }
 
 void tam_coroutines_release_dead(void)
 {
-    while (dead_stacks)
-        tam_coroutine_free(dead_stacks);
-}
-
-static struct tam_thread *switching_thread(void)
-{
-    struct tam_thread *self = tam_thread_self();
-    if (tam_unlikely(!self))
-        tam_fatal("tamis_stack_switch: no memory for the thread's record");
-    return self;
-}
-
-static struct tam_note *note_of(struct tam_thread *thread, struct tamis_stack *stack)
-{
-    return stack ? &stack->parked : &thread->parked;
-}
-
-// Not inlined, or the compiler might reuse the TLS address of the thread that the coroutine left.
-static TAM_NOINLINE void arrive(struct tamis_stack *stack)
-{
-    struct tam_thread *self = switching_thread();
-    self->coroutine = stack;
-    tam_compiler_barrier();
-    __atomic_store_n(&note_of(self, stack)->sp, NULL, __ATOMIC_RELAXED);
-}
-
-// Only a collection reads these stores, and it stops the thread first.
-TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void *, void *),
-                                       void *a, void *b)
-{
-    struct tam_thread *self = switching_thread();
-    struct tamis_stack *from = self->coroutine;
-    struct tam_note *note = note_of(self, from);
-    note->fake_stack = tam_own_fake_stack();
-    __atomic_store_n(&note->sp, TAM_SPILL_REGISTERS(), __ATOMIC_RELAXED);
-    self->previous_coroutine = from;
-    tam_compiler_barrier();
-    self->coroutine = to;
-    // A new stack never passes through `arrive`, which erases the other notes.
-    if (to && tam_unlikely(to->parked.sp == to->high - START_FRAME_BYTES))
-        __atomic_store_n(&to->parked.sp, NULL, __ATOMIC_RELAXED);
-    jump(a, b);
-    arrive(from);
+    if (!any_dead)
+        return;
+    any_dead = false;
+    for (struct tamis_stack *stack = tam_coroutine_from(NULL), *next; stack; stack = next) {
+        next = tam_coroutine_after(stack);
+        if (stack->dead)
+            tam_coroutine_free(stack);
+    }
 }
 
 void tam_coroutines_begin_visit(void)
@@ -143,51 +86,85 @@ struct tamis_stack *tam_coroutine_announced_at(const struct tam_thread *thread, 
                                                                   : NULL;
 }
 
-struct tamis_stack *tam_coroutine_search(const char *sp)
+void tam_coroutine_keep_owner(const struct tam_visit *visit, const struct tamis_stack *stack)
 {
-    struct tamis_stack *stack = stacks;
-    while (stack && !tam_coroutine_contains(stack, sp))
-        stack = stack->next;
-    return stack;
+    if (!stack->dead)
+        tam_report(visit, TAM_ROOT_COROUTINE, &stack->owner, &stack->owner + 1);
 }
 
-static void keep_owner(const struct tam_visit *visit, const struct tamis_stack *stack)
-{
-    tam_report(visit, TAM_ROOT_COROUTINE, &stack->owner, &stack->owner + 1);
-}
-
-void tam_coroutine_keep_current(const struct tam_visit *visit, const struct tam_thread *thread)
-{
-    if (thread->coroutine)
-        keep_owner(visit, thread->coroutine);
-}
-
-void tam_coroutine_report_running(const struct tam_visit *visit, struct tamis_stack *stack,
-                                  char *begin)
+void tam_coroutine_note_running(const struct tam_visit *visit, struct tamis_stack *stack)
 {
     stack->running_in_visit = visit_number;
-    keep_owner(visit, stack);
-    tam_report_frames(visit, TAM_ROOT_COROUTINE, begin > stack->low ? begin : stack->low,
-                      stack->high);
+    if (stack->parked.sp == tam_coroutine_start_frame(stack))
+        stack->parked.sp = NULL;
+    tam_coroutine_keep_owner(visit, stack);
+}
+
+void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tamis_stack *stack)
+{
+    if (stack->ours)
+        tam_report_touched(tam_report_frames, visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
+    else
+        tam_report_frames(visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
+}
+
+// Whether a coroutine that nobody announced has left traces below its start frame.
+static bool has_run(const struct tamis_stack *stack)
+{
+    const tam_word *start = (const tam_word *)tam_coroutine_start_frame(stack);
+    uintptr_t traces = 0;
+    for (const tam_word *word = start - TAM_START_FRAME_BYTES / sizeof *word; word < start; word++)
+        traces |= *word;
+    return traces != 0;
+}
+
+// Where the frames that are in use begin, or NULL if that is unknown.
+static const char *parked_frames(const struct tamis_stack *stack)
+{
+    const char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
+    if (!tam_coroutine_contains(stack, sp))
+        return NULL;
+    if (*(const tam_word *)sp == tam_note_seal(&stack->parked))
+        return tam_has_inner_stack(sp, stack->high, TAM_START_FRAME_BYTES) ? NULL : sp;
+    return stack->ours && sp == tam_coroutine_start_frame(stack) && !has_run(stack) ? sp : NULL;
+}
+
+static void report_parked(struct tam_visit *visit, const struct tamis_stack *stack)
+{
+    visit->owner = stack->owner;
+    visit->fake_stack = tam_surviving_fake_stack(stack->parked.fake_stack);
+    if (stack->in_heap)
+        tam_report(visit, TAM_ROOT_COROUTINE, &stack->low, &stack->low + 1);
+    const char *frames = parked_frames(stack);
+    if (frames)
+        tam_report_frames(visit, TAM_ROOT_COROUTINE, frames, stack->high);
+    else
+        tam_coroutine_report_whole(visit, stack);
+}
+
+// Each stack's frames are on a page of their own, far from any cache.
+static const struct tamis_stack *prefetch_frames(const struct tamis_stack *stack)
+{
+    enum { LINE_BYTES = 64, MOST_BYTES = 512 };
+    if (!stack)
+        return NULL;
+    const char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
+    for (size_t at = 0; sp && at < MOST_BYTES && sp + at < stack->high; at += LINE_BYTES)
+        __builtin_prefetch(sp + at);
+    return tam_coroutine_after(stack);
 }
 
 void tam_coroutines_report_parked(const struct tam_visit *visit)
 {
+    enum { STACKS_AHEAD = 8 };
     struct tam_visit in_stack = *visit;
-    for (const struct tamis_stack *stack = stacks; stack; stack = stack->next) {
-        if (stack->running_in_visit == visit_number)
-            continue;
-        in_stack.owner = stack->owner;
-        in_stack.fake_stack = tam_surviving_fake_stack(stack->parked.fake_stack);
-        if (stack->in_heap)
-            tam_report(&in_stack, TAM_ROOT_COROUTINE, &stack->low, &stack->low + 1);
-        char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
-        if (tam_coroutine_contains(stack, sp))
-            tam_report_frames(&in_stack, TAM_ROOT_COROUTINE, sp, stack->high);
-        else if (stack->ours)
-            tam_report_touched(tam_report_frames, &in_stack, TAM_ROOT_COROUTINE, stack->low,
-                               stack->high);
-        else
-            tam_report_frames(&in_stack, TAM_ROOT_COROUTINE, stack->low, stack->high);
+    const struct tamis_stack *stack = tam_coroutine_from(NULL);
+    const struct tamis_stack *ahead = stack;
+    for (size_t i = 0; i < STACKS_AHEAD; i++)
+        ahead = prefetch_frames(ahead);
+    for (; stack; stack = tam_coroutine_after(stack)) {
+        ahead = prefetch_frames(ahead);
+        if (!stack->dead && stack->running_in_visit != visit_number)
+            report_parked(&in_stack, stack);
     }
 }

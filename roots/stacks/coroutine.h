@@ -1,27 +1,39 @@
 // Coroutine stacks that the program has described. <gc/tamis_coroutine.h> has the contract.
 //
+//   coroutine.c         their life, and what a collection scans of them
+//   coroutine_switch.c  the switch, and the notes that it leaves
+//   coroutine_index.c   which stack an address is in
+//   coroutine_meter.c   how much memory the owned ones use
+//
 // Why a collection is safe at any instruction of a switch:
 //   - The switch spills its registers, notes its stack pointer, and keeps that frame until it is
 //     resumed. So from the note up, the stack holds all that the coroutine still needs.
 //   - A stack that some thread's stack pointer is in is scanned from there, whatever was noted.
-//   - The note is erased on resuming, and a stack with neither a note nor a thread is scanned
-//   whole.
+//   - The note is erased on resuming. A stack with neither a note nor a thread is scanned whole.
+//
+// A longjmp or a uc_link changes stacks behind our back. So what a thread last switched to is only
+// a hint, which counts if its stack pointer agrees. And a note points at a seal in the frame of the
+// switch, and counts only while no later frame has overwritten that.
 #pragma once
 
+#include "roots/modules/range_set.h"
 #include "roots/report.h"
 #include "roots/threads/thread.h"
 
+// Where a context library may leave a first frame and arguments, at the top of a stack.
+enum { TAM_START_FRAME_BYTES = 1024 };
+
 struct tamis_stack {
-    struct tamis_stack *next;
-    struct tamis_stack **link;
+    struct tam_range in_index; // First, so that a node of the index is the stack.
     char *low;
     char *high;
     struct tam_note parked;
     const void *owner; // NULL for a root.
     uint64_t running_in_visit;
-    void (*on_free)(void); // May be NULL.
+    size_t charged_bytes; // What the pacer has been told that it uses.
     bool in_heap;
     bool ours; // Tamis allocated the memory.
+    bool dead; // Its owner is, and it waits to be freed.
 };
 
 // A stack pointer at the very top belongs to an empty stack.
@@ -30,7 +42,19 @@ TAM_INLINE bool tam_coroutine_contains(const struct tamis_stack *stack, const ch
     return stack && sp > stack->low && sp <= stack->high;
 }
 
+// Stands for a note on a stack that Tamis allocated and that is not known to have run.
+TAM_INLINE char *tam_coroutine_start_frame(const struct tamis_stack *stack)
+{
+    return stack->high - TAM_START_FRAME_BYTES;
+}
+
 void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void *, void *), void *a, void *b);
+
+// What the word at a note's stack pointer holds while the note is good. It is no pointer.
+TAM_INLINE uintptr_t tam_note_seal(const struct tam_note *note)
+{
+    return ~(uintptr_t)note;
+}
 
 // These need the collector lock. NULL if memory is exhausted.
 struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner);
@@ -43,9 +67,8 @@ void tam_coroutines_release_dead(void);
 void tam_coroutines_begin_visit(void);
 // The stack at this stack pointer, if it is one that the thread has just switched from or to.
 struct tamis_stack *tam_coroutine_announced_at(const struct tam_thread *thread, const char *sp);
-// The same out of all stacks, in linear time.
-struct tamis_stack *tam_coroutine_search(const char *sp);
-void tam_coroutine_keep_current(const struct tam_visit *visit, const struct tam_thread *thread);
-void tam_coroutine_report_running(const struct tam_visit *visit, struct tamis_stack *stack,
-                                  char *begin);
+void tam_coroutine_keep_owner(const struct tam_visit *visit, const struct tamis_stack *stack);
+// Keeps the stack's owner, and leaves its frames to the caller.
+void tam_coroutine_note_running(const struct tam_visit *visit, struct tamis_stack *stack);
+void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tamis_stack *stack);
 void tam_coroutines_report_parked(const struct tam_visit *visit);

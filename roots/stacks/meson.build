@@ -1,9 +1,15 @@
 sources += files(
   'coroutine.c',
+  'coroutine_index.c',
+  'coroutine_meter.c',
+  'coroutine_switch.c',
   'linux/coroutine_memory.c',
   'linux/entry_frame.c',
   'linux/entry_frame_' + arch + '.c',
+  'linux/foreign_stack.c',
+  'linux/handler_frame.c',
   'linux/mappings.c',
+  'linux/own_stack.c',
   'linux/peek.c',
   'stack.c',
 )

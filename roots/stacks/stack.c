@@ -1,47 +1,56 @@
+// A thread may have frames on several stacks at once: the one that it is running on, those that
+// signal handlers interrupted, and the one that it left for a coroutine. Each is reached by a stack
+// pointer, and reporting one may lead to more. The thread's own stack comes last, and is scanned
+// whole unless the way back to it is sure.
 #include "roots/stacks/stack.h"
 
 #include "gc/heap/extent.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
-#include "roots/stacks/coroutine.h"
+#include "roots/stacks/coroutine_index.h"
+#include "roots/stacks/foreign_stack.h"
 #include "roots/stacks/linux/entry_frame.h"
-#include "roots/stacks/linux/mappings.h"
 #include "roots/stacks/linux/peek.h"
+#include "roots/stacks/own_stack.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
 
 #include <gc.h>
-#include <sys/auxv.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
-// A declared bottom further than this from the stack pointer is left over from another stack.
-#define DEEPEST_DECLARED_STACK (64 * TAM_MIB)
+// Each but the first two takes a handler that sets another alternate stack and is interrupted.
+enum { MOST_STACKS = 32 };
 
-// Enough to reach the stack pointer in any processor's context.
-enum { GENERAL_REGISTERS_BYTES = 288 };
+// A stack pointer that frames are in use above.
+struct lead {
+    char *sp;
+    char *begin;      // The same, less the red zone if that is in use.
+    void *fake_stack; // AddressSanitizer's.
+};
 
 // One thread's stacks, as they are being reported.
 struct scan {
     const struct tam_visit *visit;
     struct tam_thread *thread;
-    char *corrected_sp; // NULL unless the program's corrector moved it.
+    stack_t altstack; // As the kernel has it now.
+    bool is_at_entry; // The registers hold an entry frame that has yet to be saved on its stack.
+    struct lead *leads;
+    size_t lead_count;
+    const struct lead *lead;     // The one being followed.
+    bool found_handler;          // On that lead's stack.
+    const struct lead *own_lead; // The deepest on the thread's own stack, or NULL.
+    bool own_depth_unknown;
+    bool failed;
 };
 
 char *GC_stackbottom;
 void (*tam_sp_corrector)(void **sp, void *thread_handle);
 
-// Above the arguments and the environment, whose arrays the program may store pointers in.
-static char *initial_stack_bottom(void)
-{
-    return (char *)tam_align_down(getauxval(AT_RANDOM), 16);
-}
-
 char *tam_own_stack_bottom(void)
 {
     tam_threads_init();
     struct tam_stack_bounds stack;
-    return tam_libc_find_stack(pthread_self(), &stack) ? stack.high : initial_stack_bottom();
+    return tam_libc_find_stack(pthread_self(), &stack) ? stack.high : tam_initial_stack_bottom();
 }
 
 void tam_stacks_init(void)
@@ -57,175 +66,156 @@ char **tam_declared_bottom(struct tam_thread *thread)
     return !thread || thread->primordial ? &GC_stackbottom : &thread->declared_bottom;
 }
 
-static bool find_own_stack(struct tam_thread *thread)
+static void add_lead(struct scan *scan, struct lead lead)
 {
-    struct tam_stack_bounds *own = &thread->own_stack;
-    if (own->high || !thread->handle || tam_libc_find_stack(thread->handle, own))
-        return true;
-    if (thread->id != tam_process_id)
-        return false;
-    *own = (struct tam_stack_bounds){
-        .low = initial_stack_bottom(), .high = initial_stack_bottom(), .anonymous = true};
-    thread->own_stack_grows = true;
-    return true;
-}
-
-// The initial stack is mapped only as far as it was ever used, and the kernel keeps a gap below.
-static bool grow_to(struct tam_stack_bounds *stack, const char *address)
-{
-    char *low = (char *)tam_align_down((uintptr_t)address, tam_os_page_size());
-    // An emulator maps all of it at once, with a guard page instead of the gap.
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_STACK, &limit) == 0 && (size_t)(stack->high - low) > limit.rlim_cur &&
-        tam_is_emulated())
-        return false;
-    tam_word word;
-    if (!tam_is_mapped(low, stack->low) || !tam_peek(&word, low, sizeof word))
-        return false;
-    stack->low = low;
-    return true;
-}
-
-static bool is_on_own_stack(struct tam_thread *thread, const char *sp)
-{
-    struct tam_stack_bounds *own = &thread->own_stack;
-    if (sp > own->high)
-        return false;
-    return sp >= own->low || (thread->own_stack_grows && grow_to(own, sp));
-}
-
-// For when it is unknown how much of the stack is in use.
-static void report_whole_own_stack(const struct scan *scan)
-{
-    struct tam_stack_bounds *own = &scan->thread->own_stack;
-    size_t page = tam_os_page_size();
-    for (size_t step = page; scan->thread->own_stack_grows && step >= page;)
-        step = grow_to(own, own->low - step) ? 2 * step : step / 2;
-
-    char *begin = own->low;
-    if (scan->corrected_sp > begin && scan->corrected_sp <= own->high)
-        begin = scan->corrected_sp;
-    // Copied, because runtimes put guard pages of their own inside it.
-    if (own->anonymous)
-        tam_report_touched(tam_report_copy, scan->visit, TAM_ROOT_STACK, begin, own->high);
+    for (size_t i = 0; i < scan->lead_count; i++)
+        if (scan->leads[i].sp == lead.sp)
+            return;
+    if (scan->lead_count < MOST_STACKS)
+        scan->leads[scan->lead_count++] = lead;
     else
-        tam_report_copy(scan->visit, TAM_ROOT_STACK, begin, own->high);
+        scan->failed = true;
 }
 
-static char *without_red_zone(char *sp, char *low)
+static void add_interrupted(char *sp, void *context)
 {
-    return (char *)tam_max((uintptr_t)sp - tam_red_zone_bytes, (uintptr_t)low);
+    struct scan *scan = context;
+    scan->found_handler = true;
+    add_lead(scan, (struct lead){sp, sp - tam_red_zone_bytes, scan->lead->fake_stack});
 }
 
-static bool is_all_readable(char *begin, const char *end)
+static void search_for_handlers(struct scan *scan, const void *begin, const void *end)
 {
-    size_t page = tam_os_page_size();
-    for (char *at = begin; at < end; at = (char *)tam_align_down((uintptr_t)at, page) + page)
-        if (!tam_is_readable(at))
-            return false;
-    return true;
+    tam_find_handler_frames(&(struct tam_root){.begin = begin, .end = end}, scan->lead->sp,
+                            add_interrupted, scan);
 }
 
-// A stack that nobody has described: all that is known is that it goes up from here.
-static void report_foreign_stack(const struct scan *scan, char *sp, char *begin)
+static void search_and_pass_on(const struct tam_root *root, void *context)
 {
+    struct scan *scan = context;
+    tam_find_handler_frames(root, scan->lead->sp, add_interrupted, scan);
+    scan->visit->visitor(root, scan->visit->context);
+}
+
+static struct tam_visit visit_for(const struct scan *scan, const struct lead *lead)
+{
+    struct tam_visit visit = *scan->visit;
+    visit.fake_stack = lead->fake_stack;
+    return visit;
+}
+
+// For a stack whose bounds are known. Returns false if frames below the lead may be in use too.
+static bool report_bounded(struct scan *scan, enum tam_root_sort sort, char *low, char *high,
+                           size_t slack)
+{
+    struct tam_visit visit = visit_for(scan, scan->lead);
+    char *begin = scan->lead->begin > low ? scan->lead->begin : low;
+    search_for_handlers(scan, begin, high);
+    tam_report_frames(&visit, sort, begin, high);
+    return !scan->is_at_entry && !tam_has_inner_stack(begin, high, slack);
+}
+
+static void follow_on_coroutine(struct scan *scan, struct tamis_stack *stack)
+{
+    tam_coroutine_note_running(scan->visit, stack);
+    if (!report_bounded(scan, TAM_ROOT_COROUTINE, stack->low, stack->high, TAM_START_FRAME_BYTES))
+        tam_coroutine_report_whole(scan->visit, stack);
+}
+
+static void follow_on_own_stack(struct scan *scan)
+{
+    const struct lead *lead = scan->lead;
+    search_for_handlers(scan, lead->sp, scan->thread->own_stack.high);
+    if (!scan->own_lead || lead->begin < scan->own_lead->begin)
+        scan->own_lead = lead;
+}
+
+// False if the lead is not in a handler on the stack that the kernel knows of.
+static bool follow_on_altstack(struct scan *scan)
+{
+    if (!tam_altstack_contains(&scan->altstack, scan->lead->sp))
+        return false;
+    char *low = scan->altstack.ss_sp;
+    // A program may have unmapped some of it without telling the kernel.
+    size_t above = (size_t)(low + scan->altstack.ss_size - scan->lead->sp);
+    if (tam_readable_bytes(scan->lead->sp, above) < above)
+        return false;
+    report_bounded(scan, TAM_ROOT_STACK, low, low + scan->altstack.ss_size, 0);
+    return scan->found_handler;
+}
+
+static void follow_on_foreign_stack(struct scan *scan)
+{
+    const struct lead *lead = scan->lead;
+    struct tam_visit visit = visit_for(scan, lead);
     char *low;
     char *high;
-    if (tam_heap_extent(sp - 1, &low, &high)) {
-        tam_report_frames(scan->visit, TAM_ROOT_STACK, begin > low ? begin : low, high);
+    if (tam_heap_extent(lead->sp - 1, &low, &high)) {
+        // Nothing but this stack pointer may lead to the object.
+        tam_report_copied(&visit, TAM_ROOT_REGISTERS, &lead->sp, sizeof lead->sp, &lead->sp);
+        // The object may be this much larger than the stack that was asked for.
+        size_t slack = TAM_START_FRAME_BYTES + 2 * tam_os_page_size();
+        if (!report_bounded(scan, TAM_ROOT_STACK, low, high, slack))
+            tam_report_frames(&visit, TAM_ROOT_STACK, low, high);
         return;
     }
-    // In the middle of a switch this is another stack's bottom. Then it is below the stack pointer,
-    // or beyond a guard page, or else covers more than enough.
-    high = *tam_declared_bottom(scan->thread);
-    if (high >= sp && (size_t)(high - sp) <= DEEPEST_DECLARED_STACK &&
-        is_all_readable(begin, high)) {
-        tam_report_frames(scan->visit, TAM_ROOT_STACK, begin, high);
-        return;
-    }
-    struct tam_mapping mapping = tam_mapping_above(sp - 1);
-    low = begin > mapping.begin ? begin : mapping.begin;
-    if (mapping.anonymous)
-        tam_report_touched(tam_report_copy, scan->visit, TAM_ROOT_STACK, low, mapping.end);
-    else
-        tam_report_copy(scan->visit, TAM_ROOT_STACK, low, mapping.end);
+    visit.visitor = search_and_pass_on;
+    visit.context = scan;
+    tam_foreign_stack_report(&visit, lead->sp, lead->begin, *tam_declared_bottom(scan->thread));
 }
 
-// `begin` is the stack pointer, less the red zone if that is in use.
-static void report_plain_stack(const struct scan *scan, char *sp, char *begin)
+static void follow(struct scan *scan, const struct lead *lead)
 {
-    const struct tam_stack_bounds *own = &scan->thread->own_stack;
-    if (!is_on_own_stack(scan->thread, sp)) {
-        report_foreign_stack(scan, sp, begin);
-        report_whole_own_stack(scan);
-        return;
-    }
-    if (!is_on_own_stack(scan->thread, begin))
-        begin = own->low;
-    // If makecontext was given a local array for a stack, frames below that array may be live.
-    if (scan->corrected_sp || tam_find_entry_frame(begin, own->high))
-        report_whole_own_stack(scan);
-    else
-        tam_report_frames(scan->visit, TAM_ROOT_STACK, begin, own->high);
-}
-
-static void report_parked_own_stack(const struct scan *scan)
-{
-    const struct tam_note *note = &scan->thread->parked;
-    if (!note->sp) {
-        report_whole_own_stack(scan);
-        return;
-    }
-    // What the thread left may not be its own stack, but an object.
-    tam_report(scan->visit, TAM_ROOT_REGISTERS, &note->sp, &note->sp + 1);
-    struct tam_visit visit = *scan->visit;
-    visit.fake_stack = tam_surviving_fake_stack(note->fake_stack);
-    report_plain_stack(&(struct scan){&visit, scan->thread, scan->corrected_sp}, note->sp,
-                       note->sp);
-}
-
-static void report_running_stack(const struct scan *scan, char *sp, char *begin)
-{
-    struct tamis_stack *coroutine = tam_coroutine_announced_at(scan->thread, sp);
-    if (!coroutine && !is_on_own_stack(scan->thread, sp))
-        coroutine = tam_coroutine_search(sp);
+    scan->lead = lead;
+    scan->found_handler = false;
+    struct tamis_stack *coroutine = tam_coroutine_announced_at(scan->thread, lead->sp);
     if (coroutine) {
-        tam_coroutine_report_running(scan->visit, coroutine, begin);
-        report_parked_own_stack(scan);
+        follow_on_coroutine(scan, coroutine);
+        return;
+    }
+    coroutine = tam_coroutine_at(lead->sp);
+    if (coroutine) {
+        follow_on_coroutine(scan, coroutine);
+    } else if (tam_own_stack_contains(scan->thread, lead->sp) == TAM_YES) {
+        follow_on_own_stack(scan);
+        return;
+    } else if (follow_on_altstack(scan)) {
+        return;
     } else {
-        report_plain_stack(scan, sp, begin);
+        follow_on_foreign_stack(scan);
     }
+    // The thread came here unannounced, so it may have been anywhere since it left its own stack.
+    scan->own_depth_unknown = true;
 }
 
-bool tam_altstack_contains(const stack_t *altstack, const void *address)
+static void report_own_stack(struct scan *scan, char *corrected_sp)
 {
-    return (uintptr_t)address - (uintptr_t)altstack->ss_sp < altstack->ss_size;
+    struct tam_thread *thread = scan->thread;
+    const struct lead *lead = scan->own_lead;
+    struct tam_visit visit = lead ? visit_for(scan, lead) : *scan->visit;
+    // If makecontext was given a local array for a stack, frames below that array may be live.
+    if (!lead || scan->own_depth_unknown || scan->is_at_entry || corrected_sp ||
+        tam_find_entry_frame(lead->sp, thread->own_stack.high)) {
+        scan->failed |= !tam_own_stack_report_whole(&visit, thread, corrected_sp);
+        return;
+    }
+    char *begin = tam_own_stack_contains(thread, lead->begin) == TAM_YES ? lead->begin
+                                                                         : thread->own_stack.low;
+    tam_report_frames(&visit, TAM_ROOT_STACK, begin, thread->own_stack.high);
 }
 
-// The frame of the signal that moved the thread to its alternate stack says where it came from.
-static void report_altstack(const struct scan *scan, const stack_t *altstack, char *sp)
+// Where the thread switched from, outside any described stack. NULL if it has since jumped back.
+static char *noted_sp(struct tam_thread *thread)
 {
-    char *high = (char *)altstack->ss_sp + altstack->ss_size;
-    tam_report_frames(scan->visit, TAM_ROOT_STACK, without_red_zone(sp, altstack->ss_sp), high);
-
-    bool found = false;
-    size_t needed = offsetof(ucontext_t, uc_mcontext) + GENERAL_REGISTERS_BYTES;
-    for (char *at = (char *)tam_align_up((uintptr_t)sp, sizeof(tam_word));
-         at && at + needed <= high; at += sizeof(tam_word)) {
-        const ucontext_t *frame = (const void *)at;
-        if (frame->uc_link || frame->uc_stack.ss_sp != altstack->ss_sp ||
-            frame->uc_stack.ss_size != altstack->ss_size)
-            continue;
-        // A handler's local variable can look like a frame, so every match is followed.
-        char *interrupted = tam_context_sp(frame);
-        if (interrupted && !tam_altstack_contains(altstack, interrupted) &&
-            (tam_is_readable(interrupted) || tam_is_readable(interrupted + tam_os_page_size()))) {
-            report_running_stack(scan, interrupted, without_red_zone(interrupted, NULL));
-            found = true;
-        }
-    }
-    if (!found)
-        report_whole_own_stack(scan);
+    char *noted = thread->parked.sp;
+    if (!noted)
+        return NULL;
+    tam_word seal = 0;
+    if (tam_own_stack_contains(thread, noted) != TAM_YES)
+        tam_peek(&seal, noted, sizeof seal);
+    else
+        seal = *(const tam_word *)noted;
+    return seal == tam_note_seal(&thread->parked) ? noted : NULL;
 }
 
 static stack_t altstack_of(const struct tam_thread *thread, const ucontext_t *context)
@@ -235,7 +225,38 @@ static stack_t altstack_of(const struct tam_thread *thread, const ucontext_t *co
         altstack = context->uc_stack;
     else if (thread == tam_self)
         tam_syscall(SYS_sigaltstack, NULL, &altstack);
-    return altstack.ss_size ? altstack : thread->declared_altstack;
+    return altstack;
+}
+
+// It may be an object that only the kernel points to. If the kernel cannot be asked now, the one
+// that it last named is kept.
+static void keep_altstack(const struct scan *scan)
+{
+    struct tam_thread *thread = scan->thread;
+    if (scan->altstack.ss_sp || (scan->altstack.ss_flags & SS_DISABLE))
+        thread->altstack_seen = scan->altstack.ss_sp;
+    if (thread->altstack_seen)
+        tam_report(scan->visit, TAM_ROOT_REGISTERS, &thread->altstack_seen,
+                   &thread->altstack_seen + 1);
+}
+
+static bool is_at_entry(const ucontext_t *context)
+{
+    if (!context)
+        return false;
+    size_t count;
+    const tam_word *registers = tam_context_registers(context, &count);
+    tam_word pc = (uintptr_t)tam_context_pc(context);
+    return tam_find_entry_frame(registers, registers + count) || tam_find_entry_frame(&pc, &pc + 1);
+}
+
+// NULL unless the program's corrector moves it.
+static char *corrected(const struct tam_thread *thread, char *sp)
+{
+    void *moved = sp;
+    if (tam_sp_corrector)
+        tam_sp_corrector(&moved, (void *)thread->handle);
+    return moved == sp ? NULL : moved;
 }
 
 bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
@@ -244,24 +265,29 @@ bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
     char *sp = context ? tam_context_sp(context) : thread->saved_sp;
     if (!sp)
         return true;
-    if (!find_own_stack(thread))
+    if (!tam_own_stack_find(thread))
         return false;
 
-    struct scan scan = {visit, thread, NULL};
-    if (tam_sp_corrector) {
-        void *corrected = sp;
-        tam_sp_corrector(&corrected, (void *)thread->handle);
-        scan.corrected_sp = corrected == sp ? NULL : corrected;
-    }
-    tam_coroutine_keep_current(visit, thread);
-    stack_t altstack = altstack_of(thread, context);
-    if (tam_thread_mode(thread) != TAM_INACTIVE)
-        thread->altstack_seen = altstack.ss_sp;
-    if (thread->altstack_seen)
-        tam_report(visit, TAM_ROOT_REGISTERS, &thread->altstack_seen, &thread->altstack_seen + 1);
-    if (tam_altstack_contains(&altstack, sp))
-        report_altstack(&scan, &altstack, sp);
-    else
-        report_running_stack(&scan, sp, context ? without_red_zone(sp, NULL) : sp);
-    return true;
+    struct lead leads[MOST_STACKS];
+    struct scan scan = {.visit = visit,
+                        .thread = thread,
+                        .altstack = altstack_of(thread, context),
+                        .is_at_entry = is_at_entry(context),
+                        .leads = leads};
+    keep_altstack(&scan);
+    add_lead(&scan, (struct lead){sp, sp - (context ? tam_red_zone_bytes : 0), visit->fake_stack});
+    char *noted = noted_sp(thread);
+    if (noted)
+        add_lead(&scan,
+                 (struct lead){noted, noted, tam_surviving_fake_stack(thread->parked.fake_stack)});
+    for (size_t i = 0; i < scan.lead_count; i++)
+        follow(&scan, &leads[i]);
+
+    // In the middle of a switch nothing else may reach the owner of the stack that comes next. But
+    // a thread that is back on its own stack, with its note overwritten, has left that one for
+    // good.
+    if (thread->coroutine && (noted || scan.own_lead != &leads[0]))
+        tam_coroutine_keep_owner(visit, thread->coroutine);
+    report_own_stack(&scan, corrected(thread, sp));
+    return !scan.failed;
 }

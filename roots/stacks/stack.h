@@ -2,6 +2,7 @@
 #pragma once
 
 #include "roots/report.h"
+#include "roots/stacks/handler_frame.h"
 #include "roots/threads/thread.h"
 
 // Lets the program move the point from which a thread's own stack is scanned. May be NULL.
@@ -15,9 +16,6 @@ char *tam_own_stack_bottom(void);
 // Where the program's word on the cold end of a thread's current stack is kept. It bounds only a
 // stack that is not the thread's own. NULL stands for the main thread before initialisation.
 char **tam_declared_bottom(struct tam_thread *thread);
-
-// Whether the address is on this alternate signal stack.
-bool tam_altstack_contains(const stack_t *altstack, const void *address);
 
 // For a held thread or the collecting one. False if its stack cannot be found.
 bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread);

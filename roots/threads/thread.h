@@ -86,7 +86,6 @@ struct tam_thread {
 
     // What the program says about its stacks.
     char *declared_bottom;
-    stack_t declared_altstack;
     struct tamis_stack *coroutine; // NULL for the thread's own stack.
     struct tamis_stack *previous_coroutine;
     struct tam_note parked; // On its own stack, while it runs a coroutine.

@@ -1,13 +1,10 @@
-// What is assumed of libc's layout and of the kernel's mappings.
-#include "gc/os/memory.h"
-#include "roots/stacks/linux/mappings.h"
+// What is assumed of libc's layout.
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
 
 #include <criterion/criterion.h>
 
 #include <string.h>
-#include <sys/mman.h>
 
 Test(layout, is_recognised)
 {
@@ -51,15 +48,4 @@ Test(layout, stack_bounds_agree_with_libcs)
         pthread_join(thread, &agreed);
         cr_assert(agreed, "with a guard of %zu bytes", guard);
     }
-}
-
-Test(layout, a_mapping_of_the_programs_does_not_run_on_into_the_collectors)
-{
-    size_t page = tam_os_page_size();
-    char *pages = tam_os_map(2 * page);
-    cr_assert_eq(
-        mmap(pages, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0),
-        pages);
-    struct tam_mapping found = tam_mapping_above(pages);
-    cr_assert(found.end == pages + page && found.anonymous);
 }

@@ -14,15 +14,25 @@ size_t tam_os_page_size(void)
     return (size_t)getpagesize();
 }
 
+// A stack that nobody has described is scanned for as far as memory goes on above it. So the
+// collector's tables, which are full of addresses, are asked for far from the program's mappings:
+// from a random place between AddressSanitizer's shadow and the heap. The kernel puts a mapping
+// elsewhere if the place is taken, or beyond its address space.
+static uintptr_t next_place(size_t bytes)
+{
+    static const uintptr_t lowest = (uintptr_t)0x18 << 40;
+    static const uintptr_t span = (uintptr_t)0x4 << 40;
+    static uintptr_t asked;
+    uint64_t seed = (uintptr_t)&asked ^ (uintptr_t)&getpagesize;
+    size_t page = tam_os_page_size();
+    uintptr_t before = __atomic_fetch_add(&asked, tam_align_up(bytes, page), __ATOMIC_RELAXED);
+    return lowest + (tam_align_down(tam_random(&seed), 2 * TAM_MIB) + before) % span;
+}
+
 void *tam_os_map(size_t bytes)
 {
-    long result = tam_syscall(SYS_mmap, NULL, bytes, READ_WRITE, ANONYMOUS, -1, 0);
-    if (result < 0)
-        return NULL;
-    // A stack that nobody has described is scanned to the end of its mapping. This harmless advice
-    // keeps the kernel from merging one with the collector's tables, which are full of addresses.
-    tam_syscall(SYS_madvise, result, bytes, MADV_RANDOM);
-    return (void *)result;
+    long result = tam_syscall(SYS_mmap, next_place(bytes), bytes, READ_WRITE, ANONYMOUS, -1, 0);
+    return result < 0 ? NULL : (void *)result;
 }
 
 int tam_os_map_at(void *address, size_t bytes, bool executable)
@@ -40,7 +50,12 @@ int tam_os_map_at(void *address, size_t bytes, bool executable)
 
 void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
 {
-    long result = tam_syscall(SYS_mremap, address, old_bytes, new_bytes, MREMAP_MAYMOVE);
+    // Left to itself, the kernel would move it among the program's mappings.
+    void *place = tam_os_map(new_bytes);
+    long result = tam_syscall(SYS_mremap, address, old_bytes, new_bytes,
+                              MREMAP_MAYMOVE | (place ? MREMAP_FIXED : 0), place);
+    if (result < 0 && place)
+        tam_os_unmap(place, new_bytes);
     return result < 0 ? NULL : (void *)result;
 }
 

@@ -7,10 +7,8 @@
 #include "gc/os/vector.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
-
-// Room for a signal's frame as well as the coroutine's own.
-#define SMALLEST_STACK (16 * TAM_KIB)
 
 // From Linux 6.13, a guard page that leaves the mapping whole.
 enum { MADVISE_GUARD_INSTALL = 102 };
@@ -38,7 +36,7 @@ char *tam_stack_memory_take(size_t *bytes)
 {
     if (*bytes > TAM_LARGEST_STACK)
         return NULL;
-    size_t size = tam_max(SMALLEST_STACK, tam_os_page_size());
+    size_t size = tam_max(TAM_SMALLEST_STACK, tam_os_page_size());
     while (size < *bytes)
         size *= 2;
     *bytes = size;
@@ -51,4 +49,12 @@ void tam_stack_memory_give(char *low, size_t bytes)
     __auto_type spare = &free_stacks[__builtin_ctzl(bytes)];
     if (!tam_os_release(low, bytes) || !tam_vector_push(spare, low))
         tam_os_unmap(low - tam_os_page_size(), tam_os_page_size() + bytes);
+}
+
+bool tam_count_page_faults(uint64_t *count)
+{
+    struct rusage usage = {0};
+    bool known = tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage) == 0 && usage.ru_minflt > 0;
+    *count = (uint64_t)usage.ru_minflt;
+    return known;
 }

@@ -40,3 +40,10 @@ const tam_word *tam_find_entry_frame(const void *begin, const void *end)
     }
     return NULL;
 }
+
+bool tam_has_inner_stack(const void *begin, const void *end, size_t slack)
+{
+    const tam_word *first = tam_find_entry_frame(begin, end);
+    return first && ((size_t)((const char *)end - (const char *)first) > slack ||
+                     tam_find_entry_frame(first + 1, end));
+}

@@ -5,84 +5,51 @@
 #include "gc/os/vector.h"
 #include "roots/stacks/linux/peek.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #define PAGE_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 
-static TAM_VECTOR(struct tam_mapping) mappings;
-static bool mappings_read;
+// A single question is cheap on a new kernel, but costs an old one as much as the whole list.
+enum { QUESTIONS_BEFORE_LISTING = 8 };
+
+static TAM_VECTOR(struct tam_mapping) mappings; // All of them, or none.
+static size_t questions;
 
 static bool pagemap_tried;
 static long pagemap = -1;
 
-// /proc/self has no address space once the main thread has exited.
-static long open_proc_file(const char *path)
+// The entries last read from the page map. They serve a row of small stacks with one system call.
+static struct {
+    size_t first_page;
+    size_t count;
+    uint64_t entries[256];
+} window;
+
+static bool take_first(const struct tam_mapping *mapping, const char *name, void *found)
 {
-    return tam_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    (void)name;
+    *(struct tam_mapping *)found = *mapping;
+    return false;
 }
 
-// A line is "begin-end permissions offset device inode path".
-static bool add_mapping(char *line)
+static bool add_to_list(const struct tam_mapping *mapping, const char *name, void *has_room)
 {
-    struct tam_mapping mapping;
-    mapping.begin = (char *)strtoul(line, &line, 16);
-    mapping.end = (char *)strtoul(line + 1, &line, 16);
-    mapping.anonymous = strstr(line, "p 00000000 00:00 0 ") == line + strlen(" rw-");
-    return line[1] != 'r' || tam_vector_push(&mappings, mapping);
+    (void)name;
+    return *(bool *)has_room = tam_vector_push(&mappings, *mapping);
 }
 
-static bool read_mappings(long file)
+static void list_mappings(void)
 {
-    char text[4096];
-    char line[96] = ""; // Holds all but the path.
-    size_t length = 0;
-    long got;
-    while ((got = tam_syscall(SYS_read, file, text, sizeof text)) > 0) {
-        for (long i = 0; i < got; i++) {
-            if (text[i] == '\n') {
-                line[length] = 0;
-                length = 0;
-                if (!add_mapping(line))
-                    return false;
-            } else if (length < sizeof line - 1) {
-                line[length++] = text[i];
-            }
-        }
-    }
-    return got == 0;
-}
-
-static void load_mappings(void)
-{
-    mappings_read = true;
-    long file = open_proc_file("/proc/thread-self/maps");
-    if (file < 0)
-        return;
-    if (!read_mappings(file))
+    bool has_room = true;
+    if (!tam_os_visit_mappings(NULL, false, add_to_list, &has_room) || !has_room)
         mappings.count = 0;
-    tam_syscall(SYS_close, file);
 }
 
-// Finds at least the mapping, and perhaps its neighbours too.
-static struct tam_mapping probe_mapping(char *address)
+static size_t first_listed_above(const char *address)
 {
-    size_t page = tam_os_page_size();
-    char *begin = (char *)tam_align_down((uintptr_t)address, page);
-    if (!tam_is_readable(begin))
-        begin += page;
-    char *end = begin;
-    while (tam_is_readable(end))
-        end += page;
-    return (struct tam_mapping){begin, end, false};
-}
-
-struct tam_mapping tam_mapping_above(char *address)
-{
-    if (!mappings_read && !tam_is_emulated())
-        load_mappings();
     size_t low = 0;
     for (size_t high = mappings.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -91,41 +58,81 @@ struct tam_mapping tam_mapping_above(char *address)
         else
             high = middle;
     }
-    if (low == mappings.count)
-        return probe_mapping(address);
+    return low;
+}
 
-    // A data segment is the end of a file's mapping followed by an anonymous one.
-    struct tam_mapping found = mappings.items[low];
-    const struct tam_mapping *next = &mappings.items[low + 1];
-    if (!found.anonymous && low + 1 < mappings.count && next->begin == found.end && next->anonymous)
-        found.end = next->end;
-    return found;
+bool tam_mapping_above(const char *address, struct tam_mapping *found)
+{
+    if (tam_is_emulated())
+        return false;
+    if (questions++ == QUESTIONS_BEFORE_LISTING)
+        list_mappings();
+    *found = (struct tam_mapping){0};
+    size_t index = first_listed_above(address);
+    if (index < mappings.count)
+        *found = mappings.items[index];
+    else
+        tam_os_visit_mappings(address, false, take_first, found);
+    return found->end != NULL;
+}
+
+// With this flag msync only checks the range. mincore would do too, but systemd forbids it.
+static long check_range(const void *begin, size_t bytes)
+{
+    return tam_syscall(SYS_msync, begin, bytes, MS_ASYNC);
+}
+
+enum tam_answer tam_is_mapped(const char *begin, const char *end)
+{
+    long result = check_range(begin, (size_t)(end - begin));
+    if (result == 0)
+        return TAM_YES;
+    // A refusal would also meet an empty range.
+    if (result == -ENOMEM && check_range(begin, 0) == 0)
+        return TAM_NO;
+    for (struct tam_mapping mapping; begin < end; begin = mapping.end) {
+        if (!tam_mapping_above(begin, &mapping))
+            return TAM_UNKNOWN;
+        if (mapping.begin > begin)
+            return TAM_NO;
+    }
+    return TAM_YES;
+}
+
+bool tam_touched_pages_are_known(void)
+{
+    if (!pagemap_tried && !tam_is_emulated())
+        pagemap =
+            tam_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+    pagemap_tried = true;
+    return pagemap >= 0;
+}
+
+static bool move_window_to(size_t page)
+{
+    long got = tam_syscall(SYS_pread64, pagemap, window.entries, sizeof window.entries,
+                           page * sizeof *window.entries);
+    window.first_page = page;
+    window.count = got > 0 ? (size_t)got / sizeof *window.entries : 0;
+    return window.count > 0;
 }
 
 char *tam_next_touched_pages(char **begin, char *end)
 {
-    if (!pagemap_tried && !tam_is_emulated())
-        pagemap = open_proc_file("/proc/thread-self/pagemap");
-    pagemap_tried = true;
-
+    if (!tam_touched_pages_are_known())
+        return end;
     size_t page_size = tam_os_page_size();
-    size_t page = (uintptr_t)*begin / page_size;
     size_t end_page = tam_align_up((uintptr_t)end, page_size) / page_size;
     bool in_run = false;
-    while (page < end_page) {
-        uint64_t entries[512];
-        size_t count = tam_min(TAM_COUNT(entries), end_page - page);
-        if (tam_syscall(SYS_pread64, pagemap, entries, count * sizeof *entries,
-                        page * sizeof *entries) != (long)(count * sizeof *entries))
+    for (size_t page = (uintptr_t)*begin / page_size; page < end_page; page++) {
+        if (page - window.first_page >= window.count && !move_window_to(page))
             return end;
-        for (size_t i = 0; i < count; i++, page++) {
-            if (entries[i] & PAGE_PRESENT_OR_SWAPPED)
-                in_run = true;
-            else if (in_run)
-                return (char *)(page * page_size);
-            else
-                *begin = (char *)tam_min((page + 1) * page_size, (uintptr_t)end);
-        }
+        if (window.entries[page - window.first_page] & PAGE_PRESENT_OR_SWAPPED)
+            in_run = true;
+        else if (in_run)
+            return (char *)(page * page_size);
+        else
+            *begin = (char *)tam_min((page + 1) * page_size, (uintptr_t)end);
     }
     return end;
 }
@@ -133,7 +140,8 @@ char *tam_next_touched_pages(char **begin, char *end)
 void tam_mappings_forget(void)
 {
     mappings.count = 0;
-    mappings_read = false;
+    questions = 0;
+    window.count = 0;
     if (pagemap >= 0)
         tam_syscall(SYS_close, pagemap);
     pagemap = -1;

@@ -1,21 +1,21 @@
-// What the kernel says of the address space. Only for the collecting thread, with the world
-// stopped.
+// What the kernel says of the address space. Needs the collector lock. Answers are cached until
+// tam_mappings_forget, which must come before the lock is released.
 #pragma once
 
-#include "gc/os/base.h"
+#include "gc/os/linux/maps.h"
 
-struct tam_mapping {
-    char *begin;
-    char *end;
-    bool anonymous; // So a page that was never touched holds zeros.
-};
+enum tam_answer { TAM_NO, TAM_YES, TAM_UNKNOWN };
 
-// Finds the first readable mapping that ends above the address.
-struct tam_mapping tam_mapping_above(char *address);
+// Finds the first mapping that ends above the address. False if the kernel will not tell.
+bool tam_mapping_above(const char *address, struct tam_mapping *found);
+
+// Whether all of these whole pages belong to mappings. Touches none of them.
+enum tam_answer tam_is_mapped(const char *begin, const char *end);
 
 // Finds the first run of touched pages in [*begin, end) of anonymous memory, moves *begin to it and
 // returns its end. If the kernel will not tell, all pages count as touched.
 char *tam_next_touched_pages(char **begin, char *end);
+// Whether the kernel will tell.
+bool tam_touched_pages_are_known(void);
 
-// Drops what the calls above have cached, before the world moves on.
 void tam_mappings_forget(void);

@@ -6,58 +6,122 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-enum { FUTEX_CMP_REQUEUE_PRIVATE = 132 };
+enum { FUTEX_CMP_REQUEUE_PRIVATE = 132, NO_SUCH_MASK_OPERATION = -1, KERNEL_MASK_BYTES = 8 };
+
+// How the kernel is asked to copy. Unlike a probe followed by a load, its copy cannot race with an
+// munmap by a thread that is not stopped.
+struct channel {
+    enum { UNCHOSEN, BY_THREAD_ID, BY_MEMORY_FILE, NONE } way;
+    long number; // The thread's, or the file's.
+};
+
+static _Thread_local bool in_series;
+static _Thread_local struct channel series_channel;
+
+// Makes the kernel compare the word, then wake and move no waiters.
+static long compare_in_kernel(uintptr_t word)
+{
+    return tam_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
+}
 
 bool tam_is_readable(const void *address)
 {
-    // Makes the kernel compare the word, then wake and move no waiters.
-    uintptr_t word = tam_align_down((uintptr_t)address, sizeof(uint32_t));
-    return tam_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0) != -EFAULT;
+    uintptr_t word = tam_align_down((uintptr_t)address, sizeof(tam_word));
+    long result = compare_in_kernel(word);
+    if (result == 0 || result == -EAGAIN)
+        return true;
+    static const uint32_t zero;
+    if (result == -EFAULT && compare_in_kernel((uintptr_t)&zero) == 0)
+        return false;
+    // The call is being refused. This one reads its argument before it rejects the operation.
+    return word != 0 && tam_syscall(SYS_rt_sigprocmask, NO_SUCH_MASK_OPERATION, word, NULL,
+                                    KERNEL_MASK_BYTES) != -EFAULT;
 }
 
-static bool probe_and_copy(tam_word *to, const tam_word *from, size_t bytes)
+size_t tam_readable_bytes(const void *from, size_t bytes)
 {
     size_t page = tam_os_page_size();
-    for (uintptr_t at = (uintptr_t)from; at < (uintptr_t)from + bytes;
-         at = tam_align_down(at, page) + page)
-        if (!tam_is_readable((const void *)at))
-            return false;
+    size_t done = 0;
+    while (done < bytes && tam_is_readable((const char *)from + done))
+        done += page - ((uintptr_t)from + done) % page;
+    return tam_min(done, bytes);
+}
+
+// A filter may kill the process for calling process_vm_readv, as systemd's `~@ipc` does, and
+// nothing tells which calls it allows. Both ways name the thread, because the process's own number
+// stops working when the main thread exits.
+static struct channel open_channel(void)
+{
+    long filter_mode = tam_syscall(SYS_prctl, PR_GET_SECCOMP);
+    if (filter_mode == 0)
+        return (struct channel){BY_THREAD_ID, tam_syscall(SYS_gettid)};
+    // This is qemu-user's answer, and the file would show the emulator's addresses.
+    if (filter_mode == -EINVAL)
+        return (struct channel){.way = NONE};
+    long file = tam_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/mem", O_RDONLY | O_CLOEXEC);
+    return (struct channel){file < 0 ? NONE : BY_MEMORY_FILE, file};
+}
+
+static void close_channel(struct channel *channel)
+{
+    if (channel->way == BY_MEMORY_FILE)
+        tam_syscall(SYS_close, channel->number);
+    channel->way = UNCHOSEN;
+}
+
+// Returns how many bytes were copied, or minus an error number. The rest may be readable all the
+// same.
+static long copy_in_kernel(const struct channel *channel, void *to, const void *from, size_t bytes)
+{
+    struct iovec local = {to, bytes};
+    struct iovec remote = {(void *)from, bytes};
+    if (channel->way == BY_THREAD_ID)
+        return tam_syscall(SYS_process_vm_readv, channel->number, &local, 1, &remote, 1, 0);
+    // The file reads through PROT_NONE, as a debugger may.
+    if (channel->way == BY_MEMORY_FILE)
+        return tam_syscall(SYS_pread64, channel->number, to, tam_readable_bytes(from, bytes), from);
+    return -ENOSYS;
+}
+
+size_t tam_peek_some(void *to, const void *from, size_t bytes)
+{
+    bytes = tam_min(bytes, UINTPTR_MAX - (uintptr_t)from);
+    struct channel own_channel = {.way = UNCHOSEN};
+    struct channel *channel = in_series ? &series_channel : &own_channel;
+    if (channel->way == UNCHOSEN)
+        *channel = open_channel();
+    long copied = copy_in_kernel(channel, to, from, bytes);
+    close_channel(&own_channel);
+    size_t done = copied > 0 ? (size_t)copied : 0;
+    // Valgrind would report a probe of unreadable memory as an error of the program's.
+    if (done == bytes || ((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
+        return done;
+
+    size_t readable = done + tam_readable_bytes((const char *)from + done, bytes - done);
     // Not memcpy, which a sanitizer would intercept and find fault with.
-    for (size_t i = 0; i < bytes / sizeof *to; i++)
-        to[i] = __atomic_load_n(&from[i], __ATOMIC_RELAXED);
-    return true;
+    for (size_t i = done / sizeof(tam_word); i < readable / sizeof(tam_word); i++)
+        ((tam_word *)to)[i] = __atomic_load_n((const tam_word *)from + i, __ATOMIC_RELAXED);
+    return readable;
 }
 
 bool tam_peek(void *to, const void *from, size_t bytes)
 {
-    if ((uintptr_t)from > UINTPTR_MAX - bytes)
-        return false;
-    // Unlike a probe, this cannot race with an munmap by a thread that is not stopped. It names the
-    // thread because the process's own number stops working when the main thread exits.
-    struct iovec local = {to, bytes};
-    struct iovec remote = {(void *)from, bytes};
-    long copied =
-        tam_syscall(SYS_process_vm_readv, tam_syscall(SYS_gettid), &local, 1, &remote, 1, 0);
-    if (copied >= 0 || copied == -EFAULT)
-        return copied == (long)bytes;
-    return probe_and_copy(to, from, bytes);
+    return tam_peek_some(to, from, bytes) == bytes;
 }
 
-bool tam_is_mapped(const char *begin, const char *end)
+void tam_peek_begin_series(void)
 {
-    unsigned char ignored[512];
-    size_t page = tam_os_page_size();
-    size_t step = sizeof ignored * page;
-    uintptr_t low = tam_align_down((uintptr_t)begin, page);
-    // From the top, because a stack's gap is there and gigabytes of other mappings may lie below.
-    for (uintptr_t at = tam_align_up((uintptr_t)end, page); at > low; at -= tam_min(step, at - low))
-        if (tam_syscall(SYS_mincore, at - tam_min(step, at - low), tam_min(step, at - low),
-                        ignored) < 0)
-            return false;
-    return true;
+    in_series = true;
+}
+
+void tam_peek_end_series(void)
+{
+    in_series = false;
+    close_channel(&series_channel);
 }
 
 // An emulator answers for the first name itself, and leaves the second to the kernel.
@@ -74,10 +138,8 @@ static bool has_two_executables(void)
 
 bool tam_is_emulated(void)
 {
-    static bool known;
-    static bool emulated;
-    if (!known)
-        emulated = has_two_executables();
-    known = true;
-    return emulated;
+    static enum { UNASKED, NATIVE, EMULATED } answer;
+    if (__atomic_load_n(&answer, __ATOMIC_RELAXED) == UNASKED)
+        __atomic_store_n(&answer, has_two_executables() ? EMULATED : NATIVE, __ATOMIC_RELAXED);
+    return __atomic_load_n(&answer, __ATOMIC_RELAXED) == EMULATED;
 }

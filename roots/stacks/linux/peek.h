@@ -1,19 +1,26 @@
 // Reading memory that may not be there. All of it is safe in a signal handler and keeps errno.
+//
+// A sandbox can make any system call fail, so a failure alone never shows that memory is
+// unreadable.
 #pragma once
 
 #include "gc/os/base.h"
 
 // Whether the page that holds this address can be read.
 bool tam_is_readable(const void *address);
+// How many of these bytes come before the first page that cannot be read.
+size_t tam_readable_bytes(const void *from, size_t bytes);
 
-// Copies aligned words. Returns false, instead of faulting, if some cannot be read.
+// Copies aligned words up to the first page that cannot be read, and returns how many bytes.
+size_t tam_peek_some(void *to, const void *from, size_t bytes);
+// The same for all or nothing.
 bool tam_peek(void *to, const void *from, size_t bytes);
 
-// Whether every page of the range belongs to some mapping. Touches none of them.
-bool tam_is_mapped(const char *begin, const char *end);
+// Between these calls, with the world stopped, the calling thread's peeks take fewer system calls.
+void tam_peek_begin_series(void);
+void tam_peek_end_series(void);
 
 // Whether the process runs under qemu-user or Valgrind, where /proc describes the emulator.
-// Needs the collector lock.
 bool tam_is_emulated(void);
 
 // Ends a walk over a list that is being changed, by Brent's method. All zeros to start with.
