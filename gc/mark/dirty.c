@@ -2,6 +2,7 @@
 
 #include "gc/heap/sweep.h"
 #include "gc/os/memory.h"
+#include "gc/os/pinned.h"
 #include "gc/os/write_tracking.h"
 
 static size_t registered_bytes;
@@ -87,14 +88,25 @@ static bool guard_settled_blocks(void)
     return set_guards(done, tam_space_pages(), false);
 }
 
+// The kernel writes these without a fault, so their protection means nothing.
+static void unguard_pinned(const char *begin, const char *end, void *failed)
+{
+    uintptr_t low = tam_max((uintptr_t)begin, tam_space.base);
+    uintptr_t high = tam_min((uintptr_t)end, tam_space.base + registered_bytes);
+    if (low < high &&
+        !set_guards(tam_page_of((char *)low), tam_page_of((char *)high - 1) + 1, false))
+        *(bool *)failed = true;
+}
+
 void tam_dirty_guard(void)
 {
     size_t known = registered_bytes;
     registered_bytes = tam_space.bytes;
+    bool failed = false;
     if (!tam_tracking_intact() ||
         (known < tam_space.bytes &&
          !tam_tracking_register((char *)tam_space.base + known, tam_space.bytes - known)) ||
-        !guard_settled_blocks())
+        !guard_settled_blocks() || !tam_os_visit_pinned(unguard_pinned, &failed) || failed)
         forget_guards();
 }
 

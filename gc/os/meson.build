@@ -5,6 +5,8 @@ sources += files(
   'linux/lines.c',
   'linux/maps.c',
   'linux/memory.c',
+  'linux/pinned.c',
+  'linux/rings.c',
   'linux/system.c',
   'linux/write_tracking.c',
   'lock.c',

@@ -1,2 +1,2 @@
-test('core', executable('core', 'pacer.c', 'pages.c', 'reuse.c', 'shapes.c', 'table.c',
+test('core', executable('core', 'pacer.c', 'pages.c', 'pinned.c', 'reuse.c', 'shapes.c', 'table.c',
   dependencies: internal_test), kwargs: test_options)

@@ -1,0 +1,176 @@
+// The kernel cannot be asked whether a page is pinned. It counts some pinned memory in VmPin, but
+// new kernels leave out what a privileged process registers with io_uring. So rings are found by
+// their mappings, which is cheap however many descriptors there are, and each is asked for its
+// buffers through /proc.
+#include "gc/os/pinned.h"
+
+#include "gc/os/linux/lines.h"
+#include "gc/os/linux/maps.h"
+#include "gc/os/linux/rings.h"
+#include "gc/os/system.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+// The kernel counts the whole of a huge page, however little of it a buffer has.
+#define HUGE_PAGE (2 * TAM_MIB)
+// Twice the block layer's usual timeout.
+#define LONGEST_READ (60 * TAM_NS_PER_S)
+enum { MOST_DESCRIPTORS_SEARCHED = 256, LINES_OF_A_SLOW_DESCRIPTION = 256, TRIES_PER_RING = 3 };
+
+struct query {
+    void (*visit)(const char *begin, const char *end, void *context);
+    void *context;
+    size_t table_size;     // Of descriptors.
+    size_t counted_bytes;  // VmPin.
+    size_t reported_bytes; // At least what the kernel counts for the reported buffers.
+    bool has_status;
+    bool has_aio;
+    bool has_closed_ring;
+};
+
+// The part of a ring's description that has been read.
+struct description {
+    struct query *query;
+    size_t lines;
+    bool has_files;
+    bool has_buffer_count;
+    size_t buffers_left;
+};
+
+static bool read_field(const char *line, const char *label, size_t *number)
+{
+    if (strncmp(line, label, strlen(label)) != 0)
+        return false;
+    *number = strtoul(line + strlen(label), NULL, 10);
+    return true;
+}
+
+static bool read_status_line(char *line, void *context)
+{
+    struct query *query = context;
+    read_field(line, "FDSize:", &query->table_size);
+    size_t kib = 0;
+    query->has_status = read_field(line, "VmPin:", &kib);
+    query->counted_bytes = kib * TAM_KIB;
+    return !query->has_status;
+}
+
+static bool note_mapping(const struct tam_mapping *mapping, const char *name, void *context)
+{
+    struct query *query = context;
+    query->has_aio |= strncmp(name, "/[aio]", strlen("/[aio]")) == 0;
+    if (strcmp(name, TAM_RING_NAME) != 0)
+        return true;
+    struct tam_ring *ring = tam_ring_with_inode(mapping->inode, query->table_size);
+    if (ring)
+        ring->mapped = true;
+    query->has_closed_ring = !ring;
+    return ring;
+}
+
+// A buffer's line is "index: 0xaddress/length", or "index: <none>".
+static bool report_buffer(struct query *query, char *line)
+{
+    (void)strtoul(line, &line, 10);
+    if (*line != ':')
+        return false;
+    uintptr_t begin = strtoul(line + 1, &line, 16);
+    uintptr_t end = *line == '/' ? begin + strtoul(line + 1, NULL, 10) : begin;
+    if (begin < end) {
+        query->visit((const char *)begin, (const char *)end, query->context);
+        query->reported_bytes += tam_align_up(end, HUGE_PAGE) - tam_align_down(begin, HUGE_PAGE);
+    }
+    return true;
+}
+
+static bool read_description_line(char *line, void *context)
+{
+    struct description *description = context;
+    description->lines++;
+    size_t files;
+    if (description->buffers_left > 0) {
+        if (!report_buffer(description->query, line))
+            return false;
+        description->buffers_left--;
+    } else if (read_field(line, "UserFiles:", &files)) {
+        description->has_files = files > 0;
+    } else if (read_field(line, "UserBufs:", &description->buffers_left)) {
+        description->has_buffer_count = true;
+    }
+    return true;
+}
+
+static bool report_buffers(struct query *query, struct tam_ring *ring)
+{
+    // The description lists every file and waiting request too, which may take milliseconds.
+    if (ring->is_slow_to_describe && !ring->made_by_root && query->counted_bytes == 0)
+        return true;
+    char path[48];
+    (void)snprintf(path, sizeof path, "/proc/thread-self/fdinfo/%d", ring->fd);
+    // The kernel leaves the buffers out if the ring is locked.
+    for (size_t try = 0; try < TRIES_PER_RING; try++) {
+        struct description description = {.query = query};
+        size_t reported_before = query->reported_bytes;
+        if (tam_visit_lines(path, read_description_line, &description) &&
+            description.has_buffer_count && description.buffers_left == 0) {
+            ring->has_files = description.has_files;
+            ring->is_slow_to_describe = description.lines > LINES_OF_A_SLOW_DESCRIPTION &&
+                                        query->reported_bytes == reported_before;
+            return true;
+        }
+        tam_syscall(SYS_sched_yield);
+    }
+    return false;
+}
+
+// The kernel counts a process's reads from storage as they start.
+static bool has_read_storage_lately(void)
+{
+    static long blocks;
+    static uint64_t until;
+    struct rusage usage;
+    if (tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage) != 0)
+        return true;
+    if (usage.ru_inblock != blocks)
+        until = tam_now_ns() + LONGEST_READ;
+    blocks = usage.ru_inblock;
+    return tam_now_ns() < until;
+}
+
+// Such a read pins its buffer until it is done, and nothing says where or for how long.
+static bool may_be_reading_directly(const struct query *query)
+{
+    if (!query->has_aio && tam_rings.count == 0)
+        return false;
+    for (size_t fd = 0; fd < tam_min(query->table_size, MOST_DESCRIPTORS_SEARCHED); fd++) {
+        long flags = tam_syscall(SYS_fcntl, fd, F_GETFL);
+        if (flags >= 0 && (flags & O_DIRECT) && (flags & O_ACCMODE) != O_WRONLY)
+            return true;
+    }
+    bool has_unseen_files = query->table_size > MOST_DESCRIPTORS_SEARCHED;
+    for (size_t i = 0; i < tam_rings.count; i++)
+        has_unseen_files |= tam_rings.items[i].has_files;
+    return has_unseen_files && has_read_storage_lately();
+}
+
+bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void *context),
+                         void *context)
+{
+    struct query query = {.visit = visit, .context = context};
+    for (size_t i = 0; i < tam_rings.count; i++)
+        tam_rings.items[i].mapped = false;
+    if (!tam_visit_lines("/proc/thread-self/status", read_status_line, &query) ||
+        !query.has_status || !tam_rings_update(query.table_size) ||
+        !tam_os_visit_mappings(NULL, true, note_mapping, &query) || query.has_closed_ring)
+        return false;
+    // A ring with no mapping has its queues in the program's memory, and does not say where.
+    for (size_t i = 0; i < tam_rings.count; i++)
+        if (!tam_rings.items[i].mapped || !report_buffers(&query, &tam_rings.items[i]))
+            return false;
+    return query.counted_bytes <= query.reported_bytes && !may_be_reading_directly(&query);
+}

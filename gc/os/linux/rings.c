@@ -1,0 +1,93 @@
+#include "gc/os/linux/rings.h"
+
+#include "gc/os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+
+// The kernel's first table, so a process with few descriptors has all of them examined each time.
+enum { DESCRIPTORS_PER_UPDATE = 64 };
+
+tam_ring_vector tam_rings;
+
+// Files whose names need not be read again. All epoll, event and timer descriptors share one inode.
+static struct {
+    dev_t device;
+    ino_t inode;
+} other_files[8];
+
+static struct tam_ring *known_ring(uint64_t inode)
+{
+    for (size_t i = 0; i < tam_rings.count; i++)
+        if (tam_rings.items[i].inode == inode)
+            return &tam_rings.items[i];
+    return NULL;
+}
+
+// A ring is an empty file on no disk, whose type is none or, in some kernels, regular.
+static bool may_be_ring(const struct stat *status)
+{
+    return major(status->st_dev) == 0 && status->st_size == 0 &&
+           ((status->st_mode & S_IFMT) == 0 || S_ISREG(status->st_mode));
+}
+
+// Adds the descriptor if it is a new ring. False if that cannot be told.
+static bool examine(int fd)
+{
+    struct stat status;
+    long result = tam_syscall(SYS_fstat, fd, &status);
+    if (result != 0)
+        return result == -EBADF;
+    __auto_type other = &other_files[status.st_ino % TAM_COUNT(other_files)];
+    if (!may_be_ring(&status) || known_ring(status.st_ino) ||
+        (other->device == status.st_dev && other->inode == status.st_ino))
+        return true;
+
+    char path[48];
+    char name[sizeof TAM_RING_NAME + 1] = "";
+    (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
+    if (tam_syscall(SYS_readlinkat, AT_FDCWD, path, name, sizeof name - 1) < 0)
+        return false;
+    if (strcmp(name, TAM_RING_NAME) == 0)
+        return tam_vector_push(&tam_rings, (struct tam_ring){.fd = fd,
+                                                             .inode = status.st_ino,
+                                                             .made_by_root = status.st_uid == 0});
+    other->device = status.st_dev;
+    other->inode = status.st_ino;
+    return true;
+}
+
+bool tam_rings_update(size_t table_size)
+{
+    static size_t next;
+    bool complete = true;
+    for (size_t i = tam_rings.count; i-- > 0;) {
+        struct stat status;
+        long result = tam_syscall(SYS_fstat, tam_rings.items[i].fd, &status);
+        if (result == -EBADF || (result == 0 && status.st_ino != tam_rings.items[i].inode))
+            tam_rings.items[i] = tam_rings.items[--tam_rings.count];
+        else
+            complete &= result == 0;
+    }
+    for (size_t i = 0; i < tam_min(DESCRIPTORS_PER_UPDATE, table_size); i++)
+        complete &= examine((int)(next++ % table_size));
+    return complete;
+}
+
+struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size)
+{
+    // A closed descriptor hardly ever comes back, and then an update finds it in time.
+    static uint64_t closed_inode;
+    bool complete = true;
+    for (size_t fd = 0; !known_ring(inode) && inode != closed_inode && fd < table_size; fd++)
+        complete &= examine((int)fd);
+    struct tam_ring *ring = known_ring(inode);
+    if (!ring && complete)
+        closed_inode = inode;
+    return ring;
+}
