@@ -1,4 +1,4 @@
-#include "emutls/rivals.h"
+#include "emutls/emutls.h"
 #include "emutls/storage.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"

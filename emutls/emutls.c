@@ -1,31 +1,27 @@
 #include "emutls/emutls.h"
 
-#include "emutls/rivals.h"
 #include "emutls/variables.h"
 
 #include <link.h>
 
-struct module_counts {
-    uint64_t loaded;
-    uint64_t unloaded;
-};
+// So that a static link includes the runtime even if only shared libraries use emulated TLS.
+__attribute__((used)) static void *(*const keeps_runtime)(void *) = tam_emutls_get_address;
 
-static int read_counts(struct dl_phdr_info *module, size_t size, void *counts)
+static int read_unloads(struct dl_phdr_info *module, size_t size, void *unloads)
 {
     (void)size;
-    *(struct module_counts *)counts = (struct module_counts){module->dlpi_adds, module->dlpi_subs};
+    *(uint64_t *)unloads = module->dlpi_subs;
     return 1;
 }
 
 void tam_emutls_before_collection(void)
 {
-    static struct module_counts seen = {.loaded = UINT64_MAX};
+    static uint64_t unloads_seen;
     static bool reclaim_is_due;
 
-    struct module_counts now;
-    dl_iterate_phdr(read_counts, &now);
-    tam_emutls_report_rivals(now.loaded != seen.loaded || now.unloaded != seen.unloaded);
-    if (reclaim_is_due || now.unloaded != seen.unloaded)
+    uint64_t unloads = 0;
+    dl_iterate_phdr(read_unloads, &unloads);
+    if (reclaim_is_due || unloads != unloads_seen)
         reclaim_is_due = !tam_emutls_reclaim_variables();
-    seen = now;
+    unloads_seen = unloads;
 }

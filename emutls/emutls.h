@@ -4,7 +4,8 @@
 //   access.c     the compilers' entry points, and each thread's way to its table
 //   variables.c  numbers variables at first use, and finds those whose module has gone
 //   storage.c    each thread's table and values, in the pool
-//   rivals.c     notices modules that are bound to another runtime
+//
+// What another runtime serves is found by roots/modules/linux/foreign_tls.c.
 //
 // A first access may come from a collector callback while the world is stopped, so it never waits
 // for a thread that can be stopped. All that frees values holds the collector lock, and so is
@@ -13,13 +14,12 @@
 
 #include "gc/os/base.h"
 
-// Reclaims the variables of unloaded modules, and reports modules that use another runtime. Needs
-// the collector lock and a frozen module list, with the world running.
+// Reclaims the variables of unloaded modules. Needs the collector lock and a frozen module list,
+// with the world running.
 void tam_emutls_before_collection(void);
 
-// False if some module's variables may be kept by another runtime. Needs the world stopped, after
-// the call above.
-bool tam_emutls_all_are_roots(void);
+// Our __emutls_get_address, under a name that no other runtime can take.
+TAM_HIDDEN void *tam_emutls_get_address(void *control_object);
 
 // Finds the thread and variable that an address in the pool belongs to. `control` is the address
 // of the variable's `__emutls_v.` symbol. Needs the world stopped, and takes no lock.

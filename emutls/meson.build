@@ -1,1 +1,1 @@
-sources += files('access.c', 'emutls.c', 'registry.c', 'rivals.c', 'storage.c', 'variables.c')
+sources += files('access.c', 'emutls.c', 'registry.c', 'storage.c', 'variables.c')

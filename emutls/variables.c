@@ -41,6 +41,7 @@ bool tam_emutls_reclaim_variables(void)
     bool complete = true;
     size_t count = tam_registry_count(&variables);
     int64_t living = 0;
+    tam_peek_begin_series();
     for (size_t number = 0; number < count; number++) {
         struct tam_emutls_variable *variable = tam_registry_at(&variables, number);
         if (has_gone(variable))
@@ -48,6 +49,7 @@ bool tam_emutls_reclaim_variables(void)
         else
             living += __atomic_load_n(&variable->control, __ATOMIC_RELAXED) != NULL;
     }
+    tam_peek_end_series();
     // A number is reused only once it is in no thread's table.
     if (dead.count && !tam_emutls_drop_values(dead.items, dead.count)) {
         complete = false;

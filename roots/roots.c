@@ -2,6 +2,7 @@
 
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/modules/linux/foreign_tls.h"
 #include "roots/modules/ranges.h"
 #include "roots/stacks/coroutine.h"
 #include "roots/stacks/linux/mappings.h"
@@ -103,8 +104,8 @@ static bool find_modules(void)
     if (tam_modules_refresh())
         return true;
     if (!warned)
-        tam_complain("not collecting while some modules cannot be listed, as after dlmopen or when "
-                     "memory is exhausted");
+        tam_complain("not collecting while the loaded modules cannot be listed, as when memory is "
+                     "exhausted");
     warned = true;
     return false;
 }
@@ -151,6 +152,7 @@ bool tam_roots_visit(tam_root_visitor *visitor, void *context)
 {
     const struct tam_visit visit = {.visitor = visitor, .context = context};
     tam_coroutines_begin_visit();
+    tam_foreign_tls_begin_visit(&visit);
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
         if (!tam_thread_report(&visit, thread))
             return false;

@@ -78,7 +78,7 @@ static bool mark(const struct request *request, struct tam_report *report)
     if (tam_verifying)
         tam_client_roots_open();
     tam_mark_begin(report->young, request->should_stop);
-    bool complete = tam_root_scan(report) && tam_emutls_all_are_roots();
+    bool complete = tam_root_scan(report);
     report->marked_ns = tam_now_ns();
     if (complete) {
         tam_work_begin(NULL); // What follows cannot be undone.

@@ -2,7 +2,6 @@ sources += files(
   'guards.c',
   'inspect.c',
   'invariants.c',
-  'keys_' + libc + '.c',
   'leaks.c',
   'output.c',
   'path.c',

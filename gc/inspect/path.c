@@ -1,12 +1,21 @@
 #include "gc/inspect/path.h"
 
 #include "emutls/emutls.h"
-#include "roots/threads/thread.h"
+#include "roots/threads/linux/libc.h"
 
 #include <stdio.h>
 
 // More than the frames between an entry point and the collector's own stack.
 #define QUERY_FRAMES_BYTES (4 * TAM_KIB)
+
+// Keeps the lowest key whose value points into the first object.
+static void note_key(long key, uintptr_t value, void *context)
+{
+    struct tam_path *path = context;
+    struct tam_object object = tam_object_starting_at(path->hops.items[0].step.object);
+    if (path->key < 0 && value - (uintptr_t)object.begin < object.bytes)
+        path->key = key;
+}
 
 static void take_origin(struct tam_path *path, const struct tam_origin *origin)
 {
@@ -21,8 +30,7 @@ static void take_origin(struct tam_path *path, const struct tam_origin *origin)
     if (origin->sort == TAM_ROOT_POOL)
         tam_emutls_describe(first->slot, &path->thread_id, &path->control, &path->offset);
     if (origin->sort == TAM_ROOT_KEY && origin->thread_id)
-        path->key = tam_key_holding(tam_thread_by_id(origin->thread_id)->handle,
-                                    tam_object_starting_at(first->object));
+        tam_libc_visit_keys(tam_thread_by_id(origin->thread_id)->handle, note_key, path);
 }
 
 bool tam_path_take(struct tam_path *path, const struct tam_walk *walk)

@@ -41,6 +41,3 @@ struct tam_path_query {
 // Finds a shortest path, leaving out pointers straight from the asking thread's stack and
 // registers, as one of those is the question itself. Threads are stopped.
 void tam_path_find(void *query);
-
-// The number of a stopped thread's key whose value points into the object, or -1.
-long tam_key_holding(pthread_t handle, struct tam_object object);

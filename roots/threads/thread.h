@@ -75,6 +75,7 @@ struct tam_thread {
     bool watches_exit;
     bool lingers;
     bool lacks_dynamic_tls; // Known, and so for as long as it stays parked.
+    bool lacks_foreign_tls; // Likewise.
     uint32_t silent_stops;  // Since it last answered one.
     struct tam_thread_watch *watches;
 

@@ -1,6 +1,7 @@
 #include "roots/threads/thread_roots.h"
 
 #include "gc/heap/extent.h"
+#include "roots/modules/linux/foreign_tls.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
@@ -78,5 +79,5 @@ bool tam_thread_report(const struct tam_visit *visit, struct tam_thread *thread)
         return true;
     in_thread.fake_stack = NULL;
     report_part(&in_thread, thread, report_keys, TAM_ROOT_KEY, &thread->key_values);
-    return tam_tls_report(&in_thread, thread);
+    return tam_tls_report(&in_thread, thread) && tam_foreign_tls_report(&in_thread, thread);
 }

@@ -8,18 +8,18 @@
 
 TestSuite(linking, .timeout = 60);
 
-static void expect_tamis(struct outcome got)
+static void expect_root(struct outcome got, const char *runtime)
 {
     cr_assert_eq(got.status, 0, "%s", got.err);
-    cr_assert_str_eq(got.out, "root\n");
+    char expected[64];
+    snprintf(expected, sizeof expected, "root in %s\n", runtime);
+    cr_assert_str_eq(got.out, expected);
     cr_assert_str_empty(got.err);
 }
 
-static void expect_rival(struct outcome got, const char *complaint)
+static void expect_tamis(struct outcome got)
 {
-    cr_assert_str_eq(got.out, "not collected\n", "%s%s", got.out, got.err);
-    cr_assert(strstr(got.err, complaint), "%s", got.err);
-    cr_assert_eq(strchr(got.err, '\n'), strrchr(got.err, '\n'), "said twice: %s", got.err);
+    expect_root(got, "Tamis");
 }
 
 Test(linking, wins_for_a_libgcc_library_when_the_program_links_tamis)
@@ -47,26 +47,25 @@ Test(linking, wins_ahead_of_compiler_rt)
     expect_tamis(RUN(PROGRAM("ahead-of-compiler-rt")));
 }
 
-Test(linking, says_so_when_libgcc_comes_first)
+Test(linking, loses_nothing_when_libgcc_comes_first)
 {
-    expect_rival(RUN(PROGRAM("libgcc-first")), "/libgcc_s.so.1, so its thread-local");
-    expect_rival(RUN("LD_BIND_NOW=1", PROGRAM("libgcc-first")), "/on-libgcc.so uses the emulated");
+    expect_root(RUN(PROGRAM("libgcc-first")), "another");
+    expect_root(RUN("LD_BIND_NOW=1", PROGRAM("libgcc-first")), "another");
 }
 
-Test(linking, says_so_when_it_is_loaded_too_late)
+Test(linking, loses_nothing_when_it_is_loaded_too_late)
 {
-    expect_rival(RUN(PROGRAM("without-tamis"), TAMIS), "/libgcc_s.so.1, so its thread-local");
+    expect_root(RUN(PROGRAM("without-tamis"), TAMIS), "another");
 }
 
-Test(linking, says_so_when_compiler_rt_comes_first)
+Test(linking, loses_nothing_when_compiler_rt_comes_first)
 {
-    expect_rival(RUN(PROGRAM("behind-compiler-rt")), "/on-compiler-rt.so, so its thread-local");
+    expect_root(RUN(PROGRAM("behind-compiler-rt")), "another");
 }
 
-Test(linking, cannot_see_a_hidden_copy_of_libgcc)
+Test(linking, loses_nothing_to_a_hidden_copy_of_libgcc)
 {
-    struct outcome got = RUN(PROGRAM("hidden-libgcc"));
-    cr_assert_str_eq(got.out, "no root\n");
+    expect_root(RUN(PROGRAM("hidden-libgcc")), "another");
 }
 
 Test(linking, c_cxx_and_d_share_variables)

@@ -21,7 +21,8 @@ endforeach
 
 keep = '-Wl,--no-as-needed'
 exported = []
-foreach name : ['GC_malloc', 'GC_gcollect', 'GC_general_register_disappearing_link']
+foreach name : ['GC_malloc', 'GC_gcollect', 'GC_general_register_disappearing_link',
+    'tamis_pool_used_bytes']
   exported += '-Wl,-u,@0@,--export-dynamic-symbol=@0@'.format(name)
 endforeach
 foreach name, libraries : {
@@ -55,5 +56,23 @@ foreach name : ['values', 'lifetime']
 endforeach
 test('emutls', executable('emutls', 'linking.c', objects, dependencies: unit_test),
   depends: helpers, kwargs: test_options)
+
+# Modules with a runtime of their own, hidden and stripped.
+hidden = {
+  'libgcc': ['-static-libgcc'],
+  'compiler-rt': ['--rtlib=compiler-rt', '-Wl,--exclude-libs,ALL'],
+}
+foreign_modules = []
+foreach runtime, flags : hidden
+  foreign_modules += custom_target(input: 'foreign_module.c', output: 'hides-' + runtime + '.so',
+    command: [emulated, '-shared', '-fPIC', '-s', as_unlinked, flags])
+endforeach
+foreach allocator, flags : {'libc-malloc': [], 'own-malloc': ['-DOWN_MALLOC']}
+  test('emutls-foreign-' + allocator,
+    executable('foreign-' + allocator, 'foreign.c', c_args: flags, dependencies: client,
+      export_dynamic: true),
+    args: foreign_modules, kwargs: test_options)
+endforeach
+
 test('emutls-describe', executable('describe', 'describe.c', dependencies: internal_test),
   kwargs: test_options)

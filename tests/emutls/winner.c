@@ -1,8 +1,8 @@
-// Says whether the variable of user.c is a root. It finds Tamis at run time, so that how it is
-// linked is up to the build alone.
+// Says whether the variable of user.c is a root, and which runtime has it. It finds Tamis at run
+// time, so that how it is linked is up to the build alone.
 #include "tests/support/system.h"
 
-#include <gc.h>
+#include <tamis.h>
 
 enum { COUNT = 100 };
 
@@ -41,6 +41,10 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT; i++)
         user_slots()[i] = NULL;
     size_t dropped = count_survivors();
-    puts(held < COUNT ? "no root" : dropped < COUNT / 10 ? "root" : "not collected");
+    printf("%s in %s\n",
+           held < COUNT           ? "no root"
+           : dropped < COUNT / 10 ? "root"
+                                  : "not collected",
+           CALL(tamis_pool_used_bytes)() > 0 ? "Tamis" : "another");
     return 0;
 }

@@ -3,20 +3,10 @@
 #include "roots/threads/linux/libc.h"
 
 #include "gc/os/system.h"
-#include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/glibc.h"
 
-#include <string.h>
 #include <sys/syscall.h>
 
-// From version 2 of the debugger's interface, each namespace has one of these.
-struct namespace_list {
-    struct r_debug base;
-    const struct namespace_list *next;
-};
-
-extern const struct namespace_list first_namespace TAM_GLIBC_SYMBOL("_r_debug");
-extern ElfW(Dyn) own_dynamic_section[] __asm__("_DYNAMIC") __attribute__((weak)) TAM_HIDDEN;
 extern pthread_mutex_t static_list_lock TAM_GLIBC_SYMBOL("_dl_load_write_lock");
 extern const char single_threaded TAM_GLIBC_SYMBOL("__libc_single_threaded");
 
@@ -45,58 +35,6 @@ bool tam_loader_has_only(size_t listed)
 {
     (void)listed;
     return false;
-}
-
-bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
-{
-    return any->dlpi_adds - any->dlpi_subs != listed;
-}
-
-// A shared object starts with its ELF header. Its dynamic section confirms that this is the one.
-static bool describe(const struct link_map *map, struct dl_phdr_info *module)
-{
-    ElfW(Ehdr) header;
-    if (!tam_peek(&header, (const void *)map->l_addr, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    *module = (struct dl_phdr_info){
-        .dlpi_addr = map->l_addr,
-        .dlpi_name = map->l_name,
-        .dlpi_phdr = (const void *)(map->l_addr + header.e_phoff),
-        .dlpi_phnum = header.e_phnum,
-        .dlpi_tls_modid = *(const size_t *)((const char *)map + glibc_map_tls_id.offset)};
-    if (!tam_is_readable(module->dlpi_phdr) ||
-        !tam_is_readable(module->dlpi_phdr + module->dlpi_phnum))
-        return false;
-    for (size_t i = 0; i < module->dlpi_phnum; i++)
-        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            return map->l_addr + module->dlpi_phdr[i].p_vaddr == (uintptr_t)map->l_ld;
-    return false;
-}
-
-static bool holds_this_library(const struct link_map *map)
-{
-    while (map && map->l_ld != own_dynamic_section)
-        map = map->l_next;
-    return map != NULL;
-}
-
-bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module))
-{
-    if (!&first_namespace || first_namespace.base.r_version < 2 || !&glibc_map_tls_id)
-        return false;
-    for (const struct namespace_list *list = &first_namespace; list; list = list->next) {
-        if (holds_this_library(list->base.r_map))
-            continue;
-        for (const struct link_map *map = list->base.r_map; map; map = map->l_next) {
-            struct dl_phdr_info module;
-            // Each namespace has a stand-in for the loader itself.
-            if (map->l_addr != first_namespace.base.r_ldbase &&
-                !(describe(map, &module) && add(&module)))
-                return false;
-        }
-    }
-    return true;
 }
 
 // The lock is the last one in the loader's state that a callback's thread owns.

@@ -1,4 +1,4 @@
-// musl never unloads a module, and has one namespace.
+// musl never unloads a module.
 #include "roots/threads/linux/libc.h"
 
 // NULL in a static link.
@@ -9,12 +9,6 @@ void tam_loader_freeze(void (*function)(void *), void *argument)
     function(argument);
 }
 
-bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module))
-{
-    (void)add;
-    return true;
-}
-
 // The counter moves with every call of dlopen, even for a module that is loaded.
 bool tam_loader_has_only(size_t listed)
 {
@@ -22,13 +16,6 @@ bool tam_loader_has_only(size_t listed)
     for (; map && listed > 1; listed--)
         map = map->l_next;
     return map && !map->l_next;
-}
-
-bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed)
-{
-    (void)any;
-    (void)listed;
-    return false;
 }
 
 bool tam_loader_is_held_by_caller(void)

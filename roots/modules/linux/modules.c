@@ -1,6 +1,9 @@
 #include "roots/modules/linux/modules.h"
 
 #include "gc/os/memory.h"
+#include "roots/modules/linux/foreign_controls.h"
+#include "roots/modules/linux/namespaces.h"
+#include "roots/modules/range_set.h"
 #include "roots/modules/ranges.h"
 #include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/context.h"
@@ -10,8 +13,7 @@
 #include <sys/auxv.h>
 
 struct segment {
-    char *begin;
-    char *end;
+    struct tam_range range;
     const char *module;
 };
 
@@ -28,6 +30,7 @@ struct tam_code_range tam_loader_code;
 int (*tam_segment_filter)(const char *module, void *begin, size_t bytes);
 
 static TAM_VECTOR(struct segment) segments;
+static struct tam_range_set segment_index; // Its nodes are in the vector.
 static unsigned long long loads;
 static unsigned long long unloads;
 static size_t module_count;
@@ -37,11 +40,8 @@ static bool loader_interrupted;
 
 static bool add_segment(const struct dl_phdr_info *module, uintptr_t begin, uintptr_t end)
 {
-    return begin >= end || tam_vector_push(&segments, (struct segment){
-                                                          (char *)(module->dlpi_addr + begin),
-                                                          (char *)(module->dlpi_addr + end),
-                                                          module->dlpi_name,
-                                                      });
+    struct tam_range range = {.begin = module->dlpi_addr + begin, .end = module->dlpi_addr + end};
+    return begin >= end || tam_vector_push(&segments, (struct segment){range, module->dlpi_name});
 }
 
 // Leaves out what is read-only after relocation, and so never holds a pointer to the heap.
@@ -86,6 +86,7 @@ static bool add_module(const struct dl_phdr_info *module)
             tam_loader_code =
                 (struct tam_code_range){module->dlpi_addr + header->p_vaddr, header->p_memsz};
     }
+    tam_foreign_note_module(module);
     return true;
 }
 
@@ -126,7 +127,9 @@ bool tam_modules_refresh(void)
         return true;
     cached = false;
     segments.count = 0;
+    segment_index = (struct tam_range_set){0};
     tam_tls_modules.count = 0;
+    tam_foreign_begin_listing();
     struct listing listing = {0};
     dl_iterate_phdr(list_module, &listing);
     if (listing.failed)
@@ -134,9 +137,12 @@ bool tam_modules_refresh(void)
     module_count = listing.count;
     loads = listing.first.dlpi_adds;
     unloads = listing.first.dlpi_subs;
-    // A new namespace becomes visible some time after the counters change, so none is cached.
-    if (tam_loader_has_namespaces(&listing.first, listing.count))
-        return tam_loader_list_namespaces(add_module);
+    if (!tam_list_other_namespaces(&listing.first, listing.count, add_module))
+        return false;
+    // The loader itself can be listed in two namespaces.
+    for (size_t i = 0; i < segments.count; i++)
+        if (!tam_modules_data_contains((const void *)segments.items[i].range.begin, 1))
+            tam_range_link(&segment_index, &segments.items[i].range);
     cached = true;
     return true;
 }
@@ -147,6 +153,19 @@ void tam_modules_invalidate(void)
     loader_interrupted = true;
 }
 
+bool tam_modules_data_contains(const void *begin, size_t bytes)
+{
+    const struct tam_range *range = tam_range_below(&segment_index, (uintptr_t)begin + 1);
+    return range && (uintptr_t)begin < range->end && bytes <= range->end - (uintptr_t)begin;
+}
+
+void tam_modules_visit_data(void (*visit)(const char *begin, const char *end, void *context),
+                            void *context)
+{
+    for (const struct tam_range *range = segment_index.first; range; range = range->next)
+        visit((const char *)range->begin, (const char *)range->end, context);
+}
+
 void tam_modules_report(const struct tam_visit *visit)
 {
     if (GC_no_dls)
@@ -154,11 +173,12 @@ void tam_modules_report(const struct tam_visit *visit)
     struct tam_visit in_module = *visit;
     for (size_t i = 0; i < segments.count; i++) {
         const struct segment *segment = &segments.items[i];
-        if (tam_segment_filter && !tam_segment_filter(segment->module, segment->begin,
-                                                      (size_t)(segment->end - segment->begin)))
+        char *begin = (char *)segment->range.begin;
+        size_t bytes = segment->range.end - segment->range.begin;
+        if (tam_segment_filter && !tam_segment_filter(segment->module, begin, bytes))
             continue;
         in_module.module = segment->module;
-        tam_report_unless_excluded(&in_module, TAM_ROOT_DATA, segment->begin, segment->end);
+        tam_report_unless_excluded(&in_module, TAM_ROOT_DATA, begin, begin + bytes);
     }
 }
 

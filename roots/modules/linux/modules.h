@@ -37,4 +37,11 @@ bool tam_modules_refresh(void);
 bool tam_modules_unchanged(void);
 void tam_modules_invalidate(void);
 
+// Whether the range is inside one writable segment. Takes logarithmic time.
+bool tam_modules_data_contains(const void *begin, size_t bytes);
+// Visits every writable segment, whether or not the program wants it to be a root. A part
+// that is no root may be unreadable.
+void tam_modules_visit_data(void (*visit)(const char *begin, const char *end, void *context),
+                            void *context);
+
 void tam_modules_report(const struct tam_visit *visit);

@@ -16,7 +16,8 @@ size_t tam_peek_some(void *to, const void *from, size_t bytes);
 // The same for all or nothing.
 bool tam_peek(void *to, const void *from, size_t bytes);
 
-// Between these calls, with the world stopped, the calling thread's peeks take fewer system calls.
+// Between these calls the calling thread's peeks take fewer system calls, and may keep a
+// descriptor.
 void tam_peek_begin_series(void);
 void tam_peek_end_series(void);
 

@@ -23,7 +23,6 @@ TAM_GLIBC_FIELD(glibc_loader_stacks_user, "rtld_global__dl_stack_user");
 TAM_GLIBC_FIELD(glibc_loader_tls_modules, "rtld_global__dl_tls_dtv_slotinfo_list");
 TAM_GLIBC_FIELD(glibc_tls_modules_items, "dtv_slotinfo_list_slotinfo");
 TAM_GLIBC_FIELD(glibc_tls_module_map, "dtv_slotinfo_map");
-TAM_GLIBC_FIELD(glibc_map_tls_id, "link_map_l_tls_modid");
 TAM_GLIBC_FIELD(glibc_map_tls_offset, "link_map_l_tls_offset");
 
 extern const uint32_t glibc_thread_bytes TAM_GLIBC_SYMBOL("_thread_db_sizeof_pthread");

@@ -35,6 +35,9 @@ bool tam_libc_may_await_join(pthread_t handle);
 
 // Key values, start argument and result of a held thread.
 void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle);
+// Calls `visit` for each of its keys whose value is not NULL.
+void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t value, void *context),
+                         void *context);
 // Start argument and result of a thread that is not running.
 void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
 
@@ -50,10 +53,6 @@ bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread);
 void tam_loader_freeze(void (*function)(void *), void *argument);
 // Whether the modules are sure to be the `listed` ones still, though the loader's counters moved.
 bool tam_loader_has_only(size_t listed);
-// Whether dlmopen has loaded modules beyond those that dl_iterate_phdr listed.
-bool tam_loader_has_namespaces(const struct dl_phdr_info *any, size_t listed);
-// Calls `add` for each of them. False if they cannot be seen.
-bool tam_loader_list_namespaces(bool (*add)(const struct dl_phdr_info *module));
 // Whether the caller is in a dl_iterate_phdr callback, and may be holding up a dlopen.
 bool tam_loader_is_held_by_caller(void);
 // Frees the loader's lock if its holder did not survive the fork, and says whether it did so.

@@ -153,6 +153,24 @@ void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle)
     }
 }
 
+void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t value, void *context),
+                         void *context)
+{
+    struct key {
+        tam_word sequence;
+        tam_word value;
+    } copy[KEY_BLOCK_BYTES / sizeof(struct key)];
+    for (size_t i = 0; i < KEY_BLOCKS; i++) {
+        const struct key *keys =
+            (const void *)__atomic_load_n(&key_table(handle)[i], __ATOMIC_RELAXED);
+        if (i > 0 && keys)
+            keys = tam_peek(copy, keys, sizeof copy) ? copy : NULL;
+        for (size_t k = 0; keys && k < TAM_COUNT(copy); k++)
+            if (keys[k].value)
+                visit((long)(i * TAM_COUNT(copy) + k), keys[k].value, context);
+    }
+}
+
 void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
 {
     const tam_word *tail = key_table(handle) + KEY_BLOCKS;

@@ -121,6 +121,15 @@ void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle)
         tam_report(visit, TAM_ROOT_KEY, thread->key_values, thread->key_values + PTHREAD_KEYS_MAX);
 }
 
+void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t value, void *context),
+                         void *context)
+{
+    void *const *values = descriptor_of(handle)->key_values;
+    for (long key = 0; values && key < PTHREAD_KEYS_MAX; key++)
+        if (values[key])
+            visit(key, (uintptr_t)values[key], context);
+}
+
 void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
 {
     void *const *result = &descriptor_of(handle)->result;

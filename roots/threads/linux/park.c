@@ -132,6 +132,7 @@ static void on_signal(struct tam_addressee *addressee, ucontext_t *context)
     thread->fake_stack = tam_own_fake_stack();
     thread->lingers = lingers;
     thread->lacks_dynamic_tls = false;
+    thread->lacks_foreign_tls = false;
     thread->registers.status = TAM_SUMMARY_STALE;
     thread->key_values.status = TAM_SUMMARY_STALE;
     if (!answer(thread, TAM_PARKED | TAM_HELD))

@@ -1,0 +1,197 @@
+#include "roots/modules/linux/foreign_tls.h"
+
+#include "gc/heap/extent.h"
+#include "roots/modules/linux/foreign_controls.h"
+#include "roots/modules/linux/modules.h"
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/context.h"
+#include "roots/threads/linux/libc.h"
+
+enum {
+    // compiler-rt's smallest table. It may start with the rounds of destructors to be skipped.
+    SHORTEST_TABLE = 14,
+    MOST_SKIPPED_ROUNDS = 4,
+    // No page is smaller, so an aligned piece is either all readable or not at all.
+    PIECE_BYTES = 4096,
+    // The frames of the runtime and of realloc together are far smaller.
+    NEARBY_WORDS = 512,
+    // In glibc's malloc, a block follows a header that ends with its size and three flags.
+    BLOCK_HEADER_BYTES = 16,
+    BLOCK_FLAGS = 7,
+    BLOCK_IS_MAPPED = 2,
+    SMALLEST_BLOCK = 32,
+    // For a variable that neither malloc nor any module knows the size of, such as a JIT's.
+    ASSUMED_BYTES = 4096,
+};
+
+// A copy of the piece of memory that was last read. A thread's values mostly lie side by side.
+struct piece {
+    uintptr_t address; // 0 if there is none.
+    tam_word words[PIECE_BYTES / sizeof(tam_word)];
+};
+
+struct search {
+    const struct tam_visit *visit;
+    const struct tam_thread *thread;
+    struct piece *table_piece;
+    struct piece *value_piece;
+    bool has_candidate; // Some key's value could be, or have been, a table.
+    bool found;
+    bool failed;
+};
+
+void tam_foreign_tls_begin_visit(const struct tam_visit *visit)
+{
+    tam_foreign_forget_sizes();
+    tam_foreign_report_unthreaded(visit);
+}
+
+static bool read_word(struct piece *piece, uintptr_t address, uintptr_t *word)
+{
+    uintptr_t start = tam_align_down(address, PIECE_BYTES);
+    if (start != piece->address)
+        piece->address = tam_peek(piece->words, (const void *)start, PIECE_BYTES) ? start : 0;
+    if (piece->address)
+        *word = piece->words[(address - start) / sizeof(tam_word)];
+    return piece->address != 0;
+}
+
+// Whether the word could point to memory from malloc or to a module's data.
+static bool is_plain_address(const struct tam_thread *thread, uintptr_t word)
+{
+    enum { LOWEST_ADDRESS = 1 << 16, ADDRESS_BITS = 56 };
+    const char *address = (const char *)word;
+    char *begin;
+    char *end;
+    return word % sizeof(tam_word) == 0 && word >= LOWEST_ADDRESS && word >> ADDRESS_BITS == 0 &&
+           address != (const char *)thread &&
+           !(address >= thread->own_stack.low && address < thread->own_stack.high) &&
+           !tam_heap_extent(address, &begin, &end);
+}
+
+// The end of a block from glibc's malloc, or 0 if it is not one. malloc_usable_size would say the
+// same, but may take a lock, and crashes if it is given anything else.
+static uintptr_t end_by_header(struct search *search, uintptr_t block)
+{
+    uintptr_t header;
+    if (!tam_foreign_uses_glibc_malloc() ||
+        !read_word(search->value_piece, block - sizeof header, &header))
+        return 0;
+    size_t bytes = header & ~(uintptr_t)BLOCK_FLAGS;
+    if (bytes < SMALLEST_BLOCK || bytes % BLOCK_HEADER_BYTES != 0 || bytes > 4 * TAM_GIB)
+        return 0;
+    // Except in a mapping of its own, a block also has the first word of the next one's header.
+    return block + bytes - (header & BLOCK_IS_MAPPED ? BLOCK_HEADER_BYTES : sizeof header);
+}
+
+static void report_range(const struct search *search, uintptr_t begin, uintptr_t end)
+{
+    const struct piece *piece = search->value_piece;
+    if (piece->address && begin >= piece->address && end <= piece->address + PIECE_BYTES)
+        tam_report_copied(search->visit, TAM_ROOT_TLS,
+                          &piece->words[(begin - piece->address) / sizeof(tam_word)], end - begin,
+                          (const void *)begin);
+    else
+        tam_report_readable(search->visit, TAM_ROOT_TLS, (const void *)begin, (const void *)end);
+}
+
+// False if this is no variable's value.
+static bool report_value(struct search *search, uintptr_t value, size_t number, size_t count)
+{
+    uintptr_t block;
+    if (!is_plain_address(search->thread, value) ||
+        !read_word(search->value_piece, value - sizeof block, &block) ||
+        !tam_foreign_block_fits(block, value))
+        return false;
+
+    uintptr_t end = end_by_header(search, block);
+    if (end <= value) {
+        size_t bytes = 0;
+        search->failed |= !tam_foreign_size_of(number, count, &bytes);
+        end = value + (bytes ? bytes : ASSUMED_BYTES);
+    }
+    report_range(search, value, end);
+    search->found = true;
+    return true;
+}
+
+// Stops at the first entry that is no value: a table that has just grown ends in garbage.
+static void report_table(struct search *search, uintptr_t table)
+{
+    uintptr_t count;
+    if (!read_word(search->table_piece, table, &count))
+        return;
+    if (count <= MOST_SKIPPED_ROUNDS) {
+        table += sizeof count;
+        if (!read_word(search->table_piece, table, &count))
+            return;
+    }
+    if (count < SHORTEST_TABLE || count > TAM_MOST_FOREIGN_VARIABLES)
+        return;
+    uintptr_t value;
+    for (size_t number = 1; number <= count; number++)
+        if (!read_word(search->table_piece, table + number * sizeof value, &value) ||
+            (value && !report_value(search, value, number, count)))
+            return;
+}
+
+static void search_key(long key, uintptr_t value, void *context)
+{
+    (void)key;
+    struct search *search = context;
+    if (!is_plain_address(search->thread, value))
+        return;
+    search->has_candidate = true;
+    report_table(search, value);
+}
+
+// Copies the thread's general registers and newest frames, and returns how many words that is.
+static size_t read_nearby(const struct tam_thread *thread, tam_word words[NEARBY_WORDS])
+{
+    const ucontext_t *context = tam_thread_context(thread);
+    const char *sp = context ? tam_context_sp(context) - tam_red_zone_bytes : thread->saved_sp;
+    size_t count = 0;
+    const tam_word *registers = context ? tam_context_registers(context, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        words[i] = registers[i];
+    if (!sp)
+        return count;
+    sp = (const char *)tam_align_down((uintptr_t)sp, sizeof *words);
+    return count +
+           tam_peek_some(words + count, sp, (NEARBY_WORDS - count) * sizeof *words) / sizeof *words;
+}
+
+// The runtime grows a table with realloc and stores it in the key afterwards. In between, only the
+// thread's registers and newest frames know where it is, and they hold the control object too.
+static void report_growing_table(struct search *search)
+{
+    tam_word words[NEARBY_WORDS];
+    size_t count = read_nearby(search->thread, words);
+    bool may_be_growing = false;
+    for (size_t i = 0; i < count && !may_be_growing; i++)
+        may_be_growing = is_plain_address(search->thread, words[i]) &&
+                         tam_foreign_number_at(words[i]) > SHORTEST_TABLE;
+    for (size_t i = 0; i < count && may_be_growing; i++) {
+        if (!is_plain_address(search->thread, words[i]) ||
+            tam_modules_data_contains((const void *)words[i], sizeof *words))
+            continue;
+        report_table(search, words[i]);
+        report_table(search, words[i] + BLOCK_HEADER_BYTES);
+    }
+}
+
+bool tam_foreign_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
+{
+    bool is_parked = tam_thread_context(thread);
+    if (is_parked && thread->lacks_foreign_tls)
+        return true;
+    struct piece pieces[2];
+    pieces[0].address = pieces[1].address = 0;
+    struct search search = {
+        .visit = visit, .thread = thread, .table_piece = &pieces[0], .value_piece = &pieces[1]};
+    tam_libc_visit_keys(thread->handle, search_key, &search);
+    if (search.has_candidate)
+        report_growing_table(&search);
+    thread->lacks_foreign_tls = is_parked && !search.found;
+    return !search.failed;
+}
