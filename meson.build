@@ -73,7 +73,7 @@ tamis_run = executable('tamis-run', launcher_sources,
   include_directories: [public_include, private_include])
 
 subdir('gc/install')
-if not meson.is_subproject() and not meson.is_cross_build()
+if not meson.is_subproject() and meson.can_run_host_binaries()
   subdir('examples')
 endif
 

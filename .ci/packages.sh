@@ -8,8 +8,11 @@ client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
     guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools)
-port_packages=(musl-tools gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+aarch64_packages=("${build_packages[@]}" clang ldc spin cpio gcc-aarch64-linux-gnu
+    g++-aarch64-linux-gnu qemu-user qemu-system-arm
+    {pkgconf,libcriterion-dev,libomp-dev,libclang-rt-dev}:arm64)
 conda_boehm=bdw-gc=8.2.12
+conda_oldest_glibc="sysroot_linux-64=2.28 gxx_impl_linux-64=10"
 
 has_header() {
     echo "#include <$1>" | "${2:-gcc}" -E - >/dev/null
@@ -20,6 +23,7 @@ has_header() {
 is_installed() {
     case $1 in
     asymptote) command -v asy ;;
+    *:arm64 | debian-archive-keyring) dpkg -s "$1" | grep "ok installed" ;;
     guile-3.0) command -v guile ;;
     guile-3.0-dev) pkg-config --exists guile-3.0 ;;
     ldc) command -v ldc2 ;;
@@ -35,6 +39,7 @@ is_installed() {
     musl-tools) command -v musl-gcc ;;
     ninja-build) command -v ninja ;;
     nix-bin) command -v nix-instantiate ;;
+    qemu-system-arm) command -v qemu-system-aarch64 ;;
     qemu-user) command -v qemu-aarch64 ;;
     time) type -P time ;;
     xz-utils) command -v xz ;;
@@ -64,10 +69,12 @@ need() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# conda_package PACKAGE DIR: installs from conda-forge into DIR. Fails if there is no micromamba.
+# conda_package PACKAGES DIR: installs from conda-forge into DIR. Fails if there is no micromamba.
 conda_package() {
     [ ! -f "$2/installed" ] || return 0
     command -v micromamba >/dev/null || return 1
     echo "Installing $1 from conda-forge"
-    micromamba create -q -y -p "$PWD/$2" -c conda-forge "$1" >/dev/null && touch "$2/installed"
+    local packages
+    read -ra packages <<<"$1"
+    micromamba create -q -y -p "$PWD/$2" -c conda-forge "${packages[@]}" >/dev/null && touch "$2/installed"
 }

@@ -1,3 +1,6 @@
-subdir('actors')
+# musl has no makecontext.
+if cc.has_function('makecontext')
+  subdir('actors')
+endif
 subdir('demo')
 subdir('lisp')
