@@ -7,7 +7,7 @@
 #define TAM_NS_PER_S UINT64_C(1000000000)
 
 // Makes a system call with up to six arguments, and returns its result or minus its error number.
-// Unlike libc's wrappers it keeps errno and is no cancellation point.
+// Unlike libc's wrappers it keeps errno and is no cancellation point. getpid and gettid never fail.
 #define tam_syscall(...) TAM_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define TAM_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
     tam_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))

@@ -3,6 +3,7 @@
 #include "gc/os/system.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -54,9 +55,17 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
     void *place = tam_os_map(new_bytes);
     long result = tam_syscall(SYS_mremap, address, old_bytes, new_bytes,
                               MREMAP_MAYMOVE | (place ? MREMAP_FIXED : 0), place);
-    if (result < 0 && place)
+    if (result >= 0)
+        return (void *)result;
+    // A sandbox may refuse the call. The kernel may have unmapped the place before it failed.
+    if (place)
         tam_os_unmap(place, new_bytes);
-    return result < 0 ? NULL : (void *)result;
+    void *copy = tam_os_map(new_bytes);
+    if (copy) {
+        memcpy(copy, address, tam_min(old_bytes, new_bytes));
+        tam_os_unmap(address, old_bytes);
+    }
+    return copy;
 }
 
 void tam_os_unmap(void *address, size_t bytes)

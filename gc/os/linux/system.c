@@ -1,10 +1,26 @@
 #include "gc/os/system.h"
 
+#include "gc/os/message.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+// getpid and gettid fail only if a filter refuses them, and no caller can do without the answer:
+// with a wrong one, it would take a live thread for one that a fork has left behind.
+static TAM_COLD long read_own_number(bool of_thread)
+{
+    char link[64] = ""; // "PROCESS/task/THREAD"
+    if (syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self", link, sizeof link - 1) <= 0 ||
+        !strchr(link, '/'))
+        tam_fatal("the system refuses %s, and /proc does not tell either",
+                  of_thread ? "gettid" : "getpid");
+    return strtol(of_thread ? strrchr(link, '/') + 1 : link, NULL, 10);
+}
 
 long tam_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -12,6 +28,8 @@ long tam_syscall6(long number, long a, long b, long c, long d, long e, long f)
     long result = syscall(number, a, b, c, d, e, f);
     if (result == -1)
         result = -errno;
+    if (tam_unlikely(result < 0) && (number == SYS_getpid || number == SYS_gettid))
+        result = read_own_number(number == SYS_gettid);
     errno = saved_errno;
     return result;
 }
