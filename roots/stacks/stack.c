@@ -112,7 +112,8 @@ static bool report_bounded(struct scan *scan, enum tam_root_sort sort, char *low
     char *begin = scan->lead->begin > low ? scan->lead->begin : low;
     search_for_handlers(scan, begin, high);
     tam_report_frames(&visit, sort, begin, high);
-    return !scan->is_at_entry && !tam_has_inner_stack(begin, high, slack);
+    return !scan->is_at_entry && !tam_has_inner_stack(begin, high, slack) &&
+           !tam_has_entry_frame_below(low, begin, high);
 }
 
 static void follow_on_coroutine(struct scan *scan, struct tamis_stack *stack)

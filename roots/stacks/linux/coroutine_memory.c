@@ -5,6 +5,7 @@
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
+#include "roots/stacks/linux/peek.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -26,8 +27,10 @@ static char *map_stack(size_t bytes)
     if (!guard)
         return NULL;
     tam_syscall(SYS_madvise, guard, page + bytes, MADV_NOHUGEPAGE);
-    if (tam_syscall(SYS_madvise, guard, page, MADVISE_GUARD_INSTALL) != 0 &&
-        protected_guards < MOST_PROTECTED_GUARDS)
+    // qemu-user reports success for advice that it ignores.
+    bool guarded =
+        !tam_is_emulated() && tam_syscall(SYS_madvise, guard, page, MADVISE_GUARD_INSTALL) == 0;
+    if (!guarded && protected_guards < MOST_PROTECTED_GUARDS)
         protected_guards += tam_os_guard(guard, page);
     return guard + page;
 }

@@ -1,5 +1,7 @@
 #include "roots/stacks/linux/entry_frame.h"
 
+#include "roots/report.h"
+
 #include <string.h>
 
 // musl has none unless the program brings libucontext, and a static link has it only if it is used.
@@ -46,4 +48,21 @@ bool tam_has_inner_stack(const void *begin, const void *end, size_t slack)
     const tam_word *first = tam_find_entry_frame(begin, end);
     return first && ((size_t)((const char *)end - (const char *)first) > slack ||
                      tam_find_entry_frame(first + 1, end));
+}
+
+static void note_entry_frame(const struct tam_root *root, void *found)
+{
+    if (tam_find_entry_frame(root->begin, root->end))
+        *(bool *)found = true;
+}
+
+bool tam_has_entry_frame_below(char *low, char *begin, const void *end)
+{
+    bool found = false;
+    // Through copies, since the program may have put a guard page at the far end.
+    if (tam_saves_return_below_locals && tam_find_entry_frame(begin, end))
+        tam_report_touched(tam_report_copy,
+                           &(struct tam_visit){.visitor = note_entry_frame, .context = &found},
+                           TAM_ROOT_STACK, low, begin);
+    return found;
 }

@@ -14,11 +14,18 @@ const tam_word *tam_find_entry_frame(const void *begin, const void *end);
 // within `slack` bytes of the end.
 bool tam_has_inner_stack(const void *begin, const void *end, size_t slack);
 
+// If the local array is the entry function's own, the two stacks may end together, and where a
+// function saves its return address below its locals, the newest frames show one entry frame only.
+// Returns whether the other is in the rest of the stack, from `low` to `begin`. This reads every
+// page of that part which has been touched.
+bool tam_has_entry_frame_below(char *low, char *begin, const void *end);
+
 // What depends on the processor, in entry_frame_*.c.
 
 // The function that makecontext has put in this context returns to an address that is less than
 // tam_entry_return_bytes above this one.
 uintptr_t tam_entry_return_address(const ucontext_t *context);
 extern TAM_HIDDEN const size_t tam_entry_return_bytes;
+extern TAM_HIDDEN const bool tam_saves_return_below_locals;
 // The bits of a saved return address that are the address.
 uintptr_t tam_return_address_mask(void);

@@ -3,6 +3,7 @@
 enum { LINK_REGISTER = 30 };
 
 const size_t tam_entry_return_bytes = 16;
+const bool tam_saves_return_below_locals = true;
 
 // Up to glibc 2.40 the context starts in the function, with the link register set. Later ones leave
 // that zero, and start in a stub that calls the function within its first few instructions.

@@ -1,6 +1,7 @@
 #include "roots/stacks/linux/entry_frame.h"
 
 const size_t tam_entry_return_bytes = 1;
+const bool tam_saves_return_below_locals = false;
 
 uintptr_t tam_entry_return_address(const ucontext_t *context)
 {
