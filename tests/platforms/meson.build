@@ -1,4 +1,4 @@
-test('platforms', executable('platforms', 'control_group.c', 'requirement.c',
+test('platforms', executable('platforms', 'control_group.c', 'requirement.c', 'young.c',
     dependencies: internal_test),
   depends: executable('requirer', 'requirer.c', dependencies: static_client,
     link_args: '-Wl,--wrap=tam_libc_init'),
