@@ -1,7 +1,7 @@
 project('tamis', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>=0.61',
+  meson_version: '>=0.56',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
@@ -60,8 +60,12 @@ tamis_static_dep = declare_dependency(
   link_with: libtamis.get_static_lib(),
   include_directories: public_include,
   dependencies: library_deps)
-meson.override_dependency('tamis', tamis_dep, static: false)
-meson.override_dependency('tamis', tamis_static_dep, static: true)
+if meson.version().version_compare('>=0.60')
+  meson.override_dependency('tamis', tamis_dep, static: false)
+  meson.override_dependency('tamis', tamis_static_dep, static: true)
+else
+  meson.override_dependency('tamis', tamis_dep)
+endif
 
 # With this folder in LD_LIBRARY_PATH, a program built for Boehm runs on the uninstalled library.
 libgc_dir = meson.current_build_dir() / 'libgc'
@@ -77,7 +81,12 @@ if not meson.is_subproject() and meson.can_run_host_binaries()
   subdir('examples')
 endif
 
-criterion = dependency('criterion', required: get_option('tests').disable_auto_if(meson.is_subproject()))
-if criterion.found()
-  subdir('tests')
+if meson.version().version_compare('>=0.62')
+  criterion = dependency('criterion',
+    required: get_option('tests').disable_auto_if(meson.is_subproject()))
+  if criterion.found()
+    subdir('tests')
+  endif
+elif get_option('tests').enabled()
+  error('The tests need Meson 0.62 or later. The library does not.')
 endif

@@ -28,10 +28,16 @@ test_defines = [
   '-DTEST_SOURCE_DIR="@0@"'.format(meson.current_source_dir()),
   '-DTEST_LIBGC_DIR="@0@"'.format(libgc_dir),
 ]
+support_sources = ['support/process.c']
+if not cc.has_function('_Fork')
+  support_sources += 'support/old_glibc.c'
+  test_defines += '-include' + meson.current_source_dir() / 'support/old_glibc.h'
+endif
 support = declare_dependency(
   compile_args: test_defines,
+  dependencies: [library_deps, cc.find_library('rt')],
   include_directories: private_include,
-  link_with: static_library('support', 'support/process.c',
+  link_with: static_library('support', support_sources,
     c_args: test_defines, include_directories: [public_include, private_include]))
 
 client = declare_dependency(dependencies: [tamis_dep, support])

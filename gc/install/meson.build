@@ -26,7 +26,7 @@ endforeach
 relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks', '--relative-to']
 up_to_include = run_command(relative_path, boehm_prefix / 'include', include_dir, check: true).stdout().strip()
 foreach name : ['gc', 'gc.h', 'gc_cpp.h', 'tamis.h']
-  install_symlink(name, pointing_to: up_to_include / name, install_dir: boehm_prefix / 'include')
+  meson.add_install_script('link.sh', up_to_include / name, boehm_prefix / 'include' / name)
 endforeach
 foreach name, target : {
   'libgc.a': 'libtamis.a',
@@ -34,7 +34,7 @@ foreach name, target : {
   'libgc.so.1': 'libtamis.so.0',
   'libtamis.so.0': 'libtamis.so.0',
 }
-  install_symlink(name, pointing_to: '../..' / target, install_dir: boehm_prefix / 'lib')
+  meson.add_install_script('link.sh', '../..' / target, boehm_prefix / 'lib' / name)
 endforeach
 
 libgc_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'),

@@ -5,6 +5,8 @@
 
 #include "gc/os/message.h"
 
+#include <pthread.h>
+
 #define TAM_FOREVER UINT64_MAX
 
 // Sleeps while *word == expected. May return early; returns false only on a timeout.
@@ -33,7 +35,7 @@ TAM_INLINE void tam_lock_note_holder(struct tam_lock *lock, const void *holder)
 
 TAM_INLINE bool tam_lock_is_mine(const struct tam_lock *lock)
 {
-    return __atomic_load_n(&lock->holder, __ATOMIC_RELAXED) == __builtin_thread_pointer();
+    return __atomic_load_n(&lock->holder, __ATOMIC_RELAXED) == (void *)pthread_self();
 }
 
 #define tam_assert_held(lock) tam_assert(tam_lock_is_mine(lock))
@@ -45,7 +47,7 @@ TAM_INLINE bool tam_try_lock(struct tam_lock *lock)
     if (!__atomic_compare_exchange_n(&lock->state, &expected, TAM_LOCKED, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_RELAXED))
         return false;
-    tam_lock_note_holder(lock, __builtin_thread_pointer());
+    tam_lock_note_holder(lock, (void *)pthread_self());
     return true;
 }
 
