@@ -5,6 +5,8 @@
 #include "roots/stacks/linux/peek.h"
 
 #define PIECE_BYTES (32 * TAM_KIB)
+// A smaller range is scanned in less time than it takes to ask the kernel about it.
+enum { LARGE_RANGE_BYTES = 128 * 1024 };
 
 void *tam_surviving_fake_stack(void *fake_stack)
 {
@@ -90,4 +92,20 @@ void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,
         report(visit, sort, begin, run_end);
         begin = run_end;
     }
+}
+
+void tam_report_sparse(tam_reporter *report, const struct tam_visit *visit, enum tam_root_sort sort,
+                       char *begin, char *end)
+{
+    struct tam_mapping mapping;
+    while (end - begin >= LARGE_RANGE_BYTES && tam_mapping_above(begin, &mapping) &&
+           mapping.begin <= begin) {
+        char *part_end = mapping.end < end ? mapping.end : end;
+        if (mapping.inode)
+            report(visit, sort, begin, part_end);
+        else
+            tam_report_touched(report, visit, sort, begin, part_end);
+        begin = part_end;
+    }
+    report(visit, sort, begin, end);
 }

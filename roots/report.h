@@ -33,6 +33,10 @@ void tam_report_copied(const struct tam_visit *visit, enum tam_root_sort sort, c
 void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,
                         enum tam_root_sort sort, char *begin, char *end);
 
+// The same for memory of any sort: asks the kernel which parts of a large range are anonymous.
+void tam_report_sparse(tam_reporter *report, const struct tam_visit *visit, enum tam_root_sort sort,
+                       char *begin, char *end);
+
 // AddressSanitizer moves local variables to frames of its own, to which the real stack or a
 // register points for as long as they are in use.
 __attribute__((weak)) void *__asan_get_current_fake_stack(void);

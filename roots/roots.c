@@ -151,12 +151,12 @@ size_t tam_world_thread_count(void)
 bool tam_roots_visit(tam_root_visitor *visitor, void *context)
 {
     const struct tam_visit visit = {.visitor = visitor, .context = context};
-    tam_coroutines_begin_visit();
+    tam_stacks_begin_visit();
     tam_foreign_tls_begin_visit(&visit);
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
         if (!tam_thread_report(&visit, thread))
             return false;
-    tam_coroutines_report_parked(&visit);
+    tam_stacks_end_visit(&visit);
     tam_report_idle_descriptors(&visit);
     tam_launches_report(&visit);
     tam_modules_report(&visit);

@@ -10,8 +10,8 @@
 
 // Reports every range that is pinned now: in any order, not aligned, perhaps overlapping, and
 // perhaps outside the heap. Returns false, perhaps after some visits, if others may be pinned too;
-// then every page that has been protected since the last call that
-// returned true must count as written.
+// then every page that has been protected since the last call that returned true must count as
+// written.
 //
 // Call it after protecting pages, and before scanning them or trusting the protection. The reported
 // pages count as written until they are protected again and a later call does not report them.
@@ -26,8 +26,7 @@
 // What it sees: io_uring's registered buffers, by address. It returns false for a ring whose
 // descriptor is closed or whose queues are in the program's own memory, while an asynchronous
 // O_DIRECT read may be in flight, for other memory that the kernel counts as pinned (RDMA), and
-// without /proc or a spare descriptor. docs/guarantees.md says what the kernel does not show at
-// all.
+// without /proc or a spare descriptor. docs/guarantees.md lists what nothing reveals.
 //
 // Without rings it takes about 30 microseconds however many descriptors there are, and 0.1 more for
 // each mapping; several times that before Linux 6.11. Needs the collector lock.

@@ -54,24 +54,33 @@ void tam_ranges_clear_exclusions(void)
     tam_range_clear(&excluded);
 }
 
-void tam_report_unless_excluded(const struct tam_visit *visit, enum tam_root_sort sort,
-                                const void *begin, const void *end)
+// `gap` is the first excluded range that ends above `begin`.
+static void report_between_gaps(const struct tam_visit *visit, enum tam_root_sort sort,
+                                const void *begin, const void *end, const struct tam_range *gap)
 {
-    for (const struct tam_range *gap = exclusion_above((uintptr_t)begin);
-         gap && gap->begin < (uintptr_t)end; gap = gap->next) {
+    for (; gap && gap->begin < (uintptr_t)end; gap = gap->next) {
         tam_report(visit, sort, begin, (const void *)gap->begin);
         begin = (const void *)gap->end;
     }
     tam_report(visit, sort, begin, end);
 }
 
+void tam_report_unless_excluded(const struct tam_visit *visit, enum tam_root_sort sort,
+                                const void *begin, const void *end)
+{
+    report_between_gaps(visit, sort, begin, end, exclusion_above((uintptr_t)begin));
+}
+
 void tam_ranges_report(const struct tam_visit *visit)
 {
+    const struct tam_range *gap = excluded.first;
     for (const struct tam_range *range = added.first; range;) {
         uintptr_t begin = range->begin;
         uintptr_t end = range->end;
         for (range = range->next; range && range->begin <= end; range = range->next)
             end = tam_max(end, range->end);
-        tam_report_unless_excluded(visit, TAM_ROOT_RANGE, (const void *)begin, (const void *)end);
+        while (gap && gap->end <= begin)
+            gap = gap->next;
+        report_between_gaps(visit, TAM_ROOT_RANGE, (const void *)begin, (const void *)end, gap);
     }
 }

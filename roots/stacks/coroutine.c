@@ -105,7 +105,7 @@ void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tami
     if (stack->ours)
         tam_report_touched(tam_report_frames, visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
     else
-        tam_report_frames(visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
+        tam_report_sparse(tam_report_frames, visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
 }
 
 // Whether a coroutine that nobody announced has left traces below its start frame.

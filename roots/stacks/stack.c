@@ -260,10 +260,28 @@ static char *corrected(const struct tam_thread *thread, char *sp)
     return moved == sp ? NULL : moved;
 }
 
+char *tam_stack_pointer_of(const struct tam_thread *thread)
+{
+    const ucontext_t *context = tam_thread_context(thread);
+    return context ? tam_context_sp(context) : thread->saved_sp;
+}
+
+void tam_stacks_begin_visit(void)
+{
+    tam_coroutines_begin_visit();
+    tam_foreign_stacks_begin_visit();
+}
+
+void tam_stacks_end_visit(const struct tam_visit *visit)
+{
+    tam_foreign_stacks_end_visit(visit);
+    tam_coroutines_report_parked(visit);
+}
+
 bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
 {
     const ucontext_t *context = tam_thread_context(thread);
-    char *sp = context ? tam_context_sp(context) : thread->saved_sp;
+    char *sp = tam_stack_pointer_of(thread);
     if (!sp)
         return true;
     if (!tam_own_stack_find(thread))

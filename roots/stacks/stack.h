@@ -17,5 +17,12 @@ char *tam_own_stack_bottom(void);
 // stack that is not the thread's own. NULL stands for the main thread before initialisation.
 char **tam_declared_bottom(struct tam_thread *thread);
 
+// For a held thread or the collecting one. NULL if its stack is no root.
+char *tam_stack_pointer_of(const struct tam_thread *thread);
+
+// A visit calls `begin`, then `report` for each thread, and last `end`, which reports the stacks
+// that no thread is on.
+void tam_stacks_begin_visit(void);
+void tam_stacks_end_visit(const struct tam_visit *visit);
 // For a held thread or the collecting one. False if its stack cannot be found.
 bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread);

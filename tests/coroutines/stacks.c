@@ -5,6 +5,7 @@
 #include <criterion/criterion.h>
 
 #include <signal.h>
+#include <sys/mman.h>
 
 TestSuite(coroutines, .timeout = 60);
 
@@ -56,6 +57,22 @@ Test(coroutines, a_registered_stack_in_the_heap_is_kept)
     cr_assert(GC_base(tamis_stack_base(fiber->stack)));
     resume(fiber);
     cr_assert(fiber->done);
+}
+
+Test(coroutines, a_large_registered_stack_that_has_not_run_is_a_root_and_stays_untouched)
+{
+    size_t bytes = 256 * MIB;
+    char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(memory, bytes, MADV_NOHUGEPAGE);
+    slot *middle = (slot *)(memory + bytes / 2);
+    struct batch *b = hold("a registered stack", middle, HELD);
+    tamis_stack *stack = tamis_stack_register(memory, bytes, NULL);
+    collect();
+    check_held(b, middle);
+    unsigned char resident = 1;
+    cr_assert(mincore(memory + bytes / 4, 1, &resident) == 0 && !(resident & 1));
+    tamis_stack_free(stack);
+    check_reclaimed(b);
 }
 
 static struct fiber *leaving;

@@ -248,3 +248,61 @@ Test(stack_bounds, a_function_without_a_frame_on_a_stack_in_a_local_array)
     spinning = false;
     join(thread);
 }
+
+static char *shared_heap;
+
+static void *run_in_shared_heap(void *index)
+{
+    ucontext_t *contexts = calloc(2, sizeof *contexts);
+    getcontext(&contexts[1]);
+    contexts[1].uc_stack =
+        (stack_t){.ss_sp = shared_heap + (intptr_t)index * STACK_BYTES, .ss_size = STACK_BYTES};
+    contexts[1].uc_link = &contexts[0];
+    makecontext(&contexts[1], hold_above_gap, 0);
+    swapcontext(&contexts[0], &contexts[1]);
+    return NULL;
+}
+
+Test(stack_bounds, many_threads_may_have_their_stacks_in_one_mapping)
+{
+    enum { THREADS = 16 };
+    size_t bytes = 32 * MIB;
+    shared_heap = memset(map_stack(bytes), 1, bytes);
+    undergo_collections = await_collections;
+    expect_threads(THREADS + 1);
+    pthread_t threads[THREADS];
+    for (intptr_t i = 0; i < THREADS; i++)
+        threads[i] = start(run_in_shared_heap, i * 7 % THREADS);
+    meet();
+    control();
+    meet();
+    for (size_t i = 0; i < THREADS; i++)
+        join(threads[i]);
+}
+
+// The frames above the array are beyond the inner thread's stack pointer, but not on its stack.
+static void lend_local_array_to_thread(void)
+{
+    struct {
+        char array[STACK_BYTES / 2] __attribute__((aligned(4096)));
+        slot above[HELD];
+    } frame;
+    struct batch *b = hold("above another thread's stack", frame.above, HELD);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, frame.array, sizeof frame.array);
+    expect_threads(2);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, &attributes, run_scene, await_collections) == 0, "no thread");
+    meet();
+    collect();
+    meet();
+    join(thread);
+    check_held(b, frame.above);
+}
+
+Test(stack_bounds, another_threads_stack_pointer_does_not_end_it)
+{
+    foreign_body = lend_local_array_to_thread;
+    run_on(map_stack(2 * MIB));
+}

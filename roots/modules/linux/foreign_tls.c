@@ -15,6 +15,9 @@ enum {
     PIECE_BYTES = 4096,
     // The frames of the runtime and of realloc together are far smaller.
     NEARBY_WORDS = 512,
+    REMEMBERED_TABLES = 8,
+    LOWEST_ADDRESS = 1 << 16,
+    ADDRESS_BITS = 56,
     // In glibc's malloc, a block follows a header that ends with its size and three flags.
     BLOCK_HEADER_BYTES = 16,
     BLOCK_FLAGS = 7,
@@ -35,8 +38,9 @@ struct search {
     const struct tam_thread *thread;
     struct piece *table_piece;
     struct piece *value_piece;
+    uintptr_t tables[REMEMBERED_TABLES]; // The latest to have been reported.
+    size_t table_count;
     bool has_candidate; // Some key's value could be, or have been, a table.
-    bool found;
     bool failed;
 };
 
@@ -59,7 +63,6 @@ static bool read_word(struct piece *piece, uintptr_t address, uintptr_t *word)
 // Whether the word could point to memory from malloc or to a module's data.
 static bool is_plain_address(const struct tam_thread *thread, uintptr_t word)
 {
-    enum { LOWEST_ADDRESS = 1 << 16, ADDRESS_BITS = 56 };
     const char *address = (const char *)word;
     char *begin;
     char *end;
@@ -87,12 +90,17 @@ static uintptr_t end_by_header(struct search *search, uintptr_t block)
 static void report_range(const struct search *search, uintptr_t begin, uintptr_t end)
 {
     const struct piece *piece = search->value_piece;
-    if (piece->address && begin >= piece->address && end <= piece->address + PIECE_BYTES)
-        tam_report_copied(search->visit, TAM_ROOT_TLS,
-                          &piece->words[(begin - piece->address) / sizeof(tam_word)], end - begin,
-                          (const void *)begin);
-    else
+    if (!piece->address || begin < piece->address || end > piece->address + PIECE_BYTES) {
         tam_report_readable(search->visit, TAM_ROOT_TLS, (const void *)begin, (const void *)end);
+        return;
+    }
+    // Most variables hold small numbers, and looking costs less than a report.
+    const tam_word *words = &piece->words[(begin - piece->address) / sizeof *words];
+    uintptr_t bits = 0;
+    for (size_t i = 0; i < (end - begin) / sizeof *words; i++)
+        bits |= words[i];
+    if (bits >= LOWEST_ADDRESS)
+        tam_report_copied(search->visit, TAM_ROOT_TLS, words, end - begin, (const void *)begin);
 }
 
 // False if this is no variable's value.
@@ -111,28 +119,36 @@ static bool report_value(struct search *search, uintptr_t value, size_t number, 
         end = value + (bytes ? bytes : ASSUMED_BYTES);
     }
     report_range(search, value, end);
-    search->found = true;
     return true;
 }
 
-// Stops at the first entry that is no value: a table that has just grown ends in garbage.
+// Stops at the first entry that is no value: a table that has just grown ends in garbage. Returns
+// whether there was any.
+static bool report_values(struct search *search, uintptr_t count_address, size_t count)
+{
+    bool any = false;
+    uintptr_t value;
+    for (size_t number = 1; number <= count; number++) {
+        if (!read_word(search->table_piece, count_address + number * sizeof value, &value) ||
+            (value && !report_value(search, value, number, count)))
+            break;
+        any |= value != 0;
+    }
+    return any;
+}
+
 static void report_table(struct search *search, uintptr_t table)
 {
-    uintptr_t count;
-    if (!read_word(search->table_piece, table, &count))
-        return;
-    if (count <= MOST_SKIPPED_ROUNDS) {
-        table += sizeof count;
-        if (!read_word(search->table_piece, table, &count))
+    for (size_t i = 0; i < REMEMBERED_TABLES; i++)
+        if (search->tables[i] == table)
             return;
-    }
-    if (count < SHORTEST_TABLE || count > TAM_MOST_FOREIGN_VARIABLES)
-        return;
-    uintptr_t value;
-    for (size_t number = 1; number <= count; number++)
-        if (!read_word(search->table_piece, table + number * sizeof value, &value) ||
-            (value && !report_value(search, value, number, count)))
-            return;
+    uintptr_t at = table;
+    uintptr_t count = 0;
+    if (read_word(search->table_piece, at, &count) && count <= MOST_SKIPPED_ROUNDS)
+        read_word(search->table_piece, at += sizeof count, &count);
+    if (count >= SHORTEST_TABLE && count <= TAM_MOST_FOREIGN_VARIABLES &&
+        report_values(search, at, count))
+        search->tables[search->table_count++ % REMEMBERED_TABLES] = table;
 }
 
 static void search_key(long key, uintptr_t value, void *context)
@@ -157,8 +173,14 @@ static size_t read_nearby(const struct tam_thread *thread, tam_word words[NEARBY
     if (!sp)
         return count;
     sp = (const char *)tam_align_down((uintptr_t)sp, sizeof *words);
-    return count +
-           tam_peek_some(words + count, sp, (NEARBY_WORDS - count) * sizeof *words) / sizeof *words;
+    const struct tam_stack_bounds *own = &thread->own_stack;
+    if (sp < own->low || sp >= own->high)
+        return count + tam_peek_some(words + count, sp, (NEARBY_WORDS - count) * sizeof *words) /
+                           sizeof *words;
+    for (const tam_word *word = (const tam_word *)sp;
+         word < (const tam_word *)own->high && count < NEARBY_WORDS; word++)
+        words[count++] = *word;
+    return count;
 }
 
 // The runtime grows a table with realloc and stores it in the key afterwards. In between, only the
@@ -192,6 +214,6 @@ bool tam_foreign_tls_report(const struct tam_visit *visit, struct tam_thread *th
     tam_libc_visit_keys(thread->handle, search_key, &search);
     if (search.has_candidate)
         report_growing_table(&search);
-    thread->lacks_foreign_tls = is_parked && !search.found;
+    thread->lacks_foreign_tls = is_parked && search.table_count == 0;
     return !search.failed;
 }

@@ -1,6 +1,7 @@
 #include "roots/stacks/linux/entry_frame.h"
 
 #include "roots/report.h"
+#include "roots/stacks/linux/word_pairs.h"
 
 #include <string.h>
 
@@ -26,18 +27,36 @@ static uintptr_t negated_return_address(void)
     return negated;
 }
 
+// What a return address is compared with.
+struct pattern {
+    uintptr_t mask;
+    uintptr_t negated;
+    uintptr_t high_bits; // Those in which it may not differ.
+};
+
+TAM_INLINE bool stride_matches(const tam_word *words, struct pattern pattern)
+{
+    tam_pair flags = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TAM_STRIDE_WORDS; i += 2)
+        flags |= tam_flag_zeros(((*(const tam_pair *)&words[i] & pattern.mask) + pattern.negated) &
+                                pattern.high_bits);
+    return tam_any_flag(flags);
+}
+
 const tam_word *tam_find_entry_frame(const void *begin, const void *end)
 {
     if (!makecontext)
         return NULL;
-    uintptr_t negated = negated_return_address();
-    uintptr_t mask = tam_return_address_mask();
-    size_t bytes = tam_entry_return_bytes;
+    struct pattern pattern = {tam_return_address_mask(), negated_return_address(),
+                              -tam_entry_return_bytes};
     const tam_word *word = (const tam_word *)tam_align_up((uintptr_t)begin, sizeof *word);
+    while (word + TAM_STRIDE_WORDS <= (const tam_word *)end && !stride_matches(word, pattern))
+        word += TAM_STRIDE_WORDS;
     for (; word + 1 <= (const tam_word *)end; word++) {
         // Keeps the compiler from working out the plain address.
-        __asm__("" : "+r"(negated));
-        if ((*word & mask) + negated < bytes)
+        __asm__("" : "+r"(pattern.negated));
+        if ((((*word & pattern.mask) + pattern.negated) & pattern.high_bits) == 0)
             return word;
     }
     return NULL;

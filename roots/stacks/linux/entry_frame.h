@@ -23,7 +23,7 @@ bool tam_has_entry_frame_below(char *low, char *begin, const void *end);
 // What depends on the processor, in entry_frame_*.c.
 
 // The function that makecontext has put in this context returns to an address that is less than
-// tam_entry_return_bytes above this one.
+// tam_entry_return_bytes above this one. That is a power of two.
 uintptr_t tam_entry_return_address(const ucontext_t *context);
 extern TAM_HIDDEN const size_t tam_entry_return_bytes;
 extern TAM_HIDDEN const bool tam_saves_return_below_locals;

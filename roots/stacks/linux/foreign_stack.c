@@ -2,11 +2,18 @@
 // in the middle of one, and the kernel merges neighbours, even across a guard page that was made
 // with madvise. What a stack cannot span is a page that cannot be read and written, or a step from
 // anonymous memory into a file.
+//
+// Many threads may have their stacks in one large heap, and each would scan all that lies above it.
+// So a scan ends at the next thread's stack pointer, and leaves the rest to that thread's scan, or
+// to the end of the visit if that one turns out to stop short.
 #include "roots/stacks/foreign_stack.h"
 
 #include "gc/os/memory.h"
+#include "gc/os/vector.h"
+#include "roots/modules/range_set.h"
 #include "roots/stacks/linux/mappings.h"
 #include "roots/stacks/linux/peek.h"
+#include "roots/stacks/stack.h"
 
 // A declared bottom further than this from the stack pointer is left over from another stack.
 #define DEEPEST_DECLARED_STACK (64 * TAM_MIB)
@@ -14,6 +21,40 @@
 #define SHALLOW_STACK (64 * TAM_KIB)
 // How far into its guard a stack pointer may have gone, in a thread that is handling the overflow.
 #define DEEPEST_OVERFLOW TAM_MIB
+
+// A thread's stack pointer.
+struct waypoint {
+    struct tam_range in_index;
+    bool reached; // By a scan from below.
+    bool scanned; // From here up.
+};
+
+// Listed at the first need in a visit. Without memory for them, scans just overlap.
+static TAM_VECTOR(struct waypoint) waypoints;
+static struct tam_range_set waypoint_index;
+static bool waypoints_listed;
+
+static struct waypoint *waypoint_from(uintptr_t address)
+{
+    return (struct waypoint *)tam_range_from(&waypoint_index, address);
+}
+
+static void list_waypoints(void)
+{
+    waypoints_listed = true;
+    if (!tam_vector_reserve(&waypoints, tam_thread_count))
+        return;
+    for (const struct tam_thread *thread = tam_threads;
+         thread && waypoints.count < tam_thread_count; thread = thread->next) {
+        uintptr_t sp = thread->internal ? 0 : (uintptr_t)tam_stack_pointer_of(thread);
+        const struct waypoint *next = waypoint_from(sp);
+        if (!sp || sp % sizeof(tam_word) != 0 || (next && next->in_index.begin == sp))
+            continue;
+        struct waypoint *added = &waypoints.items[waypoints.count++];
+        *added = (struct waypoint){.in_index = {.begin = sp}};
+        tam_range_link(&waypoint_index, &added->in_index);
+    }
+}
 
 // In the middle of a switch the bottom is another stack's. Then it is below the stack pointer, or
 // beyond a guard page, or else covers more than enough.
@@ -33,33 +74,62 @@ static char *skip_guard(char *begin)
 }
 
 // Returns false at a guard page, which the page map shows as touched.
-static bool report_in_mapping(const struct tam_visit *visit, char *begin,
-                              const struct tam_mapping *mapping)
+static bool report_in_mapping(const struct tam_visit *visit, char *begin, char *end, bool anonymous)
 {
-    while (begin < mapping->end) {
-        char *end = mapping->inode ? mapping->end : tam_next_touched_pages(&begin, mapping->end);
-        if (tam_report_readable(visit, TAM_ROOT_STACK, begin, end) < end)
+    while (begin < end) {
+        char *run_end = anonymous ? tam_next_touched_pages(&begin, end) : end;
+        if (tam_report_readable(visit, TAM_ROOT_STACK, begin, run_end) < run_end)
             return false;
-        begin = end;
+        begin = run_end;
+    }
+    return true;
+}
+
+// Returns whether the stack could go on beyond the limit.
+static bool report_up_to(const struct tam_visit *visit, char *begin, char *limit)
+{
+    struct tam_mapping mapping;
+    uint64_t inode = 0;
+    for (char *at = begin; at < limit; at = mapping.end, inode = mapping.inode) {
+        if (!tam_mapping_above(at, &mapping))
+            return tam_report_readable(visit, TAM_ROOT_STACK, at, limit) == limit;
+        // A data segment is the end of a file's mapping followed by an anonymous one.
+        bool enters_file = at != begin && mapping.inode && mapping.inode != inode;
+        if (mapping.begin > at || !mapping.writable || enters_file ||
+            !report_in_mapping(visit, at, mapping.end < limit ? mapping.end : limit,
+                               !mapping.inode))
+            return false;
     }
     return true;
 }
 
 static void report_deep(const struct tam_visit *visit, char *begin)
 {
-    struct tam_mapping mapping;
-    uint64_t inode = 0;
-    for (char *at = begin;; at = mapping.end, inode = mapping.inode) {
-        if (!tam_mapping_above(at, &mapping)) {
-            tam_report_readable(visit, TAM_ROOT_STACK, at, (const void *)UINTPTR_MAX);
-            return;
-        }
-        // A data segment is the end of a file's mapping followed by an anonymous one.
-        bool enters_file = at != begin && mapping.inode && mapping.inode != inode;
-        if (mapping.begin > at || !mapping.writable || enters_file ||
-            !report_in_mapping(visit, at, &mapping))
-            return;
+    if (!waypoints_listed)
+        list_waypoints();
+    struct waypoint *next = waypoint_from((uintptr_t)begin);
+    if (next && next->in_index.begin == (uintptr_t)begin) {
+        next->scanned = true;
+        next = (struct waypoint *)next->in_index.next;
     }
+    if (report_up_to(visit, begin, (char *)(next ? next->in_index.begin : UINTPTR_MAX)) && next)
+        next->reached = true;
+}
+
+void tam_foreign_stacks_end_visit(const struct tam_visit *visit)
+{
+    for (struct tam_range *range = waypoint_index.first; range; range = range->next) {
+        const struct waypoint *waypoint = (const struct waypoint *)range;
+        if (waypoint->reached && !waypoint->scanned)
+            report_deep(visit, (char *)range->begin);
+    }
+}
+
+void tam_foreign_stacks_begin_visit(void)
+{
+    waypoints.count = 0;
+    waypoint_index = (struct tam_range_set){0};
+    waypoints_listed = false;
 }
 
 void tam_foreign_stack_report(const struct tam_visit *visit, char *sp, char *begin,

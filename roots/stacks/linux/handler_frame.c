@@ -4,9 +4,10 @@
 
 #include "gc/os/memory.h"
 #include "roots/stacks/linux/peek.h"
+#include "roots/stacks/linux/word_pairs.h"
 #include "roots/threads/linux/context.h"
 
-// With the largest vector and matrix registers.
+// Powers of two. The first has room for the largest vector and matrix registers.
 #define LARGEST_SIGNAL_FRAME (256 * TAM_KIB)
 #define LARGEST_ALTSTACK (4 * TAM_GIB)
 // Enough to reach the stack pointer in any processor's context.
@@ -32,6 +33,21 @@ static char *interrupted_sp(const char *address, const char *sp)
                : NULL;
 }
 
+// Zero if a stack_t with these words, at this address, could describe the stack that `sp` is on.
+#define MISMATCH(low, size, address, sp)                                                           \
+    ((((sp) - (low)) & -LARGEST_ALTSTACK) | (((low) + (size) - (address)) & -LARGEST_SIGNAL_FRAME))
+
+TAM_INLINE bool stride_matches(const tam_word *words, uintptr_t address, uintptr_t sp)
+{
+    tam_pair flags = {0};
+    tam_pair addresses = {address, address + sizeof *words};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < TAM_STRIDE_WORDS; i += 2, addresses += sizeof addresses)
+        flags |= tam_flag_zeros(MISMATCH(*(const tam_pair *)&words[i],
+                                         *(const tam_pair *)&words[i + SIZE_WORD], addresses, sp));
+    return tam_any_flag(flags);
+}
+
 void tam_find_handler_frames(const struct tam_root *part, const char *sp,
                              void (*found)(char *interrupted_sp, void *context), void *context)
 {
@@ -39,13 +55,14 @@ void tam_find_handler_frames(const struct tam_root *part, const char *sp,
     uintptr_t original = (uintptr_t)(part->copied_from ? part->copied_from : words);
     ptrdiff_t count = (const tam_word *)tam_align_down((uintptr_t)part->end, sizeof *words) - words;
     for (ptrdiff_t i = 0; i < count; i++) {
+        while (i % TAM_STRIDE_WORDS == 0 && i + TAM_STRIDE_WORDS + SIZE_WORD <= count &&
+               !stride_matches(&words[i], original + (size_t)i * sizeof *words, (uintptr_t)sp))
+            i += TAM_STRIDE_WORDS;
         uintptr_t address = original + (size_t)i * sizeof *words;
-        bool starts_below = (uintptr_t)sp - words[i] <= LARGEST_ALTSTACK;
-        // A stack_t may run on into the next piece of a copy.
-        bool ends_above = i + SIZE_WORD < count
-                              ? words[i] + words[i + SIZE_WORD] - address <= LARGEST_SIGNAL_FRAME
-                              : part->copied_from != NULL;
-        if (tam_likely(!(starts_below & ends_above)))
+        bool is_cut_off = i + SIZE_WORD >= count;
+        // A stack_t may run on into the next piece of a copy, and then any size will do.
+        uintptr_t size = is_cut_off ? address - words[i] : words[i + SIZE_WORD];
+        if (MISMATCH(words[i], size, address, (uintptr_t)sp) || (is_cut_off && !part->copied_from))
             continue;
         char *interrupted = interrupted_sp((const char *)address, sp);
         if (interrupted)

@@ -1,5 +1,6 @@
 #include "roots/stacks/linux/mappings.h"
 
+#include "gc/os/linux/page_scan.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
@@ -108,6 +109,26 @@ bool tam_touched_pages_are_known(void)
     return pagemap >= 0;
 }
 
+// Passes over untouched address space without a look at each page, from Linux 6.7 on.
+static char *skip_untouched(char *begin, char *end)
+{
+    enum { PRESENT = 8, SWAPPED = 16 };
+    struct tam_page_region first = {0};
+    struct tam_page_scan scan = {
+        .size = sizeof scan,
+        .start = tam_align_down((uintptr_t)begin, tam_os_page_size()),
+        .end = tam_align_up((uintptr_t)end, tam_os_page_size()),
+        .regions = (uintptr_t)&first,
+        .region_count = 1,
+        .max_pages = 1,
+        .any_of = PRESENT | SWAPPED,
+    };
+    long count = tam_syscall(SYS_ioctl, pagemap, TAM_REQUEST_PAGE_SCAN, &scan);
+    if (count == 0 && scan.walk_end == scan.end)
+        return end;
+    return count == 1 ? (char *)tam_max(first.start, (uintptr_t)begin) : begin;
+}
+
 static bool move_window_to(size_t page)
 {
     long got = tam_syscall(SYS_pread64, pagemap, window.entries, sizeof window.entries,
@@ -122,6 +143,8 @@ char *tam_next_touched_pages(char **begin, char *end)
     if (!tam_touched_pages_are_known())
         return end;
     size_t page_size = tam_os_page_size();
+    if ((size_t)(end - *begin) > TAM_COUNT(window.entries) * page_size)
+        *begin = skip_untouched(*begin, end);
     size_t end_page = tam_align_up((uintptr_t)end, page_size) / page_size;
     bool in_run = false;
     for (size_t page = (uintptr_t)*begin / page_size; page < end_page; page++) {

@@ -79,6 +79,6 @@ bool tam_own_stack_report_whole(const struct tam_visit *visit, struct tam_thread
     if (own->anonymous)
         tam_report_touched(tam_report_copy, visit, TAM_ROOT_STACK, begin, own->high);
     else
-        tam_report_copy(visit, TAM_ROOT_STACK, begin, own->high);
+        tam_report_sparse(tam_report_copy, visit, TAM_ROOT_STACK, begin, own->high);
     return true;
 }
