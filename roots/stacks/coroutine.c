@@ -1,11 +1,13 @@
 #include "roots/stacks/coroutine.h"
 
 #include "gc/heap/extent.h"
+#include "gc/os/memory.h"
 #include "gc/os/slab.h"
 #include "roots/stacks/coroutine_index.h"
 #include "roots/stacks/coroutine_memory.h"
 #include "roots/stacks/coroutine_meter.h"
 #include "roots/stacks/linux/entry_frame.h"
+#include "roots/stacks/linux/mappings.h"
 #include "roots/threads/activity.h"
 
 static struct tam_slab slab = {.size = sizeof(struct tamis_stack)};
@@ -108,14 +110,22 @@ void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tami
         tam_report_sparse(tam_report_frames, visit, TAM_ROOT_COROUTINE, stack->low, stack->high);
 }
 
-// Whether a coroutine that nobody announced has left traces below its start frame.
-static bool has_run(const struct tamis_stack *stack)
+// A new stack may have been entered and left unannounced. The page map shows that for sure. Without
+// it, reading all of every new stack would be too dear, and traces below the start frame must do.
+static bool holds_only_start_frame(const struct tamis_stack *stack)
 {
-    const tam_word *start = (const tam_word *)tam_coroutine_start_frame(stack);
+    char *start = tam_coroutine_start_frame(stack);
+    char *lowest = start - TAM_START_FRAME_BYTES;
+    if (tam_touched_pages_are_known()) {
+        lowest = stack->low;
+        tam_next_touched_pages(&lowest, stack->high);
+        if (lowest != stack->high - tam_os_page_size())
+            return false;
+    }
     uintptr_t traces = 0;
-    for (const tam_word *word = start - TAM_START_FRAME_BYTES / sizeof *word; word < start; word++)
+    for (const tam_word *word = (const tam_word *)lowest; word < (const tam_word *)start; word++)
         traces |= *word;
-    return traces != 0;
+    return traces == 0;
 }
 
 // Where the frames that are in use begin, or NULL if that is unknown.
@@ -124,9 +134,10 @@ static const char *parked_frames(const struct tamis_stack *stack)
     const char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
     if (!tam_coroutine_contains(stack, sp))
         return NULL;
-    if (*(const tam_word *)sp == tam_note_seal(&stack->parked))
-        return tam_has_inner_stack(sp, stack->high, TAM_START_FRAME_BYTES) ? NULL : sp;
-    return stack->ours && sp == tam_coroutine_start_frame(stack) && !has_run(stack) ? sp : NULL;
+    if (stack->ours && sp == tam_coroutine_start_frame(stack))
+        return holds_only_start_frame(stack) ? sp : NULL;
+    bool is_sealed = *(const tam_word *)sp == tam_note_seal(&stack->parked);
+    return is_sealed && !tam_has_inner_stack(sp, stack->high, TAM_START_FRAME_BYTES) ? sp : NULL;
 }
 
 static void report_parked(struct tam_visit *visit, const struct tamis_stack *stack)

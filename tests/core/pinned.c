@@ -89,6 +89,22 @@ Test(pinned, also_beyond_many_descriptors)
     cr_assert_eq(count, 1);
 }
 
+Test(pinned, also_in_a_ring_that_is_not_described_every_time)
+{
+    if (getuid() == 0)
+        cr_assert_eq(setuid(NOBODY), 0);
+    struct ring ring = new_ring();
+    int files[500];
+    for (size_t i = 0; i < 500; i++)
+        files[i] = ring.pipe[0];
+    cr_assert_eq(syscall(SYS_io_uring_register, ring.fd, IORING_REGISTER_FILES, files, 500), 0);
+    int count = 0;
+    tam_os_visit_pinned(count_buffer, &count);
+    register_buffer(&ring);
+    tam_os_visit_pinned(count_buffer, &count);
+    cr_assert_eq(count, 1);
+}
+
 Test(pinned, a_ring_without_a_descriptor_may_have_any)
 {
     struct ring ring = new_ring();

@@ -102,8 +102,10 @@ Test(jumps, a_coroutine_that_was_jumped_back_to_may_park_in_either_way)
 
 static void hold_and_leave_unannounced(struct fiber *self)
 {
+    volatile char above[8192] = {0};
     scheduler = self;
     hold_around("a stack that the collector never saw in use", leave_scheduler_unannounced);
+    (void)above[0];
 }
 
 Test(jumps, a_new_stack_may_be_both_entered_and_left_unannounced)

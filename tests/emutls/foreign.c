@@ -1,17 +1,13 @@
 // Usage: foreign MODULE...
 // The variables of modules that have their own emulated-TLS runtime are roots, and no more than
 // those. With OWN_MALLOC, the collector cannot ask malloc for their sizes.
+#include "tests/support/pausing_realloc.h"
 #include "tests/support/system.h"
-#include "tests/support/threads.h"
-
-#include <malloc.h>
-#include <stdbool.h>
 
 enum { SHAPES = 3, IDLE_THREADS = 40 };
 
 static slot *(*slots_of)(size_t shape);
 static void (*use_many)(void);
-static __thread volatile bool pauses_in_realloc;
 
 #ifdef OWN_MALLOC
 void *libc_malloc(size_t bytes) __asm__("__libc_malloc");
@@ -21,24 +17,6 @@ void *malloc(size_t bytes)
     return libc_malloc(bytes);
 }
 #endif
-
-// Returns only after a collection, with the old block wiped and freed.
-void *realloc(void *old, size_t bytes)
-{
-    void *moved = malloc(bytes);
-    if (moved && old) {
-        size_t old_bytes = malloc_usable_size(old);
-        memcpy(moved, old, old_bytes < bytes ? old_bytes : bytes);
-        explicit_bzero(old, old_bytes);
-        free(old);
-    }
-    if (pauses_in_realloc) {
-        pauses_in_realloc = false;
-        meet();
-        meet();
-    }
-    return moved;
-}
 
 static void hold_all(struct batch *batches[SHAPES])
 {
@@ -70,9 +48,9 @@ static void check_on_collecting_thread(void)
 static void *hold_while_table_grows(void *batches)
 {
     hold_all(batches);
-    pauses_in_realloc = true;
+    pause_next_realloc = true;
     use_many();
-    CHECK(!pauses_in_realloc, "the table did not grow");
+    CHECK(!pause_next_realloc, "the table did not grow");
     check_all(batches);
     return NULL;
 }

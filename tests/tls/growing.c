@@ -1,12 +1,10 @@
 // Collects while a thread is inside the realloc with which glibc grows its table of TLS blocks,
 // after the old table is freed and before the new one is installed.
 #include "holder.h"
+#include "tests/support/pausing_realloc.h"
 #include "tests/support/system.h"
-#include "tests/support/threads.h"
 
 #include <fcntl.h>
-#include <malloc.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
@@ -14,24 +12,6 @@ enum { MORE_MODULES = 40 }; // A table has room for 14 more than there were.
 
 static const struct holder *first, *last;
 static struct batch *batch;
-static __thread volatile bool pause_next_realloc;
-
-void *realloc(void *old, size_t bytes)
-{
-    void *moved = malloc(bytes);
-    if (moved && old) {
-        size_t old_bytes = malloc_usable_size(old);
-        memcpy(moved, old, old_bytes < bytes ? old_bytes : bytes);
-        explicit_bzero(old, old_bytes);
-        free(old);
-    }
-    if (pause_next_realloc) {
-        pause_next_realloc = false;
-        meet();
-        meet();
-    }
-    return moved;
-}
 
 // The loader takes each copy for another module.
 static const struct holder *load_copy(const char *path)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,16 +18,19 @@ size_t tam_os_page_size(void)
 
 // A stack that nobody has described is scanned for as far as memory goes on above it. So the
 // collector's tables, which are full of addresses, are asked for far from the program's mappings:
-// from a random place between AddressSanitizer's shadow and the heap. The kernel puts a mapping
-// elsewhere if the place is taken, or beyond its address space.
+// from a random place between AddressSanitizer's shadow and the heap, or between the heap's two
+// regions in a small address space. The kernel puts a mapping elsewhere if the place is taken.
 static uintptr_t next_place(size_t bytes)
 {
-    static const uintptr_t lowest = (uintptr_t)0x18 << 40;
-    static const uintptr_t span = (uintptr_t)0x4 << 40;
     static uintptr_t asked;
-    uint64_t seed = (uintptr_t)&asked ^ (uintptr_t)&getpagesize;
-    size_t page = tam_os_page_size();
-    uintptr_t before = __atomic_fetch_add(&asked, tam_align_up(bytes, page), __ATOMIC_RELAXED);
+    uint64_t initial_stack = getauxval(AT_RANDOM);
+    bool is_small = initial_stack < (uintptr_t)1 << 46;
+    uintptr_t lowest = is_small ? (uintptr_t)0x18 << 32 : (uintptr_t)0x18 << 40;
+    uintptr_t span = is_small ? (uintptr_t)0x4 << 32 : (uintptr_t)0x4 << 40;
+    uintptr_t before =
+        __atomic_fetch_add(&asked, tam_align_up(bytes, tam_os_page_size()), __ATOMIC_RELAXED);
+    // Two copies of Tamis in one process get different places.
+    uint64_t seed = initial_stack ^ (uintptr_t)&asked;
     return lowest + (tam_align_down(tam_random(&seed), 2 * TAM_MIB) + before) % span;
 }
 
