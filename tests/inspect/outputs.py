@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Checks the profile, the timeline and the summary. Usage: outputs.py SUBJECT STATIC_SUBJECT"""
 
+from __future__ import annotations
+
 import json
 import os
 import re
