@@ -40,7 +40,7 @@ struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner)
         return NULL;
     }
     stack->ours = true;
-    stack->parked.sp = tam_coroutine_start_frame(stack);
+    stack->parked.sp = tam_coroutine_new_note(stack);
     return stack;
 }
 
@@ -97,7 +97,7 @@ void tam_coroutine_keep_owner(const struct tam_visit *visit, const struct tamis_
 void tam_coroutine_note_running(const struct tam_visit *visit, struct tamis_stack *stack)
 {
     stack->running_in_visit = visit_number;
-    if (stack->parked.sp == tam_coroutine_start_frame(stack))
+    if (stack->parked.sp == tam_coroutine_new_note(stack))
         stack->parked.sp = NULL;
     tam_coroutine_keep_owner(visit, stack);
 }
@@ -114,7 +114,7 @@ void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tami
 // it, reading all of every new stack would be too dear, and traces below the start frame must do.
 static bool holds_only_start_frame(const struct tamis_stack *stack)
 {
-    char *start = tam_coroutine_start_frame(stack);
+    char *start = stack->high - TAM_START_FRAME_BYTES;
     char *lowest = start - TAM_START_FRAME_BYTES;
     if (tam_touched_pages_are_known()) {
         lowest = stack->low;
@@ -134,8 +134,8 @@ static const char *parked_frames(const struct tamis_stack *stack)
     const char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
     if (!tam_coroutine_contains(stack, sp))
         return NULL;
-    if (stack->ours && sp == tam_coroutine_start_frame(stack))
-        return holds_only_start_frame(stack) ? sp : NULL;
+    if (sp == tam_coroutine_new_note(stack))
+        return holds_only_start_frame(stack) ? stack->high - TAM_START_FRAME_BYTES : NULL;
     bool is_sealed = *(const tam_word *)sp == tam_note_seal(&stack->parked);
     return is_sealed && !tam_has_inner_stack(sp, stack->high, TAM_START_FRAME_BYTES) ? sp : NULL;
 }

@@ -42,10 +42,11 @@ TAM_INLINE bool tam_coroutine_contains(const struct tamis_stack *stack, const ch
     return stack && sp > stack->low && sp <= stack->high;
 }
 
-// Stands for a note on a stack that Tamis allocated and that is not known to have run.
-TAM_INLINE char *tam_coroutine_start_frame(const struct tamis_stack *stack)
+// Stands for a note on a stack that Tamis allocated and that is not known to have run. No real
+// stack pointer is odd.
+TAM_INLINE char *tam_coroutine_new_note(const struct tamis_stack *stack)
 {
-    return stack->high - TAM_START_FRAME_BYTES;
+    return stack->high - 1;
 }
 
 void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void *, void *), void *a, void *b);

@@ -64,7 +64,7 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
     tam_compiler_barrier();
     self->coroutine = to;
     // A new stack never passes through `arrive`, which erases the other notes.
-    if (to && tam_unlikely(to->parked.sp == tam_coroutine_start_frame(to)))
+    if (to && tam_unlikely(to->parked.sp == tam_coroutine_new_note(to)))
         __atomic_store_n(&to->parked.sp, NULL, __ATOMIC_RELAXED);
     jump(a, b);
     arrive(from);

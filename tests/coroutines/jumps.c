@@ -167,3 +167,33 @@ Test(jumps, to_a_stack_in_a_local_array_of_a_coroutine)
     resume(fiber);
     cr_assert(fiber->done);
 }
+
+static size_t padding_bytes;
+
+OUTLINE struct batch *leave_pointers_below(void)
+{
+    struct {
+        slot deep[HELD];
+        char gap[48 * 1024];
+    } frame;
+    return hold("the dead part of a stack", frame.deep, HELD);
+}
+
+static void park_below_padding(struct fiber *self)
+{
+    volatile char padding[padding_bytes];
+    padding[0] = 0;
+    self->batch = leave_pointers_below();
+    yield(self);
+    (void)padding[0];
+}
+
+Test(jumps, a_parked_stack_is_never_taken_for_a_new_one)
+{
+    for (padding_bytes = 16; padding_bytes <= 1024; padding_bytes += 16) {
+        struct fiber *fiber = new_fiber(park_below_padding);
+        resume(fiber);
+        check_reclaimed(fiber->batch);
+        tamis_stack_free(fiber->stack);
+    }
+}

@@ -39,7 +39,7 @@ TAM_INLINE bool stride_matches(const tam_word *words, struct pattern pattern)
     tam_pair flags = {0};
 #pragma GCC unroll 8
     for (size_t i = 0; i < TAM_STRIDE_WORDS; i += 2)
-        flags |= tam_flag_zeros(((*(const tam_pair *)&words[i] & pattern.mask) + pattern.negated) &
+        flags |= tam_flag_zeros(((tam_pair_at(&words[i]) & pattern.mask) + pattern.negated) &
                                 pattern.high_bits);
     return tam_any_flag(flags);
 }

@@ -43,8 +43,8 @@ TAM_INLINE bool stride_matches(const tam_word *words, uintptr_t address, uintptr
     tam_pair addresses = {address, address + sizeof *words};
 #pragma GCC unroll 8
     for (size_t i = 0; i < TAM_STRIDE_WORDS; i += 2, addresses += sizeof addresses)
-        flags |= tam_flag_zeros(MISMATCH(*(const tam_pair *)&words[i],
-                                         *(const tam_pair *)&words[i + SIZE_WORD], addresses, sp));
+        flags |= tam_flag_zeros(
+            MISMATCH(tam_pair_at(&words[i]), tam_pair_at(&words[i + SIZE_WORD]), addresses, sp));
     return tam_any_flag(flags);
 }
 

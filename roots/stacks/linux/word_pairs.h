@@ -4,10 +4,17 @@
 
 #include "gc/os/base.h"
 
-typedef uintptr_t tam_pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef uintptr_t tam_pair __attribute__((vector_size(16)));
 
 // The words that are tested together.
 enum { TAM_STRIDE_WORDS = 16 };
+
+TAM_INLINE tam_pair tam_pair_at(const tam_word *words)
+{
+    tam_pair pair;
+    __builtin_memcpy(&pair, words, sizeof pair);
+    return pair;
+}
 
 // Sets the top bit of each half that is zero.
 TAM_INLINE tam_pair tam_flag_zeros(tam_pair pair)
