@@ -19,5 +19,8 @@ bool tam_futex_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns)
 
 void tam_futex_wake(uint32_t *word, int count)
 {
-    tam_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count);
+    // A wake-up that a sandbox refuses in passing would leave a thread asleep for good.
+    enum { TRIES = 3 };
+    for (int i = 0; i < TRIES && tam_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count) < 0; i++)
+        continue;
 }
