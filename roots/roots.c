@@ -10,9 +10,9 @@
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
+#include "roots/threads/linux/calls/resume.h"
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/libc.h"
-#include "roots/threads/linux/park.h"
 #include "roots/threads/linux/stop.h"
 #include "roots/threads/thread_roots.h"
 
@@ -46,11 +46,17 @@ static void enter_gate(void)
     }
 }
 
+static bool is_internal_thread(void)
+{
+    return tam_self && tam_self->internal;
+}
+
 static void leave_gate(const struct tam_activity *outer)
 {
     if (__atomic_sub_fetch(&gate, 1, __ATOMIC_RELEASE) == GATE_WANTED)
         tam_futex_wake(&gate, INT_MAX);
-    tam_set_activity(outer);
+    if (!is_internal_thread())
+        tam_set_activity(outer);
     tam_admit_signals();
 }
 
@@ -82,6 +88,8 @@ void tam_roots_init(void)
                      fault);
     tam_modules_init();
     tam_signals_init();
+    tam_resume_init();
+    tam_threads_choose();
     struct tam_thread *self = tam_thread_self();
     if (self)
         self->registered = true;
@@ -91,7 +99,9 @@ void tam_roots_init(void)
 TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
 {
     struct tam_activity before = tam_current_activity();
-    tam_set_activity(&(struct tam_activity){.saved_sp = TAM_SPILL_REGISTERS()});
+    // An internal thread has no roots, and another leader need not stop it while it waits its turn.
+    if (!is_internal_thread())
+        tam_set_activity(&(struct tam_activity){.saved_sp = TAM_SPILL_REGISTERS()});
     tam_let_threads_run();
     enter_gate();
     const struct tam_activity outer __attribute__((cleanup(leave_gate), unused)) = before;
@@ -125,8 +135,8 @@ static void drop_roots_of_the_dead(void)
 
 bool tam_world_stop(void)
 {
-    if (!layout_known || !tam_self || !tam_self->saved_sp ||
-        !tam_threads_stop((struct tam_stop_steps){find_modules, find_tls}))
+    if (!layout_known || !tam_self || !(tam_self->saved_sp || tam_self->internal) ||
+        !tam_threads_stop((struct tam_stop_request){.prepare = find_modules, .confirm = find_tls}))
         return false;
     drop_roots_of_the_dead();
     tam_peek_begin_series();

@@ -48,7 +48,7 @@ void tam_roots_init(void);
 
 // Runs `function` with the caller's registers and stack pointer saved as roots, while no module
 // can be loaded or unloaded. The collector lock must not be held. Any number of threads may be
-// waiting in here; such a thread is stopped and scanned like any other.
+// waiting in here; such a thread is stopped and scanned like any other, unless it is internal.
 void tam_roots_enter(void (*function)(void *), void *argument);
 
 // Stops every other thread but the collector's own. Needs the collector lock. Returns false, with

@@ -75,6 +75,6 @@ struct thread *spawn(value call)
 void await(struct thread *thread)
 {
     while (sem_wait(&thread->finished) != 0)
-        continue; // A collection interrupted the wait.
+        continue; // A signal interrupted the wait.
     sem_post(&thread->finished);
 }

@@ -89,12 +89,20 @@ GC_sp_corrector_proc GC_get_sp_corrector(void)
 
 void *GC_do_blocking(GC_fn_type function, void *data)
 {
-    return tam_call_inactive(function, data);
+    return tam_call_blocking(function, data);
 }
 
 void *GC_call_with_gc_active(GC_fn_type function, void *data)
 {
     return tam_call_active(function, data);
+}
+
+int tamis_scan_known_threads_only(void)
+{
+    TAM_LOCK_SCOPE();
+    if (!tam_initialized)
+        tam_only_known_threads = true;
+    return tam_only_known_threads;
 }
 
 void tamis_thread_opt_out(void)
@@ -104,5 +112,5 @@ void tamis_thread_opt_out(void)
 
 void tamis_thread_opt_in(void)
 {
-    tam_set_activity(&(struct tam_activity){0});
+    tam_opt_in();
 }

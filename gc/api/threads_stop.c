@@ -3,8 +3,8 @@
 #include <gc/javaxfc.h>
 
 #include "gc/process/init.h"
-#include "roots/threads/activity.h"
 #include "roots/threads/linux/stop.h"
+#include "roots/threads/suspension.h"
 
 // Only remembered. Programs pass these to calls that refuse the signal which Tamis really uses,
 // and since no thread can block that one, they need not know it.
@@ -49,8 +49,9 @@ void GC_stop_world_external(void)
 {
     tam_ensure_initialized();
     tam_lock(&tam_collector_lock);
-    // There is no way to report failure.
-    while (!tam_thread_self() || !tam_threads_stop((struct tam_stop_steps){0}))
+    // There is no way to report failure. The program goes on running, so it could change a signal's
+    // handler, and no thread may be left with its signals open.
+    while (!tam_thread_self() || !tam_threads_stop((struct tam_stop_request){.wakes_all = true}))
         continue;
 }
 

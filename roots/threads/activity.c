@@ -1,12 +1,8 @@
 #include "roots/threads/activity.h"
 
-#include "gc/os/system.h"
 #include "roots/report.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/park.h"
-#include "roots/threads/linux/stop.h"
-
-#include <limits.h>
 
 #define RESTORED_AT_SCOPE_EXIT __attribute__((cleanup(tam_set_activity), unused))
 
@@ -62,6 +58,20 @@ void tam_set_activity(const struct tam_activity *activity)
         tam_change_mode(self, TAM_RUNNING, TAM_INACTIVE);
 }
 
+// A thread that runs during a collection must not start another, which nothing would have stopped.
+static bool may_run_during_collections(void)
+{
+    tam_threads_init();
+    return tam_only_known_threads || tam_libc_can_lock_threads();
+}
+
+static void set_shielded(const bool *is_shielded)
+{
+    struct tam_thread *self = tam_thread_self();
+    if (self)
+        self->is_shielded = *is_shielded;
+}
+
 TAM_NOINLINE void *tam_call_inactive(void *(*function)(void *), void *argument)
 {
     const struct tam_activity outer RESTORED_AT_SCOPE_EXIT = tam_current_activity();
@@ -70,6 +80,16 @@ TAM_NOINLINE void *tam_call_inactive(void *(*function)(void *), void *argument)
         tam_set_activity(&(struct tam_activity){true, TAM_SPILL_REGISTERS()});
     // Whatever a longjmp's target expects, being active is safe.
     return tam_libc_call_watching_longjmp(function, kept_alive, become_active);
+}
+
+void *tam_call_blocking(void *(*function)(void *), void *argument)
+{
+    if (may_run_during_collections() && tam_libc_sees_longjmp)
+        return tam_call_inactive(function, argument);
+    const bool outer __attribute__((cleanup(set_shielded))) = tam_self && tam_self->is_shielded;
+    set_shielded(&(bool){true});
+    void *volatile kept_alive = argument;
+    return function(kept_alive);
 }
 
 void *tam_call_active(void *(*function)(void *), void *argument)
@@ -83,74 +103,17 @@ void *tam_call_active(void *(*function)(void *), void *argument)
 
 void tam_opt_out(void)
 {
-    const struct tam_thread *self = tam_thread_self();
-    if (self && !self->exiting)
+    struct tam_thread *self = tam_thread_self();
+    if (!self || self->exiting)
+        return;
+    if (self->internal || may_run_during_collections())
         tam_set_activity(&(struct tam_activity){.inactive = true});
+    else
+        self->is_shielded = true;
 }
 
-static void *suspend_self(void *unused)
+void tam_opt_in(void)
 {
-    struct tam_thread *self = tam_self;
-    tam_lock(&tam_threads_lock);
-    if (self && tam_thread_mode(self) == TAM_INACTIVE)
-        __atomic_fetch_or(&self->state, TAM_SUSPENDED, __ATOMIC_SEQ_CST);
-    tam_unlock(&tam_threads_lock);
-    return unused;
-}
-
-struct suspension {
-    pthread_t handle;
-    bool done;
-};
-
-// Runs with the loader frozen, or the thread might be left holding the loader's lock.
-static void suspend_other(void *data)
-{
-    struct suspension *suspension = data;
-    if (!tam_lock_within(&tam_collector_lock, 10 * TAM_NS_PER_MS))
-        return;
-    suspension->done = tam_threads_stop((struct tam_stop_steps){0});
-    if (suspension->done) {
-        struct tam_thread *thread = tam_thread_by_handle(suspension->handle);
-        if (tam_thread_is_alive(thread))
-            __atomic_fetch_or(&thread->state, TAM_SUSPENDED, __ATOMIC_SEQ_CST);
-        tam_threads_resume();
-    }
-    tam_unlock(&tam_collector_lock);
-    // It may have been woken to take one of these, and to wake the next waiter in its turn.
-    tam_futex_wake(&tam_collector_lock.state, INT_MAX);
-    tam_futex_wake(&tam_threads_lock.state, INT_MAX);
-}
-
-void tam_suspend_thread(pthread_t handle)
-{
-    if (pthread_equal(handle, pthread_self())) {
-        tam_call_inactive(suspend_self, NULL);
-        return;
-    }
-    for (struct suspension suspension = {.handle = handle}; !suspension.done && tam_thread_self();)
-        tam_roots_enter(suspend_other, &suspension);
-}
-
-// Clears these flags and returns the state from before.
-static uint32_t clear_flags(pthread_t handle, uint32_t flags)
-{
-    TAM_LOCK_SCOPE();
-    tam_lock(&tam_threads_lock);
-    struct tam_thread *thread = tam_thread_by_handle(handle);
-    uint32_t state = thread ? __atomic_fetch_and(&thread->state, ~flags, __ATOMIC_SEQ_CST) : 0;
-    if (state & flags)
-        tam_futex_wake(&thread->state, INT_MAX);
-    tam_unlock(&tam_threads_lock);
-    return state;
-}
-
-void tam_resume_thread(pthread_t handle)
-{
-    clear_flags(handle, TAM_SUSPENDED);
-}
-
-bool tam_is_thread_suspended(pthread_t handle)
-{
-    return clear_flags(handle, 0) & TAM_SUSPENDED;
+    set_shielded(&(bool){false});
+    become_active(NULL);
 }

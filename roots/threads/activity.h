@@ -22,13 +22,12 @@ void tam_set_activity(const struct tam_activity *activity);
 void *tam_call_inactive(void *(*function)(void *), void *argument);
 void *tam_call_active(void *(*function)(void *), void *argument);
 
+// The next two are the program's requests. Where libc makes it unsafe to grant one, the thread is
+// only shielded: it is stopped like any other, but no call of its fails with EINTR.
+void *tam_call_blocking(void *(*function)(void *), void *argument);
 // Takes the calling thread's stack and registers out of the roots until it is made active.
 void tam_opt_out(void);
-
-// These take the collector lock. A suspended thread is a root like any other.
-void tam_suspend_thread(pthread_t handle);
-void tam_resume_thread(pthread_t handle);
-bool tam_is_thread_suspended(pthread_t handle);
+void tam_opt_in(void);
 
 TAM_INLINE char *tam_stack_pointer(void)
 {

@@ -3,11 +3,14 @@
 #include "gc/os/slab.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/linux/libc.h"
+#include "roots/threads/linux/scheduling.h"
 
 #include <errno.h>
 
 // Enough for the program's mark procedures, without the default's 8 MiB of address space.
 #define INTERNAL_STACK_BYTES TAM_MIB
+
+enum { UNDECIDED, ACCEPTED, REFUSED };
 
 // From pthread_create until the new thread has picked it up.
 struct launch {
@@ -16,6 +19,8 @@ struct launch {
     void *argument;
     void *(*function)(void *);
     void (*internal_function)(void *);
+    uint32_t *verdict; // If not NULL, the thread must adopt the process's scheduling, and say how
+                       // it went.
     bool registered;
 };
 
@@ -69,8 +74,14 @@ static void *run_internal_thread(void *data)
 {
     struct launch *launch = data;
     void (*function)(void *) = launch->internal_function;
+    uint32_t *verdict = launch->verdict;
     void *argument = take_argument(launch);
-    struct tam_thread *self = tam_thread_self();
+    bool is_fit = !verdict || tam_scheduling_adopt();
+    if (verdict) {
+        __atomic_store_n(verdict, is_fit ? ACCEPTED : REFUSED, __ATOMIC_RELEASE);
+        tam_futex_wake(verdict, 1);
+    }
+    struct tam_thread *self = is_fit ? tam_thread_self() : NULL;
     if (!self)
         return NULL;
     self->internal = true;
@@ -108,6 +119,13 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
     // pthread_create would wait for a lock that dlopen holds while it waits for the caller's.
     if (tam_loader_is_held_by_caller())
         return false;
+    // A helper of low priority would prolong every thread's pauses, so such a thread starts none.
+    static _Thread_local bool was_refused;
+    bool must_adopt = tam_scheduling_differs();
+    if (must_adopt && was_refused)
+        return false;
+    uint32_t verdict = must_adopt ? UNDECIDED : ACCEPTED;
+
     int saved_errno = errno;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -118,12 +136,17 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
     tam_block_signals(&mask);
     pthread_t handle;
     int error = start(&handle, &attributes, run_internal_thread,
-                      (struct launch){.internal_function = function, .argument = argument});
+                      (struct launch){.internal_function = function,
+                                      .argument = argument,
+                                      .verdict = must_adopt ? &verdict : NULL});
+    while (error == 0 && __atomic_load_n(&verdict, __ATOMIC_ACQUIRE) == UNDECIDED)
+        tam_futex_wait(&verdict, UNDECIDED, TAM_FOREVER);
+    was_refused = verdict == REFUSED;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 
     pthread_attr_destroy(&attributes);
     errno = saved_errno;
-    return error == 0;
+    return error == 0 && !was_refused;
 }
 
 void tam_launches_report(const struct tam_visit *visit)

@@ -23,5 +23,7 @@ bool tam_thread_watch_self(struct tam_thread_watch *watch);
 void tam_threads_reap(void);
 
 // Starts a detached thread of the collector's own. It blocks all signals, and is neither stopped
-// nor scanned; it ends by returning. No lock may be held. Returns false if it cannot be started.
+// nor scanned; it ends by returning. It may lead a stop of the program's threads. It is scheduled
+// as the main thread is, whoever starts it. No lock may be held. Returns false if it cannot be
+// started.
 bool tam_thread_start_internal(void (*function)(void *), void *argument);

@@ -116,7 +116,7 @@ void tam_thread_bury(struct tam_thread *thread)
 {
     __atomic_store_n(&thread->state, TAM_GONE, __ATOMIC_RELAXED);
     withdraw(thread, TAM_BY_ID);
-    if (tam_libc_lists_finished_threads())
+    if (tam_libc_lists_finished_threads() && !tam_only_known_threads)
         withdraw(thread, TAM_BY_HANDLE);
     *(thread->previous ? &thread->previous->next : &tam_threads) = thread->next;
     if (thread->next)
@@ -158,10 +158,17 @@ int tam_thread_id_of(pthread_t handle)
     return pthread_getcpuclockid(handle, &clock) == 0 ? ~(clock >> 3) : 0;
 }
 
+void tam_thread_set_handle(struct tam_thread *thread, pthread_t handle)
+{
+    // Every thread's descriptor is at the same distance from its thread pointer.
+    thread->pointer = tam_thread_pointer() + ((uintptr_t)handle - (uintptr_t)pthread_self());
+    __atomic_store_n(&thread->handle, handle, __ATOMIC_RELEASE);
+}
+
 void tam_thread_claim(struct tam_thread *thread)
 {
-    thread->pointer = tam_thread_pointer();
-    __atomic_store_n(&thread->handle, pthread_self(), __ATOMIC_RELEASE);
+    tam_thread_set_handle(thread, pthread_self());
+    __atomic_store_n(&thread->claimed, true, __ATOMIC_RELEASE);
     tam_self = thread;
 }
 
@@ -186,7 +193,8 @@ static void bury_all_but_self(void)
 
 void tam_threads_check_process(void)
 {
-    if (tam_syscall(SYS_getpid) != tam_process_id)
+    long id = tam_syscall(SYS_getpid);
+    if (id > 0 && id != tam_process_id)
         bury_all_but_self();
 }
 
@@ -237,7 +245,7 @@ static void claim_record(void)
     tam_threads_check_process();
     int id = (int)tam_syscall(SYS_gettid);
     struct tam_thread *thread = tam_thread_by_id(id);
-    if (thread && __atomic_load_n(&thread->handle, __ATOMIC_ACQUIRE) && thread != tam_self) {
+    if (thread && __atomic_load_n(&thread->claimed, __ATOMIC_ACQUIRE) && thread != tam_self) {
         tam_thread_bury(thread); // The kernel has reused its number.
         thread = NULL;
     }

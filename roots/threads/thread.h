@@ -3,14 +3,17 @@
 // Invariants:
 //   - A record is freed only after its thread is really gone, and its memory is never unmapped.
 //   - Only the thread itself changes its mode, and never while it is held or suspended, except
-//     from running to parked. Only a holder of tam_threads_lock changes the two flags.
+//     from running to parked. The exception is a stop that holds it as absent: see linux/absent.h.
+//   - Only a holder of tam_threads_lock sets TAM_HELD, TAM_SUSPENDED or TAM_ABSENT.
 //   - So what a thread wrote before it left the running mode is stable until it is released.
 //   - While the world is stopped, every record in tam_threads but the collector's own is held,
 //     and is either parked or inactive.
 #pragma once
 
 #include "gc/os/lock.h"
+#include "roots/threads/choice.h"
 #include "roots/threads/lifetime.h"
+#include "roots/threads/linux/idleness.h"
 #include "roots/threads/linux/signals.h"
 
 #include <pthread.h>
@@ -26,6 +29,8 @@ enum {
 
     TAM_HELD = 4,      // By a stop.
     TAM_SUSPENDED = 8, // By GC_suspend_thread.
+    TAM_DOZING = 16,   // Its context was valid when it began to doze. A handler may have run since.
+    TAM_ABSENT = 32,   // Held without having answered. Its mode is the stop's doing.
 };
 
 struct tam_stack_bounds {
@@ -55,14 +60,16 @@ struct tam_thread {
     int id;
     struct tam_addressee addressee;
 
-    // Set by the thread itself. They stay 0 for one that was made by a bare clone.
+    // Usually set by the thread itself. They stay 0 for one that was made by a bare clone.
     pthread_t handle;
     char *pointer;
+    bool claimed; // The thread's TLS names this record.
 
     // Under tam_threads_lock. A key is 0 while the record is not in that index.
     struct tam_thread *previous;
     uintptr_t keys[TAM_THREAD_INDEXES];
     struct tam_thread *chains[TAM_THREAD_INDEXES];
+    pthread_t listed_handle; // If it was found in libc's list.
     struct tam_stack_bounds own_stack;
     bool own_stack_grows;
     bool signal_unsent;
@@ -73,8 +80,9 @@ struct tam_thread {
     bool registered; // As Boehm's interface understands it. It changes nothing.
     bool exiting;
     bool watches_exit;
-    bool lingers;
-    bool lacks_dynamic_tls; // Known, and so for as long as it stays parked.
+    bool is_shielded; // It asked to be left alone, and must be stopped all the same.
+    // What is known of its table of dynamic TLS blocks, for as long as its context is valid.
+    enum { TAM_TLS_UNCHECKED, TAM_TLS_SOUND, TAM_TLS_EMPTY } tls_table;
     bool lacks_foreign_tls; // Likewise.
     uint32_t silent_stops;  // Since it last answered one.
     struct tam_thread_watch *watches;
@@ -91,6 +99,8 @@ struct tam_thread {
     struct tamis_stack *previous_coroutine;
     struct tam_note parked; // On its own stack, while it runs a coroutine.
     void *altstack_seen;    // Which may be an object that only the kernel points to.
+
+    struct tam_idleness idleness;
 };
 
 // Guards the lists and indexes. It comes after the collector lock, and a stop holds it throughout.
@@ -117,6 +127,7 @@ TAM_INLINE struct tam_thread *tam_thread_self(void)
 
 // Makes this record the calling thread's. Safe in a signal handler.
 void tam_thread_claim(struct tam_thread *thread);
+void tam_thread_set_handle(struct tam_thread *thread, pthread_t handle);
 // The kernel's number for a thread as libc has it, or 0 once it has exited.
 int tam_thread_id_of(pthread_t handle);
 
@@ -140,6 +151,13 @@ void tam_threads_run_watches(void);
 TAM_INLINE uint32_t tam_thread_mode(const struct tam_thread *thread)
 {
     return __atomic_load_n(&thread->state, __ATOMIC_ACQUIRE) & TAM_MODE_BITS;
+}
+
+// Sequentially consistent. False if the state was not `from`.
+TAM_INLINE bool tam_thread_change_state(struct tam_thread *thread, uint32_t from, uint32_t to)
+{
+    return __atomic_compare_exchange_n(&thread->state, &from, to, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
 }
 
 TAM_INLINE bool tam_thread_is_alive(const struct tam_thread *thread)

@@ -50,11 +50,12 @@ static void summarise(const struct tam_root *root, void *context)
 }
 
 // Nothing changes a parked thread's registers or keys, and they come to several KiB. For one that
-// will stay parked over many collections, it pays to pick out the pointers once.
+// is dozing through collections, it pays to pick out the pointers once.
 static void report_part(const struct tam_visit *visit, const struct tam_thread *thread,
                         part_reporter *report, enum tam_root_sort sort, struct tam_summary *summary)
 {
-    bool stays_parked = tam_thread_context(thread) && thread->lingers && !thread->fake_stack;
+    bool stays_parked = (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) & TAM_DOZING) &&
+                        thread != tam_self && !thread->fake_stack;
     if (stays_parked && summary->status == TAM_SUMMARY_STALE) {
         *summary = (struct tam_summary){.status = TAM_SUMMARY_VALID};
         report(&(struct tam_visit){.visitor = summarise, .context = summary}, thread);

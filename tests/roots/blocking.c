@@ -4,8 +4,8 @@
 #include <criterion/criterion.h>
 #include <tamis.h>
 
-#include <poll.h>
 #include <setjmp.h>
+#include <sys/epoll.h>
 
 TestSuite(blocking, .timeout = 60);
 
@@ -15,8 +15,14 @@ static int interruptions;
 static void *sleep_until_woken(void *result)
 {
     meet();
-    while (poll(&(struct pollfd){.fd = wake_pipe[0], .events = POLLIN}, 1, -1) < 0)
+    // One of the few calls that show a signal: it has a timeout, and the kernel keeps no deadline.
+    int poller = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    CHECK(epoll_ctl(poller, EPOLL_CTL_ADD, wake_pipe[0], &event) == 0, "epoll: %s",
+          strerror(errno));
+    while (epoll_wait(poller, &event, 1, 1000 * 1000) < 0)
         interruptions++;
+    close(poller);
     return result;
 }
 
@@ -220,7 +226,10 @@ Test(blocking, a_thread_may_opt_in_again)
 
 static void *nap(void *unused)
 {
-    CHECK(nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL) == 0, "a signal got through");
+    sigset_t none;
+    sigemptyset(&none);
+    sigtimedwait(&none, NULL, &(struct timespec){.tv_nsec = 1000});
+    CHECK(errno == EAGAIN, "a signal got through");
     return unused;
 }
 

@@ -118,7 +118,7 @@ Test(idle, are_not_woken_by_each_collection)
     long before = context_switches();
     for (int i = 0; i < COLLECTIONS; i++)
         GC_gcollect();
-    cr_assert_lt(context_switches() - before, COLLECTIONS * THREADS / 2);
+    cr_assert_lt(context_switches() - before, COLLECTIONS * THREADS / 20);
     release_idle();
 }
 

@@ -123,7 +123,8 @@ static size_t quota_processors(const char *group)
 size_t tam_os_processors(void)
 {
     cpu_set_t allowed[8] = {0};
-    tam_syscall(SYS_sched_getaffinity, 0, sizeof allowed, allowed);
+    // The main thread stands for the process. The caller may be pinned for reasons of its own.
+    tam_syscall(SYS_sched_getaffinity, tam_syscall(SYS_getpid), sizeof allowed, allowed);
     size_t count = (size_t)CPU_COUNT_S(sizeof allowed, allowed);
     return count <= 1 ? 1
                       : tam_max(tam_min(count, least_over_ancestors("cpu", quota_processors)), 1);

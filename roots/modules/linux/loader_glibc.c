@@ -7,6 +7,7 @@
 
 #include <sys/syscall.h>
 
+extern char loader_state[] TAM_GLIBC_SYMBOL("_rtld_global");
 extern pthread_mutex_t static_list_lock TAM_GLIBC_SYMBOL("_dl_load_write_lock");
 extern const char single_threaded TAM_GLIBC_SYMBOL("__libc_single_threaded");
 
@@ -43,8 +44,10 @@ static void find_list_lock(void *unused)
     (void)unused;
     long id = tam_syscall(SYS_gettid);
     pthread_mutex_t *found = NULL;
-    for (size_t at = 0; at < glibc_loader_stacks_used.offset; at += sizeof(tam_word)) {
-        pthread_mutex_t *lock = (void *)(glibc_loader + at);
+    // Before version 2.34 the locks end within 2,700 bytes, and the state has at least 3,900.
+    size_t end = &glibc_loader_stacks_used ? glibc_loader_stacks_used.offset : 3 * TAM_KIB;
+    for (size_t at = 0; at < end; at += sizeof(tam_word)) {
+        pthread_mutex_t *lock = (void *)(loader_state + at);
         if (lock->__data.__owner == id && lock->__data.__kind == PTHREAD_MUTEX_RECURSIVE_NP &&
             lock->__data.__count > 0 && lock->__data.__lock != 0)
             found = lock;
@@ -60,7 +63,7 @@ static const pthread_mutex_t *contested_list_lock(void)
     if (!__atomic_load_n(&list_lock, __ATOMIC_RELAXED)) {
         if (&static_list_lock)
             __atomic_store_n(&list_lock, &static_list_lock, __ATOMIC_RELAXED);
-        else if (&glibc_loader && &glibc_loader_stacks_used)
+        else if (loader_state)
             tam_loader_freeze(find_list_lock, NULL);
     }
     return __atomic_load_n(&list_lock, __ATOMIC_RELAXED);

@@ -39,7 +39,9 @@ static const struct chunk *const *module_chunks;
 
 // What tam_tls_prepare found.
 static size_t needed_capacity; // Of a table; 0 if all TLS is static.
+static size_t static_modules;  // They come first in tam_tls_modules.
 static bool placements_known;
+static bool stale_slots_known; // Or else a slot may hold an unloaded module's block.
 
 static const char *table_of(const char *thread_pointer)
 {
@@ -99,25 +101,68 @@ static void ask_loader(struct tam_tls_module *module)
     module->generation = chunk->entries[index].generation;
 }
 
+// A few slots of a table that may have been freed, or be changing.
+struct slot_buffer {
+    size_t first;
+    size_t count;
+    struct slot slots[128];
+};
+
+static struct slot read_slot(const char *table, size_t index, struct slot_buffer *buffer)
+{
+    const struct slot *slots = (const void *)(table + offsetof(struct table_head, first_slot));
+    if (!buffer)
+        return slots[index];
+    if (index - buffer->first >= buffer->count) {
+        buffer->first = index;
+        size_t wanted = tam_min(TAM_COUNT(buffer->slots), needed_capacity - index);
+        buffer->count =
+            tam_peek_some(buffer->slots, slots + index, wanted * sizeof *slots) / sizeof *slots;
+    }
+    return buffer->count ? buffer->slots[index - buffer->first] : (struct slot){0};
+}
+
+static bool holds_only_small_numbers(const char *block, size_t bytes)
+{
+    enum { MOST_BYTES = 64 };
+    if (bytes > MOST_BYTES)
+        return false;
+    uintptr_t bits = 0;
+    const tam_word *word = (const tam_word *)tam_align_up((uintptr_t)block, sizeof *word);
+    for (; (const char *)(word + 1) <= block + bytes; word++)
+        bits |= *word;
+    return bits < 64 * TAM_KIB; // Nothing can be mapped there.
+}
+
+enum table_trust {
+    CANDIDATE, // It only looks like the thread's.
+    IN_USE,    // By a thread that may replace it.
+    SOUND,     // It stays as it is.
+};
+
 // Returns whether it has any block.
 static bool report_table(const struct tam_visit *visit, const char *table,
-                         const struct table_head *head)
+                         const struct table_head *head, enum table_trust trust)
 {
+    // A thread frees its block only when it exits, or after the module is unloaded.
+    tam_reporter *report = trust != CANDIDATE && stale_slots_known ? tam_report : tam_report_copy;
+    struct slot_buffer buffer;
+    buffer.first = buffer.count = 0;
     bool any = false;
-    const struct slot *slots = (const void *)(table + offsetof(struct table_head, first_slot));
     struct tam_visit in_module = *visit;
-    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+    for (size_t i = static_modules; i < tam_tls_modules.count; i++) {
         const struct tam_tls_module *module = &tam_tls_modules.items[i];
-        struct slot slot;
         // In an older table the slot still belongs to an unloaded module with the same number.
-        if (is_static_offset(module->offset) || module->id > head->capacity ||
-            module->generation > head->generation ||
-            !tam_peek(&slot, &slots[module->id - 1], sizeof slot) || !slot.block ||
-            slot.block == UNALLOCATED)
+        if (module->id > head->capacity || module->generation > head->generation)
             continue;
-        in_module.module = module->name;
-        tam_report_copy(&in_module, TAM_ROOT_TLS, slot.block, slot.block + module->bytes);
+        struct slot slot = read_slot(table, module->id - 1, trust == SOUND ? NULL : &buffer);
+        if (!slot.block || slot.block == UNALLOCATED)
+            continue;
         any = true;
+        in_module.module = module->name;
+        // Many blocks hold only a counter or a flag, and a range costs more than a look at it.
+        if (report != tam_report || !holds_only_small_numbers(slot.block, module->bytes))
+            report(&in_module, TAM_ROOT_TLS, slot.block, slot.block + module->bytes);
     }
     return any;
 }
@@ -134,7 +179,7 @@ static bool report_candidates(const struct tam_visit *visit, const struct tam_th
              back += sizeof(struct slot)) {
             struct table_head head;
             if (read_table((const char *)words[i] - back, thread, &head)) {
-                report_table(visit, (const char *)words[i] - back, &head);
+                report_table(visit, (const char *)words[i] - back, &head, CANDIDATE);
                 found = true;
             }
         }
@@ -150,6 +195,24 @@ static bool points_into_loader(const tam_word *words, size_t count)
     return false;
 }
 
+// Copies the program counter and the newest words of the stack, and returns their number.
+static size_t read_nearby(const ucontext_t *context, tam_word nearby[NEARBY_WORDS])
+{
+    nearby[0] = (uintptr_t)tam_context_pc(context);
+    size_t bytes =
+        tam_peek_some(nearby + 1, tam_context_sp(context), (NEARBY_WORDS - 1) * sizeof *nearby);
+    return 1 + bytes / sizeof *nearby;
+}
+
+static bool may_be_in_loader(const ucontext_t *context)
+{
+    tam_word nearby[NEARBY_WORDS];
+    size_t count;
+    const tam_word *registers = tam_context_registers(context, &count);
+    return points_into_loader(registers, count) ||
+           points_into_loader(nearby, read_nearby(context, nearby));
+}
+
 // glibc grows a table with realloc and installs it afterwards. In between, only the thread's
 // registers and newest frames know where it is.
 static bool report_growing_table(const struct tam_visit *visit, const struct tam_thread *thread,
@@ -158,38 +221,36 @@ static bool report_growing_table(const struct tam_visit *visit, const struct tam
     const ucontext_t *context = tam_thread_context(thread);
     if (!context)
         return old_table_valid;
-    tam_word nearby[NEARBY_WORDS + 1] = {(uintptr_t)tam_context_pc(context)};
-    size_t words = NEARBY_WORDS;
-    while (words > 0 && !tam_peek(nearby + 1, tam_context_sp(context), words * sizeof *nearby))
-        words -= NEARBY_WORDS / 16;
+    tam_word nearby[NEARBY_WORDS];
     size_t count;
     const tam_word *registers = tam_context_registers(context, &count);
-    if (old_table_valid && !points_into_loader(nearby, words + 1) &&
-        !points_into_loader(registers, count))
-        return true;
     bool found = report_candidates(visit, thread, registers, count);
-    found |= report_candidates(visit, thread, nearby + 1, words);
+    found |= report_candidates(visit, thread, nearby, read_nearby(context, nearby));
     return found || old_table_valid;
 }
 
-static bool is_known_to_lack_blocks(const struct tam_thread *thread)
+static bool has_sound_table(const struct tam_thread *thread)
 {
-    return tam_thread_context(thread) && thread->lacks_dynamic_tls;
+    return thread == tam_self ||
+           (tam_thread_context(thread) && thread->tls_table != TAM_TLS_UNCHECKED);
 }
 
 static bool report_dynamic(const struct tam_visit *visit, struct tam_thread *thread)
 {
-    if (is_known_to_lack_blocks(thread))
+    if (thread != tam_self && has_sound_table(thread) && thread->tls_table == TAM_TLS_EMPTY)
         return true;
     const char *table = table_of(thread->pointer);
+    if (has_sound_table(thread)) {
+        if (!report_table(visit, table, (const void *)table, SOUND))
+            thread->tls_table = TAM_TLS_EMPTY;
+        return true;
+    }
     struct table_head head;
     bool valid = read_table(table, thread, &head);
-    bool any = valid && report_table(visit, table, &head);
-    if (!valid || head.capacity < needed_capacity)
-        return report_growing_table(visit, thread, valid);
-    if (tam_thread_context(thread))
-        thread->lacks_dynamic_tls = !any;
-    return true;
+    bool may_be_growing = !valid || head.capacity < needed_capacity;
+    if (valid)
+        report_table(visit, table, &head, may_be_growing ? CANDIDATE : IN_USE);
+    return !may_be_growing || report_growing_table(visit, thread, valid);
 }
 
 static void ignore_root(const struct tam_root *root, void *context)
@@ -198,41 +259,62 @@ static void ignore_root(const struct tam_root *root, void *context)
     (void)context;
 }
 
+static int note_unloads(struct dl_phdr_info *module, size_t size, void *any)
+{
+    (void)size;
+    *(bool *)any = module->dlpi_subs != 0;
+    return 1;
+}
+
+static void place_modules(void)
+{
+    struct tam_tls_module *modules = tam_tls_modules.items;
+    static_modules = needed_capacity = 0;
+    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+        if (module_chunks)
+            ask_loader(&modules[i]);
+        needed_capacity = tam_max(needed_capacity, modules[i].id);
+        if (is_static_offset(modules[i].offset)) {
+            struct tam_tls_module module = modules[i];
+            modules[i] = modules[static_modules];
+            modules[static_modules++] = module;
+        }
+    }
+    bool any_dynamic = static_modules < tam_tls_modules.count;
+    needed_capacity = any_dynamic ? needed_capacity : 0;
+    placements_known = module_chunks || !any_dynamic;
+    bool any_unloaded = false;
+    if (!placements_known)
+        dl_iterate_phdr(note_unloads, &any_unloaded);
+    stale_slots_known = !any_unloaded;
+}
+
+// False if the table cannot be found now. It will be there after another stop.
+static bool check_table(struct tam_thread *thread)
+{
+    struct table_head head;
+    if (!read_table(table_of(thread->pointer), thread, &head))
+        return report_dynamic(&(struct tam_visit){.visitor = ignore_root}, thread);
+    const ucontext_t *context = tam_thread_context(thread);
+    if (context && (head.capacity >= needed_capacity || !may_be_in_loader(context)))
+        thread->tls_table = TAM_TLS_SOUND;
+    return true;
+}
+
 bool tam_tls_prepare(void)
 {
-    bool any_dynamic = false;
-    needed_capacity = 0;
-    for (size_t i = 0; i < tam_tls_modules.count; i++) {
-        struct tam_tls_module *module = &tam_tls_modules.items[i];
-        if (module_chunks)
-            ask_loader(module);
-        any_dynamic |= !is_static_offset(module->offset);
-        needed_capacity = tam_max(needed_capacity, module->id);
-    }
-    placements_known = module_chunks || !any_dynamic;
-    if (!any_dynamic) {
-        needed_capacity = 0;
-        return true;
-    }
-    // A table that cannot be found now will be there after another stop.
-    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
-        struct table_head head;
-        if (thread != tam_self && thread->handle && !thread->internal &&
-            !is_known_to_lack_blocks(thread) &&
-            !read_table(table_of(thread->pointer), thread, &head) &&
-            !report_dynamic(&(struct tam_visit){.visitor = ignore_root}, thread))
+    place_modules();
+    for (struct tam_thread *thread = tam_threads; needed_capacity && thread; thread = thread->next)
+        if (thread->handle && !thread->internal && !has_sound_table(thread) && !check_table(thread))
             return false;
-    }
     return true;
 }
 
 bool tam_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
 {
     struct tam_visit in_module = *visit;
-    for (size_t i = 0; i < tam_tls_modules.count; i++) {
+    for (size_t i = 0; i < static_modules; i++) {
         const struct tam_tls_module *module = &tam_tls_modules.items[i];
-        if (!is_static_offset(module->offset))
-            continue;
         const char *block = thread->pointer + module->offset;
         in_module.module = module->name;
         tam_report(&in_module, TAM_ROOT_TLS, block, block + module->bytes);

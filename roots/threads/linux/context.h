@@ -23,10 +23,42 @@ const tam_word *tam_context_registers(const ucontext_t *context, size_t *count);
 void tam_context_report(const struct tam_visit *visit, const ucontext_t *context,
                         const char *frame_end);
 
-// If the thread's next instruction makes this system call, stores its six arguments.
-bool tam_context_next_syscall(const ucontext_t *context, long number, long arguments[6]);
-// Makes the thread go on as if that call had returned this.
-void tam_context_finish_syscall(ucontext_t *context, long result);
+struct tam_call {
+    long number;
+    long arguments[6];
+};
+
+// The length of the instruction that makes a system call.
+extern TAM_HIDDEN const size_t tam_syscall_bytes;
+
+enum tam_call_stage { TAM_NO_CALL, TAM_BEFORE_CALL, TAM_AFTER_CALL };
+
+// If the thread is just before or after a system call, stores that and its instruction's address.
+enum tam_call_stage tam_context_call(const ucontext_t *context, struct tam_call *call,
+                                     uintptr_t *site);
+// The part of a call whose register gets the result.
+long *tam_lost_part(struct tam_call *call);
+long tam_context_result(const ucontext_t *context);
+// Makes the thread go on as if the call at `site` had returned this. Where a register can be
+// spared, it also marks the context so that tam_context_call will pass over it.
+extern TAM_HIDDEN const bool tam_marks_finished_calls;
+void tam_context_finish_call(ucontext_t *context, uintptr_t site, long result);
+
+// Copies a signal's frame, which ends at `frame_end`, to the stack that the signal interrupted, and
+// runs `handler` as if the signal had been delivered there. All signals must be blocked.
+__attribute__((noreturn)) void tam_move_signal_frame(ucontext_t *context, const char *frame_end,
+                                                     void (*handler)(ucontext_t *, void *),
+                                                     void *argument);
+
+// Part of that. Returns how far the frame has moved, which keeps it aligned for any register.
+TAM_INLINE ptrdiff_t tam_copy_frame_below(const char *begin, const char *end, const char *limit)
+{
+    ptrdiff_t distance = (ptrdiff_t)tam_align_down((uintptr_t)(limit - end), 64);
+    // Not memcpy, which a sanitizer would intercept and find fault with.
+    for (const char *at = begin; at + sizeof(uint32_t) <= end; at += sizeof(uint32_t))
+        *(volatile uint32_t *)(at + distance) = *(const volatile uint32_t *)at;
+    return distance;
+}
 
 // The kernel's struct sigaction. libc's call refuses the signals that libc reserves.
 struct tam_signal_action {

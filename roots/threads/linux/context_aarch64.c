@@ -13,6 +13,8 @@ enum { OVERFLOW_MAGIC = 0x45585401, SYSCALL_NUMBER_REGISTER = 8 };
 
 static const uint32_t syscall_instruction = 0xd4000001;
 
+const size_t tam_syscall_bytes = sizeof syscall_instruction;
+const bool tam_marks_finished_calls = false;
 const size_t tam_red_zone_bytes = 0;
 const bool tam_tls_above_pointer = true;
 
@@ -37,6 +39,15 @@ const tam_word *tam_context_registers(const ucontext_t *context, size_t *count)
     return (const tam_word *)context->uc_mcontext.regs;
 }
 
+// Either the empty one, or the one that says where the rest are.
+static struct record *last_record(const ucontext_t *context)
+{
+    struct record *record = (void *)context->uc_mcontext.__reserved;
+    while (record->bytes && record->magic != OVERFLOW_MAGIC)
+        record = (void *)((char *)record + record->bytes);
+    return record;
+}
+
 void tam_context_report(const struct tam_visit *visit, const ucontext_t *context,
                         const char *frame_end)
 {
@@ -45,30 +56,86 @@ void tam_context_report(const struct tam_visit *visit, const ucontext_t *context
     tam_report_frames(visit, TAM_ROOT_REGISTERS, registers, registers + count);
 
     const char *first = (const char *)context->uc_mcontext.__reserved;
-    const struct record *record = (const void *)first;
-    while (record->bytes && record->magic != OVERFLOW_MAGIC)
-        record = (const void *)((const char *)record + record->bytes);
+    const struct record *record = last_record(context);
     if (record->bytes || tam_is_emulated())
         tam_report_copy(visit, TAM_ROOT_REGISTERS, first, frame_end);
     else
         tam_report(visit, TAM_ROOT_REGISTERS, first, record);
 }
 
-bool tam_context_next_syscall(const ucontext_t *context, long number, long arguments[6])
+enum tam_call_stage tam_context_call(const ucontext_t *context, struct tam_call *call,
+                                     uintptr_t *site)
 {
+    enum { MORE_THAN_ANY_NUMBER = 1024 };
     const uint32_t *code = (const uint32_t *)tam_context_pc(context);
-    if ((long)context->uc_mcontext.regs[SYSCALL_NUMBER_REGISTER] != number ||
-        !tam_is_readable(code) || *code != syscall_instruction)
-        return false;
-    for (size_t i = 0; i < 6; i++)
-        arguments[i] = (long)context->uc_mcontext.regs[i];
-    return true;
+    if (context->uc_mcontext.regs[SYSCALL_NUMBER_REGISTER] >= MORE_THAN_ANY_NUMBER ||
+        tam_readable_bytes(code - 1, 2 * sizeof *code) < 2 * sizeof *code)
+        return TAM_NO_CALL;
+    bool is_after = code[-1] == syscall_instruction;
+    if (!is_after && code[0] != syscall_instruction)
+        return TAM_NO_CALL;
+    *site = (uintptr_t)(code - is_after);
+    call->number = (long)context->uc_mcontext.regs[SYSCALL_NUMBER_REGISTER];
+    for (size_t i = 0; i < TAM_COUNT(call->arguments); i++)
+        call->arguments[i] = (long)context->uc_mcontext.regs[i];
+    return is_after ? TAM_AFTER_CALL : TAM_BEFORE_CALL;
 }
 
-void tam_context_finish_syscall(ucontext_t *context, long result)
+long *tam_lost_part(struct tam_call *call)
+{
+    return &call->arguments[0];
+}
+
+long tam_context_result(const ucontext_t *context)
+{
+    return (long)context->uc_mcontext.regs[0];
+}
+
+void tam_context_finish_call(ucontext_t *context, uintptr_t site, long result)
 {
     context->uc_mcontext.regs[0] = (unsigned long)result;
-    context->uc_mcontext.pc += sizeof syscall_instruction;
+    context->uc_mcontext.pc = site + tam_syscall_bytes;
+}
+
+// Unwinders know a signal frame by exactly these instructions, provided that the one before them
+// has no unwind information.
+TAM_HIDDEN void tam_sigaction_restorer(void);
+__asm__(".pushsection .text\n"
+        ".balign 4\n"
+        "    nop\n"
+        ".globl tam_sigaction_restorer\n"
+        ".hidden tam_sigaction_restorer\n"
+        ".type tam_sigaction_restorer, %function\n"
+        "tam_sigaction_restorer:\n"
+        "    mov x8, 139\n"
+        "    svc 0\n"
+        ".size tam_sigaction_restorer, . - tam_sigaction_restorer\n"
+        ".popsection\n");
+
+void tam_move_signal_frame(ucontext_t *context, const char *frame_end,
+                           void (*handler)(ucontext_t *, void *), void *argument)
+{
+    char *frame = (char *)context - sizeof(siginfo_t);
+    ptrdiff_t distance = tam_copy_frame_below(frame, frame_end, tam_context_sp(context));
+    ucontext_t *moved = (ucontext_t *)((char *)context + distance);
+    struct record *last = last_record(moved);
+    if (last->bytes)
+        *(tam_word *)(last + 1) += distance; // The address of the rest.
+    register ucontext_t *first __asm__("x0") = moved;
+    register void *second __asm__("x1") = argument;
+    register uintptr_t stack __asm__("x2") = (uintptr_t)(frame + distance);
+    register uintptr_t frame_pointer __asm__("x3") = context->uc_mcontext.regs[29];
+    register void (*restorer)(void) __asm__("x4") = tam_sigaction_restorer;
+    register void (*function)(ucontext_t *, void *) __asm__("x16") = handler;
+    __asm__ volatile("mov sp, x2\n"
+                     "mov x29, x3\n"
+                     "mov x30, x4\n"
+                     "br x16"
+                     :
+                     : "r"(first), "r"(second), "r"(stack), "r"(frame_pointer), "r"(restorer),
+                       "r"(function)
+                     : "memory");
+    __builtin_unreachable();
 }
 
 void tam_set_signal_restorer(struct tam_signal_action *action)

@@ -23,6 +23,8 @@ enum { USES_X87 = 1, USES_XMM = 2, USES_YMM = 4, USES_PROTECTION_KEYS = 512 };
 
 static const unsigned char syscall_instruction[] = {0x0f, 0x05};
 
+const size_t tam_syscall_bytes = sizeof syscall_instruction;
+const bool tam_marks_finished_calls = true;
 const size_t tam_red_zone_bytes = 128;
 const bool tam_tls_above_pointer = false;
 
@@ -70,23 +72,60 @@ void tam_context_report(const struct tam_visit *visit, const ucontext_t *context
                                           : (const char *)vectors + vectors->bytes);
 }
 
-bool tam_context_next_syscall(const ucontext_t *context, long number, long arguments[6])
+enum tam_call_stage tam_context_call(const ucontext_t *context, struct tam_call *call,
+                                     uintptr_t *site)
 {
     static const int sources[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
     const greg_t *registers = context->uc_mcontext.gregs;
-    const unsigned char *code = (const unsigned char *)tam_context_pc(context);
-    if (registers[REG_RAX] != number || !tam_is_readable(code) ||
+    // The instruction leaves its own end in rcx.
+    const unsigned char *end = (const unsigned char *)registers[REG_RCX];
+    size_t to_go = (uintptr_t)end - (uintptr_t)tam_context_pc(context);
+    if (to_go != 0 && to_go != tam_syscall_bytes)
+        return TAM_NO_CALL;
+    const unsigned char *code = end - tam_syscall_bytes;
+    if (tam_readable_bytes(code, tam_syscall_bytes) < tam_syscall_bytes ||
         code[0] != syscall_instruction[0] || code[1] != syscall_instruction[1])
-        return false;
+        return TAM_NO_CALL;
+    *site = (uintptr_t)code;
+    call->number = registers[REG_RAX];
     for (size_t i = 0; i < TAM_COUNT(sources); i++)
-        arguments[i] = registers[sources[i]];
-    return true;
+        call->arguments[i] = registers[sources[i]];
+    return to_go ? TAM_BEFORE_CALL : TAM_AFTER_CALL;
 }
 
-void tam_context_finish_syscall(ucontext_t *context, long result)
+long *tam_lost_part(struct tam_call *call)
+{
+    return &call->number;
+}
+
+long tam_context_result(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
+void tam_context_finish_call(ucontext_t *context, uintptr_t site, long result)
 {
     context->uc_mcontext.gregs[REG_RAX] = result;
-    context->uc_mcontext.gregs[REG_RIP] += sizeof syscall_instruction;
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)(site + tam_syscall_bytes);
+    context->uc_mcontext.gregs[REG_RCX] = 0;
+}
+
+void tam_move_signal_frame(ucontext_t *context, const char *frame_end,
+                           void (*handler)(ucontext_t *, void *), void *argument)
+{
+    // The frame starts with the handler's return address.
+    char *frame = (char *)context - sizeof(tam_word);
+    ptrdiff_t distance =
+        tam_copy_frame_below(frame, frame_end, tam_context_sp(context) - tam_red_zone_bytes);
+    ucontext_t *moved = (ucontext_t *)((char *)context + distance);
+    if (moved->uc_mcontext.fpregs)
+        moved->uc_mcontext.fpregs = (void *)((char *)moved->uc_mcontext.fpregs + distance);
+    __asm__ volatile("mov %0, %%rsp\n"
+                     "jmp *%1"
+                     :
+                     : "d"(frame + distance), "a"(handler), "D"(moved), "S"(argument)
+                     : "memory");
+    __builtin_unreachable();
 }
 
 // Unwinders know a signal frame by exactly these instructions, provided that the byte before them

@@ -4,22 +4,14 @@
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
 #include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/hold.h"
 #include "roots/threads/linux/libc.h"
-#include "roots/threads/linux/stop.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
-#define TASKS "/proc/self/task"
-
-enum { IO_WORKER_FLAG = 0x10, FIELDS_FROM_STATE_TO_FLAGS = 6 };
-
-enum task_sort { ORDINARY, ZOMBIE, KERNEL_WORKER, UNKNOWN };
 
 struct listing {
     size_t tasks;
@@ -32,32 +24,16 @@ static bool out_of_memory;
 // The process whose main thread has exited. That thread stays in /proc as a zombie.
 static int leaderless_process;
 
-static enum task_sort sort_of_task(int id)
-{
-    char path[sizeof TASKS "/2147483647/stat"];
-    char text[256];
-    (void)snprintf(path, sizeof path, TASKS "/%d/stat", id);
-    // The thread's name comes before the fields, and may hold any character.
-    const char *field = tam_read_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (!field || !field[1])
-        return UNKNOWN;
-    field += strlen(") ");
-    if (*field == 'Z')
-        return ZOMBIE;
-    for (int i = 0; i < FIELDS_FROM_STATE_TO_FLAGS && field; i++)
-        field = strchr(field + 1, ' ');
-    return field && (strtoul(field, NULL, 10) & IO_WORKER_FLAG) ? KERNEL_WORKER : ORDINARY;
-}
-
 static bool runs_no_code(int id, pthread_t handle)
 {
-    enum task_sort sort = sort_of_task(id);
+    struct tam_task_status status = {0};
     bool is_leader = id == tam_process_id;
-    if (sort == UNKNOWN && is_leader && handle && tam_thread_id_of(handle) == 0)
-        sort = ZOMBIE;
-    if (sort == ZOMBIE && is_leader)
+    bool is_zombie = tam_task_status(id, &status)
+                         ? status.state == 'Z'
+                         : is_leader && handle && tam_thread_id_of(handle) == 0;
+    if (is_zombie && is_leader)
         leaderless_process = id;
-    return sort == ZOMBIE || sort == KERNEL_WORKER;
+    return is_zombie || status.is_kernel_worker;
 }
 
 bool tam_thread_will_never_answer(const struct tam_thread *thread)
@@ -67,12 +43,13 @@ bool tam_thread_will_never_answer(const struct tam_thread *thread)
            (thread->id == tam_process_id && runs_no_code(thread->id, handle));
 }
 
-static bool adopt(int id)
+static bool adopt(int id, pthread_t handle)
 {
     struct tam_thread *thread = tam_thread_add(id);
     out_of_memory |= !thread;
     if (!thread)
         return false;
+    thread->listed_handle = handle;
     if (!tam_thread_hold(thread)) {
         tam_thread_bury(thread);
         return false;
@@ -83,7 +60,7 @@ static bool adopt(int id)
 
 static bool on_descriptor(pthread_t handle, int id)
 {
-    if (id == 0 || tam_thread_by_id(id) || id == leaderless_process || !adopt(id))
+    if (id == 0 || tam_thread_by_id(id) || id == leaderless_process || !adopt(id, handle))
         out_of_memory |= !tam_vector_push(&idle_descriptors, handle);
     return !out_of_memory;
 }
@@ -92,7 +69,7 @@ static bool on_descriptor(pthread_t handle, int id)
 static size_t count_tasks(void)
 {
     struct stat status;
-    if (tam_syscall(SYS_newfstatat, AT_FDCWD, TASKS, &status, 0) < 0)
+    if (tam_syscall(SYS_newfstatat, AT_FDCWD, TAM_TASKS, &status, 0) < 0)
         return 0;
     return tam_saturating_sub(status.st_nlink, 2);
 }
@@ -102,7 +79,7 @@ static void on_task(int id, struct listing *listing)
     listing->tasks++;
     listing->has_self |= id == tam_self->id;
     if (!tam_thread_by_id(id) && id != leaderless_process && !runs_no_code(id, 0))
-        adopt(id);
+        adopt(id, 0);
 }
 
 static bool read_tasks(long directory, struct listing *listing)
@@ -123,7 +100,8 @@ static bool read_tasks(long directory, struct listing *listing)
 // Returns their number, or 0 if they cannot be listed.
 static size_t list_tasks(void)
 {
-    long directory = tam_syscall(SYS_openat, AT_FDCWD, TASKS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    long directory =
+        tam_syscall(SYS_openat, AT_FDCWD, TAM_TASKS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return 0;
     struct listing listing = {0};
@@ -156,8 +134,18 @@ static enum tam_discovery ask_kernel(struct tam_search *search)
     return steady ? TAM_FOUND_ALL : TAM_LOOK_AGAIN;
 }
 
+static bool any_may_be_starting(void)
+{
+    for (size_t i = 0; i < idle_descriptors.count; i++)
+        if (tam_libc_may_be_starting(idle_descriptors.items[i]))
+            return true;
+    return false;
+}
+
 enum tam_discovery tam_discover_threads(struct tam_search *search)
 {
+    if (tam_only_known_threads)
+        return TAM_FOUND_ALL;
     found_new = false;
     out_of_memory = false;
     idle_descriptors.count = 0;
@@ -166,12 +154,14 @@ enum tam_discovery tam_discover_threads(struct tam_search *search)
         return TAM_CANNOT_TELL;
     if (found_new || !steady)
         return TAM_LOOK_AGAIN;
+    if (search->creators_run && any_may_be_starting())
+        return TAM_ONE_IS_STARTING;
 
     static bool warned;
     enum tam_discovery discovery = ask_kernel(search);
     if (discovery == TAM_CANNOT_TELL && !out_of_memory && !warned) {
         warned = true;
-        tam_complain("not collecting while " TASKS " cannot be read");
+        tam_complain("not collecting while " TAM_TASKS " cannot be read");
     }
     return discovery;
 }

@@ -4,10 +4,11 @@
 #include "roots/report.h"
 #include "roots/threads/thread.h"
 
-enum tam_discovery { TAM_FOUND_ALL, TAM_LOOK_AGAIN, TAM_CANNOT_TELL };
+enum tam_discovery { TAM_FOUND_ALL, TAM_LOOK_AGAIN, TAM_ONE_IS_STARTING, TAM_CANNOT_TELL };
 
-// Carried from one look to the next within a stop. All zeros to start with.
+// Carried from one look to the next within a stop.
 struct tam_search {
+    bool creators_run; // Some threads are left running, and libc's list is locked against them.
     size_t tasks_listed;
 };
 

@@ -17,6 +17,7 @@ struct tam_glibc_field {
 
 TAM_GLIBC_FIELD(glibc_thread_links, "pthread_list");
 TAM_GLIBC_FIELD(glibc_thread_id, "pthread_tid");
+TAM_GLIBC_FIELD(glibc_thread_progress, "pthread_cancelhandling");
 TAM_GLIBC_FIELD(glibc_thread_keys, "pthread_specific");
 TAM_GLIBC_FIELD(glibc_loader_stacks_used, "rtld_global__dl_stack_used");
 TAM_GLIBC_FIELD(glibc_loader_stacks_user, "rtld_global__dl_stack_user");

@@ -7,6 +7,8 @@
 
 // A signal that libc keeps for itself, and so never lets a thread block or wait for.
 extern TAM_HIDDEN const int tam_libc_signal;
+// The one that pthread_cancel sends.
+extern TAM_HIDDEN const int tam_libc_cancel_signal;
 
 // Learns libc's layout from the calling thread. Each returns what is amiss, or NULL, and the
 // second needs the first to have succeeded.
@@ -30,6 +32,14 @@ bool tam_libc_lists_finished_threads(void);
 // if it has finished or has yet to start. Returns false if `found` did, or if the list changed.
 bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id));
 
+// libc's lock on that list, which every pthread_create takes. Holding it keeps the threads that a
+// stop leaves running from starting others. The first says whether the lock can be found.
+bool tam_libc_can_lock_threads(void);
+bool tam_libc_try_lock_threads(void);
+void tam_libc_unlock_threads(void);
+// With that lock: whether a listed thread that is not running could be about to start.
+bool tam_libc_may_be_starting(pthread_t handle);
+
 // Whether the descriptor of a thread that is gone may still hold a result.
 bool tam_libc_may_await_join(pthread_t handle);
 
@@ -42,6 +52,7 @@ void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t val
 void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
 
 // Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
+extern TAM_HIDDEN const bool tam_libc_sees_longjmp;
 void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *));
 

@@ -15,9 +15,22 @@ struct links {
     const struct links *previous;
 };
 
+// What follows the two lists of threads in the loader's state, struct rtld_global.
+struct stack_cache {
+    struct links stacks;
+    size_t bytes;
+    uintptr_t in_flight;
+    uint32_t lock;
+};
+
+// Bits of a thread's progress, and the states of one of glibc's own locks.
+enum { EXITING = 0x10, RELEASED = 0x20 };
+enum { LOCKED = 1 };
+
 // In a static link, the lists that are otherwise part of the loader's state.
 extern const struct links static_stacks_used TAM_GLIBC_SYMBOL("_dl_stack_used");
 extern const struct links static_stacks_user TAM_GLIBC_SYMBOL("_dl_stack_user");
+extern uint32_t static_stacks_lock TAM_GLIBC_SYMBOL("_dl_stack_cache_lock");
 
 // The old form of clean-up handler, which longjmp runs too.
 void push_cleanup(struct _pthread_cleanup_buffer *buffer, void (*function)(void *),
@@ -26,15 +39,28 @@ void pop_cleanup(struct _pthread_cleanup_buffer *buffer,
                  int execute) __asm__("_pthread_cleanup_pop");
 
 const int tam_libc_signal = 33; // SIGSETXID
+const int tam_libc_cancel_signal = 32;
+const bool tam_libc_sees_longjmp = true;
 
 static size_t static_tls_bytes;
 static size_t static_tls_alignment;
 static size_t key_table_offset;
 static const struct links *thread_lists[2];
+static uint32_t *lists_lock;
 
 static const tam_word *key_table(pthread_t handle)
 {
     return (const tam_word *)(handle + key_table_offset);
+}
+
+// Other threads may be using it, so this goes only by what holds at every moment.
+static uint32_t *lock_after(const struct links *list)
+{
+    struct stack_cache *cache = (void *)(list + 1);
+    bool is_plausible = tam_is_readable(cache->stacks.next) && cache->stacks.previous &&
+                        cache->bytes % 16 == 0 && cache->bytes < UINT64_C(1) << 40 &&
+                        cache->lock <= LOCKED + 1;
+    return is_plausible ? &cache->lock : NULL;
 }
 
 const char *tam_libc_init(void)
@@ -55,9 +81,11 @@ const char *tam_libc_init(void)
     if (&glibc_loader && &glibc_loader_stacks_used && &glibc_loader_stacks_user) {
         thread_lists[0] = (const void *)(glibc_loader + glibc_loader_stacks_used.offset);
         thread_lists[1] = (const void *)(glibc_loader + glibc_loader_stacks_user.offset);
+        lists_lock = lock_after(thread_lists[1]);
     } else if (&static_stacks_used && &static_stacks_user) {
         thread_lists[0] = &static_stacks_used;
         thread_lists[1] = &static_stacks_user;
+        lists_lock = &static_stacks_lock;
     }
     return NULL;
 }
@@ -130,6 +158,30 @@ static bool walk_list(const struct links *head, bool (*found)(pthread_t handle, 
 bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
 {
     return walk_list(thread_lists[0], found) && walk_list(thread_lists[1], found);
+}
+
+bool tam_libc_can_lock_threads(void)
+{
+    return lists_lock && tam_libc_lists_running_threads() && &glibc_thread_progress;
+}
+
+bool tam_libc_try_lock_threads(void)
+{
+    return __atomic_compare_exchange_n(lists_lock, &(uint32_t){0}, LOCKED, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
+
+void tam_libc_unlock_threads(void)
+{
+    if (__atomic_exchange_n(lists_lock, 0, __ATOMIC_RELEASE) > LOCKED)
+        tam_futex_wake(lists_lock, 1);
+}
+
+// A descriptor from the cache is listed a moment before its old progress is erased.
+bool tam_libc_may_be_starting(pthread_t handle)
+{
+    const uint32_t *progress = (const uint32_t *)(handle + glibc_thread_progress.offset);
+    return (__atomic_load_n(progress, __ATOMIC_RELAXED) & (EXITING | RELEASED)) != EXITING;
 }
 
 bool tam_libc_may_await_join(pthread_t handle)

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <threads.h>
 
@@ -34,22 +35,38 @@ struct descriptor {
 };
 
 const int tam_libc_signal = 34; // SIGSYNCCALL
+const int tam_libc_cancel_signal = 33;
+const bool tam_libc_sees_longjmp = false;
+
+static size_t descriptor_offset;
+
+// It holds its owner's number. The kernel clears it when a thread exits, and so knows where it is.
+static uint32_t *list_lock;
 
 static const struct links *links_of(pthread_t handle)
 {
-    return (const void *)((const tam_word *)handle + (tam_tls_above_pointer ? 1 : 2));
+    // From version 1.2.2, the pointer to the TLS table comes before these only if TLS lies below.
+    bool lacks_table = descriptor_offset == 4 * sizeof(tam_word);
+    return (const void *)((const tam_word *)handle + (lacks_table ? 1 : 2));
 }
 
 static const struct descriptor *descriptor_of(pthread_t handle)
 {
-    return (const void *)((const tam_word *)handle + (tam_tls_above_pointer ? 4 : 6));
+    return (const void *)((const char *)handle + descriptor_offset);
 }
 
 const char *tam_libc_init(void)
 {
+    enum { FURTHEST_OFFSET = 7 * sizeof(tam_word) };
+    descriptor_offset =
+        (uintptr_t)&errno - offsetof(struct descriptor, error_number) - (uintptr_t)pthread_self();
     const struct descriptor *self = descriptor_of(pthread_self());
-    if (self->id != tam_syscall(SYS_gettid))
+    if (descriptor_offset > FURTHEST_OFFSET || self->id != tam_thread_id_of(pthread_self()))
         return "the thread's number is not in its descriptor";
+    if (!tam_is_readable(links_of(pthread_self())->next))
+        return "the thread's descriptor is in no list";
+    tam_syscall(SYS_prctl, PR_GET_TID_ADDRESS, &list_lock);
+
     pthread_key_t key;
     if (pthread_key_create(&key, NULL) != 0)
         return NULL;
@@ -104,6 +121,31 @@ bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
         handle = links.next;
     }
     return true;
+}
+
+bool tam_libc_can_lock_threads(void)
+{
+    return list_lock != NULL;
+}
+
+bool tam_libc_try_lock_threads(void)
+{
+    return __atomic_compare_exchange_n(list_lock, &(uint32_t){0}, descriptor_of(pthread_self())->id,
+                                       false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+void tam_libc_unlock_threads(void)
+{
+    enum { FUTEX_WAKE_SHARED = 1 };
+    __atomic_store_n(list_lock, 0, __ATOMIC_SEQ_CST);
+    tam_syscall(SYS_futex, list_lock, FUTEX_WAKE_SHARED, 1);
+}
+
+// A thread is started and listed under the lock.
+bool tam_libc_may_be_starting(pthread_t handle)
+{
+    (void)handle;
+    return false;
 }
 
 bool tam_libc_may_await_join(pthread_t handle)
@@ -167,5 +209,33 @@ __attribute__((visibility("default"))) int pthread_create(pthread_t *handle,
                                                           const pthread_attr_t *attributes,
                                                           void *(*function)(void *), void *argument)
 {
+    // A record would make the thread known.
+    if (tam_threads_choice_is_known())
+        return tam_libc_create_thread(handle, attributes, function, argument);
     return tam_launch_thread(handle, attributes, function, argument, false);
+}
+
+// These stand in for musl's too, which would let a set that memset has filled block the stop
+// signal.
+__attribute__((visibility("default"))) int pthread_sigmask(int how, const sigset_t *set,
+                                                           sigset_t *old_set)
+{
+    uint64_t signals = set ? *(const tam_word *)set : 0;
+    if (how != SIG_UNBLOCK)
+        signals &= ~tam_signal_bit(tam_libc_signal);
+    long result =
+        tam_syscall(SYS_rt_sigprocmask, how, set ? &signals : NULL, old_set, sizeof signals);
+    // As in musl, the program is never shown the three signals that libc reserves.
+    if (result == 0 && old_set)
+        *(tam_word *)old_set &= ~(tam_signal_bit(32) | tam_signal_bit(33) | tam_signal_bit(34));
+    return (int)-result;
+}
+
+__attribute__((visibility("default"))) int sigprocmask(int how, const sigset_t *set,
+                                                       sigset_t *old_set)
+{
+    int error = pthread_sigmask(how, set, old_set);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
 }

@@ -2,11 +2,12 @@
 
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/absent.h"
 #include "roots/threads/linux/discover.h"
+#include "roots/threads/linux/hold.h"
+#include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/park.h"
 
-#include <errno.h>
 #include <limits.h>
 
 #define NS_PER_US UINT64_C(1000)
@@ -18,28 +19,22 @@
 #define PATIENCE_PER_THREAD (100 * NS_PER_US)
 enum { ATTEMPTS = 8, MOST_ROUNDS = 64 };
 
-// A thread on another core usually answers within this many turns, sooner than a sleep could end.
-enum { SPINS = 200 };
-
-// Signals to a thread that has them blocked pile up, and count against the user's limit.
-enum { EAGER_SIGNALS = 64, THEN_ONE_SIGNAL_IN = 32 };
-
-// Lingering threads wake once a slice, at about 5 us each: 5% of a core up to the longest slice.
-enum { FEWEST_TO_LINGER = 32 };
-#define SLICE_PER_THREAD (100 * NS_PER_US)
-#define SHORTEST_SLICE (20 * TAM_NS_PER_MS)
-#define LONGEST_SLICE (250 * TAM_NS_PER_MS)
+// A stop that catches a thread at a bad moment waits this many times for it to move on, in case it
+// is one that is left running. Then it starts again, which may happen far more often than the
+// above.
+enum { SHORT_WAITS = 3, MOST_MISTIMINGS = 200 };
+#define SHORT_WAIT (30 * NS_PER_US)
 
 // The least time that released threads get to themselves.
 #define BREATHING_SPACE (100 * NS_PER_US)
 
-enum outcome { STOPPED, TRY_AGAIN, HOPELESS };
+enum outcome { STOPPED, MISTIMED, TRY_AGAIN, HOPELESS };
 
 GC_on_thread_event_proc tam_on_thread_event;
 
 static uint64_t resumed_at;
 static bool woke_threads;
-static bool handler_checked;
+static bool holds_libc_lock;
 static int silent_thread;
 
 static void sleep_for(uint64_t ns)
@@ -61,96 +56,6 @@ void tam_let_threads_run(void)
     }
 }
 
-static uint64_t lingering_slice(void)
-{
-    return tam_min(tam_max(tam_thread_count * SLICE_PER_THREAD, SHORTEST_SLICE), LONGEST_SLICE);
-}
-
-static void set_lingering(uint64_t slice, uint64_t until)
-{
-    __atomic_store_n(&tam_parking.linger_until, until, __ATOMIC_RELAXED);
-    __atomic_store_n(&tam_parking.slice_ns, slice, __ATOMIC_RELAXED);
-}
-
-static void choose_lingering(void)
-{
-    bool pays = tam_thread_count >= FEWEST_TO_LINGER &&
-                tam_now_ns() - resumed_at < 2 * lingering_slice() && !tam_is_emulated();
-    set_lingering(pays ? lingering_slice() : 0, TAM_FOREVER);
-}
-
-static void give_up_on(struct tam_thread *thread)
-{
-    // It may have answered on its way out, or the heir to its number may have done so.
-    uint32_t expected = TAM_RUNNING | TAM_HELD;
-    if (__atomic_compare_exchange_n(&thread->state, &expected, TAM_GONE, false, __ATOMIC_SEQ_CST,
-                                    __ATOMIC_SEQ_CST))
-        __atomic_fetch_sub(&tam_parking.unanswered, 1, __ATOMIC_SEQ_CST);
-}
-
-static bool send_signal(struct tam_thread *thread)
-{
-    handler_checked = handler_checked || tam_install_stop_handler();
-    int error = handler_checked ? tam_park_send_signal(thread) : EPERM;
-    thread->signal_unsent = error != 0;
-    if (error == ESRCH)
-        give_up_on(thread);
-    return error != ESRCH;
-}
-
-bool tam_thread_hold(struct tam_thread *thread)
-{
-    if (__atomic_fetch_or(&thread->state, TAM_HELD, __ATOMIC_SEQ_CST) != TAM_RUNNING)
-        return true;
-    __atomic_fetch_add(&tam_parking.unanswered, 1, __ATOMIC_SEQ_CST);
-    uint32_t silent_stops = __atomic_fetch_add(&thread->silent_stops, 1, __ATOMIC_RELAXED);
-    thread->signal_unsent = false;
-    return (silent_stops > EAGER_SIGNALS && silent_stops % THEN_ONE_SIGNAL_IN != 0) ||
-           send_signal(thread);
-}
-
-static bool is_awaited(const struct tam_thread *thread)
-{
-    return __atomic_load_n(&thread->state, __ATOMIC_ACQUIRE) == (TAM_RUNNING | TAM_HELD);
-}
-
-static void chase_silent_threads(void)
-{
-    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
-        if (!is_awaited(thread))
-            continue;
-        if (tam_thread_will_never_answer(thread))
-            give_up_on(thread);
-        else if (thread->signal_unsent)
-            send_signal(thread);
-    }
-}
-
-static uint32_t unanswered(void)
-{
-    return __atomic_load_n(&tam_parking.unanswered, __ATOMIC_SEQ_CST);
-}
-
-// Patience runs out only while no thread answers.
-static bool await_answers(uint64_t patience)
-{
-    for (int spin = 0; spin < SPINS && unanswered() == 1; spin++)
-        tam_cpu_relax();
-    uint64_t pause = 50 * NS_PER_US;
-    uint64_t silence = 0;
-    for (uint32_t left; (left = unanswered()) != 0;) {
-        if (silence >= patience)
-            return false;
-        if (tam_futex_wait(&tam_parking.unanswered, left, pause))
-            continue;
-        if (unanswered() == left)
-            chase_silent_threads();
-        silence = unanswered() == left ? silence + pause : 0;
-        pause = tam_min(2 * pause, FIRST_PATIENCE / 4);
-    }
-    return true;
-}
-
 // The gone go first, since a live thread may have taken over the handle of one.
 static void sort_out_answers(void)
 {
@@ -170,7 +75,7 @@ static enum outcome blame_silent_thread(void)
 {
     enum outcome outcome = TRY_AGAIN;
     for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
-        if (!is_awaited(thread))
+        if (!tam_thread_is_awaited(thread))
             continue;
         silent_thread = thread->id;
         if (__atomic_load_n(&thread->silent_stops, __ATOMIC_RELAXED) > ATTEMPTS)
@@ -179,49 +84,104 @@ static enum outcome blame_silent_thread(void)
     return outcome;
 }
 
-static enum outcome hold_all(uint64_t patience)
+// Returns whether it passed over any that are dozing.
+static bool hold_the_wakeful(void)
 {
-    tam_threads_check_process();
-    handler_checked = false;
-    silent_thread = 0;
-    choose_lingering();
-    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
-        if (thread != tam_self)
+    bool any_dozing = false;
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+        if (thread == tam_self)
+            continue;
+        if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) == TAM_DOZING &&
+            tam_may_be_absent(thread))
+            any_dozing = true;
+        else
             tam_thread_hold(thread);
+    }
+    return any_dozing;
+}
 
-    // A thread may start another just before it stops.
+static void hold_the_rest(void)
+{
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+        uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
+        if (thread != tam_self && !(state & TAM_HELD) && state != TAM_GONE &&
+            !tam_hold_dozing(thread))
+            tam_thread_hold(thread);
+    }
+}
+
+// A thread that is left running could start another, which would use the heap during the stop.
+static bool keep_threads_from_starting(void)
+{
+    if (!tam_holding.any_left_running || tam_only_known_threads || !tam_libc_can_lock_threads())
+        return true;
+    for (int waits = 0; !holds_libc_lock && !(holds_libc_lock = tam_libc_try_lock_threads());
+         waits++) {
+        if (waits == SHORT_WAITS)
+            return false;
+        sleep_for(SHORT_WAIT);
+    }
+    return true;
+}
+
+// A thread may start another just before it stops.
+static enum outcome hold_newcomers(uint64_t patience)
+{
     struct tam_search search = {0};
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        if (!await_answers(patience + tam_thread_count * PATIENCE_PER_THREAD))
+    for (int round = 0, waits = 0; round < MOST_ROUNDS; round++) {
+        if (!tam_await_answers(patience))
             return blame_silent_thread();
         sort_out_answers();
+        if (!keep_threads_from_starting())
+            return MISTIMED;
+        search.creators_run = holds_libc_lock;
         enum tam_discovery discovery = tam_discover_threads(&search);
-        if (discovery != TAM_LOOK_AGAIN)
+        if (discovery == TAM_FOUND_ALL || discovery == TAM_CANNOT_TELL)
             return discovery == TAM_FOUND_ALL ? STOPPED : HOPELESS;
+        if (discovery == TAM_ONE_IS_STARTING) {
+            if (waits++ == SHORT_WAITS)
+                return MISTIMED;
+            sleep_for(SHORT_WAIT);
+        }
     }
     return TRY_AGAIN;
 }
 
+static enum outcome hold_all(const struct tam_stop_request *request, uint64_t patience)
+{
+    tam_threads_check_process();
+    tam_holding = (struct tam_holding){.request = request};
+    silent_thread = 0;
+    patience += tam_thread_count * PATIENCE_PER_THREAD;
+    if (!hold_the_wakeful())
+        return hold_newcomers(patience);
+
+    // Only once the others are still do the program's signal handlers stay as they are.
+    if (!tam_await_answers(patience))
+        return blame_silent_thread();
+    size_t signalled_before = tam_holding.signalled;
+    hold_the_rest();
+    enum outcome outcome = hold_newcomers(patience);
+    bool others_ran = tam_holding.signalled != signalled_before;
+    return outcome == STOPPED && others_ran && !tam_dozers_are_still_held() ? MISTIMED : outcome;
+}
+
 static void release_all(void)
 {
+    if (holds_libc_lock)
+        tam_libc_unlock_threads();
+    holds_libc_lock = false;
+    tam_absent_prepare_release();
     for (struct tam_thread *thread = tam_threads, *next; thread; thread = next) {
         next = thread->next;
-        if (thread == tam_self)
-            continue;
-        uint32_t state = __atomic_fetch_and(&thread->state, ~TAM_HELD, __ATOMIC_SEQ_CST);
-        if (state == (TAM_RUNNING | TAM_HELD))
-            __atomic_fetch_sub(&tam_parking.unanswered, 1, __ATOMIC_SEQ_CST);
-        else if ((state & TAM_MODE_BITS) == TAM_GONE)
-            tam_thread_bury(thread);
+        if (thread != tam_self)
+            tam_thread_release(thread);
     }
-    bool any_waiting = false;
-    if (tam_thread_count > 1) {
-        __atomic_fetch_add(&tam_parking.releases, 1, __ATOMIC_SEQ_CST);
-        any_waiting = __atomic_load_n(&tam_parking.waiters, __ATOMIC_SEQ_CST) > 0;
-        if (any_waiting)
-            tam_futex_wake(&tam_parking.releases, INT_MAX);
+    __atomic_fetch_add(&tam_parking.releases, 1, __ATOMIC_SEQ_CST);
+    bool any_waiting = __atomic_load_n(&tam_parking.waiters, __ATOMIC_SEQ_CST) > 0;
+    if (any_waiting) {
+        tam_futex_wake(&tam_parking.releases, INT_MAX);
         __atomic_store_n(&resumed_at, tam_now_ns(), __ATOMIC_RELAXED);
-        set_lingering(tam_parking.slice_ns, resumed_at + 2 * tam_parking.slice_ns);
     }
     __atomic_store_n(&woke_threads, any_waiting, __ATOMIC_RELAXED);
     tam_unlock(&tam_threads_lock);
@@ -231,7 +191,7 @@ static void announce(GC_EventType event)
 {
     for (const struct tam_thread *thread = tam_threads; tam_on_thread_event && thread;
          thread = thread->next)
-        if (tam_thread_mode(thread) == TAM_PARKED)
+        if (tam_thread_mode(thread) == TAM_PARKED && !thread->internal)
             tam_on_thread_event(event, (void *)thread->handle);
 }
 
@@ -243,23 +203,25 @@ static void warn_of_silent_thread(void)
     latest = silent_thread;
 }
 
-bool tam_threads_stop(struct tam_stop_steps steps)
+bool tam_threads_stop(struct tam_stop_request request)
 {
-    enum outcome outcome = TRY_AGAIN;
-    for (int attempt = 0; attempt < ATTEMPTS && outcome != HOPELESS; attempt++) {
-        if (attempt > 0)
-            sleep_for(TAM_NS_PER_MS);
+    tam_assert_held(&tam_collector_lock);
+    for (int attempts = 0, mistimings = 0; attempts < ATTEMPTS && mistimings < MOST_MISTIMINGS;) {
         tam_let_threads_run();
-        if ((steps.prepare && !steps.prepare()) || !tam_hold_back_signals())
+        if ((request.prepare && !request.prepare()) || !tam_hold_back_signals())
             return false;
         tam_lock(&tam_threads_lock);
-        outcome = hold_all(FIRST_PATIENCE << attempt);
-        if (outcome == STOPPED && (!steps.confirm || steps.confirm())) {
+        enum outcome outcome = hold_all(&request, FIRST_PATIENCE << attempts);
+        if (outcome == STOPPED && (!request.confirm || request.confirm())) {
             announce(GC_EVENT_THREAD_SUSPENDED);
             return true;
         }
         release_all();
         tam_admit_signals(); // A silent thread may be waiting for a handler on this one.
+        if (outcome == HOPELESS)
+            break;
+        ++*(outcome == MISTIMED ? &mistimings : &attempts);
+        sleep_for(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
     }
     warn_of_silent_thread();
     return false;

@@ -8,20 +8,20 @@
 // Told of each thread that a stop has parked, and again when it is released. May be NULL.
 extern TAM_HIDDEN GC_on_thread_event_proc tam_on_thread_event;
 
-// What a stop needs besides the threads. Either step may be NULL.
-struct tam_stop_steps {
+// Any member may be zero.
+struct tam_stop_request {
     bool (*prepare)(void); // With the world running. Failure is final.
     bool (*confirm)(void); // With the world stopped. Failure leads to another attempt.
+    // These threads must answer the signal, even if they could be held as absent.
+    bool wakes_all;
+    pthread_t must_park;
 };
 
 // Returns false, with all threads running, if it fails for good. Otherwise the caller's signals
 // wait until it calls tam_admit_signals, which it should do with no lock held.
-bool tam_threads_stop(struct tam_stop_steps steps);
+bool tam_threads_stop(struct tam_stop_request request);
 void tam_threads_resume(void);
 
 // Sleeps a moment if a stop has only just ended. Otherwise a loop of collections would catch the
 // threads again before they had run at all, or had a turn at the locks. Needs no lock.
 void tam_let_threads_run(void);
-
-// Adds a thread to the stop in progress. Returns false if it turns out to be gone.
-bool tam_thread_hold(struct tam_thread *thread);

@@ -1,0 +1,145 @@
+#include "roots/threads/linux/absent.h"
+
+#include "roots/stacks/linux/peek.h"
+#include "roots/threads/linux/calls/stub.h"
+#include "roots/threads/linux/detours.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+enum { CLONE3 = 435 };
+
+// The start of the kernel's struct clone_args.
+struct clone_arguments {
+    uint64_t flags;
+    uint64_t unused[4];
+    uint64_t stack;
+};
+
+static bool detours_tried;
+static enum tam_detours detours;
+
+// Some kernels count processor time in ticks, which would hide a short run.
+static bool cpu_time_is_exact(void)
+{
+    static int differences = -1;
+    enum { TRIES = 4 };
+    if (differences < 0) {
+        differences = 0;
+        for (int i = 0; i < TRIES; i++)
+            differences += tam_task_cpu_ns(0) != tam_task_cpu_ns(0);
+    }
+    return differences >= TRIES - 1;
+}
+
+static bool canary_lives(struct tam_idleness *idleness)
+{
+    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
+    const tam_word *previous = NULL;
+    for (size_t i = 0; pattern && i < TAM_COUNT(idleness->canaries); i++) {
+        const tam_word *canary = __atomic_load_n(&idleness->canaries[i], __ATOMIC_RELAXED);
+        tam_word words[TAM_CANARY_WORDS];
+        // A handler may have ended the thread, and its stack may be gone.
+        if (canary != previous && !tam_peek(words, canary, sizeof words))
+            return false;
+        for (size_t word = 0; canary != previous && word < TAM_CANARY_WORDS; word++) {
+            if (words[word] != pattern) {
+                __atomic_store_n(&idleness->handled_in, pattern, __ATOMIC_RELAXED);
+                return false;
+            }
+        }
+        previous = canary;
+    }
+    return pattern != 0;
+}
+
+static bool is_asleep(int id)
+{
+    struct tam_task_status status;
+    return tam_task_status(id, &status) && status.state == 'S';
+}
+
+static bool runs_no_handler(struct tam_thread *thread)
+{
+    struct tam_idleness *idleness = &thread->idleness;
+    uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
+    if (cpu_ns == 0)
+        return false;
+    if (cpu_ns == idleness->asleep_at_cpu_ns)
+        return true;
+    // The canary is read last, and even if the thread is awake, for what it tells the thread.
+    bool no_frame_to_come = detours == TAM_NO_HANDLERS || is_asleep(thread->id);
+    if (!canary_lives(idleness) || !no_frame_to_come)
+        return false;
+    idleness->asleep_at_cpu_ns = cpu_ns;
+    return true;
+}
+
+bool tam_hold_dozing(struct tam_thread *thread)
+{
+    if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) != TAM_DOZING)
+        return false;
+    if (!detours_tried) {
+        bool any_new;
+        detours = cpu_time_is_exact() ? tam_detours_set_up(&any_new) : TAM_DETOURS_FAILED;
+        detours_tried = true;
+    }
+    return detours != TAM_DETOURS_FAILED && runs_no_handler(thread) &&
+           tam_thread_change_state(thread, TAM_DOZING,
+                                   TAM_PARKED | TAM_HELD | TAM_ABSENT | TAM_DOZING);
+}
+
+bool tam_dozers_are_still_held(void)
+{
+    bool any_new;
+    return !detours_tried || detours == TAM_DETOURS_FAILED ||
+           (tam_detours_set_up(&any_new) != TAM_DETOURS_FAILED && !any_new);
+}
+
+bool tam_is_spawning(const struct tam_sighting *sighting)
+{
+    const struct tam_call *call = &sighting->call;
+    if (sighting->status != TAM_SEEN)
+        return false;
+    struct clone_arguments clone = {.flags = call->arguments[0], .stack = call->arguments[1]};
+    if (call->number != SYS_clone &&
+        (call->number != CLONE3 ||
+         !tam_peek(&clone, (const void *)call->arguments[0], sizeof clone)))
+        return false;
+    // A child of vfork has no stack of its own, and its parent has saved no registers.
+    return (clone.flags & CLONE_VFORK) && (clone.flags & CLONE_VM) && clone.stack;
+}
+
+bool tam_hold_spawning(struct tam_thread *thread)
+{
+    struct tam_sighting sighting;
+    struct tam_task_status status;
+    pthread_t handle = __atomic_load_n(&thread->handle, __ATOMIC_RELAXED);
+    if (!handle && !thread->listed_handle)
+        return false;
+    tam_task_sight(thread->id, &sighting);
+    if (!tam_is_spawning(&sighting) || !tam_task_status(thread->id, &status) ||
+        !status.blocks_all_signals || thread->saved_sp ||
+        !tam_thread_change_state(thread, TAM_RUNNING | TAM_HELD,
+                                 TAM_INACTIVE | TAM_HELD | TAM_ABSENT))
+        return false;
+    thread->saved_sp = sighting.sp;
+    if (!handle)
+        tam_thread_set_handle(thread, thread->listed_handle);
+    return true;
+}
+
+void tam_absent_prepare_release(void)
+{
+    tam_detours_take_down();
+    detours_tried = false;
+}
+
+// Nothing else changes the state of a thread that is absent.
+void tam_absent_release(struct tam_thread *thread)
+{
+    uint32_t dozing = __atomic_load_n(&thread->state, __ATOMIC_RELAXED) & TAM_DOZING;
+    if (!dozing)
+        thread->saved_sp = NULL;
+    __atomic_store_n(&thread->state, dozing, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,30 @@
+// Holding a thread that is asleep in the kernel, without its answer.
+//
+// That takes its registers, and a way to keep it from the program if it wakes. There are two cases.
+//
+// A dozing thread has its registers in a signal frame. It can wake in two ways. If its call
+// returns, the code after that waits for the stop. If a signal comes, so does the handler's detour.
+// It remains to show that no handler began before the detours were set up. The canary shows that,
+// but for one whose frame the kernel has yet to write. So the thread must once be seen asleep, and
+// from then on its processor time, which is far cheaper to read, shows that it has not run since.
+//
+// A thread in posix_spawn has saved its registers on its stack, and blocked every signal until its
+// child has started a program. Ours is pending, and stops it before it can leave libc.
+//
+// All of it needs tam_threads_lock.
+#pragma once
+
+#include "roots/threads/thread.h"
+
+// Call once all threads that could change a signal's handler are held.
+bool tam_hold_dozing(struct tam_thread *thread);
+// Call if other threads have run since. False if the stop must start again.
+bool tam_dozers_are_still_held(void);
+
+bool tam_is_spawning(const struct tam_sighting *sighting);
+// For a thread that has been sent the signal, and has not answered. False if it is not spawning.
+bool tam_hold_spawning(struct tam_thread *thread);
+
+// To end a stop, call the first, then the second for each thread that is absent.
+void tam_absent_prepare_release(void);
+void tam_absent_release(struct tam_thread *thread);

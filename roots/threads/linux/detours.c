@@ -1,0 +1,102 @@
+#include "roots/threads/linux/detours.h"
+
+#include "roots/threads/linux/park.h"
+
+typedef void handler(int signal, siginfo_t *info, void *context);
+
+#define EIGHT(each, high)                                                                          \
+    each(high##0) each(high##1) each(high##2) each(high##3) each(high##4) each(high##5)            \
+        each(high##6) each(high##7)
+// Their numbers are octal.
+#define EACH_DETOUR(each) EIGHT(each, 00) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03)
+
+enum { DETOURS = 32 };
+
+static handler *destinations[DETOURS];
+
+// The actions that are in force for the signals in `detoured`.
+static struct tam_signal_action actions[TAM_KERNEL_SIGNALS + 1];
+static uint64_t detoured;
+
+static TAM_NOINLINE void take_detour(int signal, siginfo_t *info, void *context, size_t number)
+{
+    struct tam_thread *self = tam_self;
+    if (self) {
+        __atomic_store_n(&self->idleness.handled_in,
+                         __atomic_load_n(&self->idleness.pattern, __ATOMIC_RELAXED),
+                         __ATOMIC_RELAXED);
+        tam_end_dozing(self);
+    }
+    __atomic_load_n(&destinations[number], __ATOMIC_ACQUIRE)(signal, info, context);
+}
+
+#define DEFINE_DETOUR(number)                                                                      \
+    static void detour_##number(int signal, siginfo_t *info, void *context)                        \
+    {                                                                                              \
+        take_detour(signal, info, context, number);                                                \
+    }
+EACH_DETOUR(DEFINE_DETOUR)
+
+#define NAME_DETOUR(number) detour_##number,
+static handler *const detours[DETOURS] = {EACH_DETOUR(NAME_DETOUR)};
+
+// The detour for a handler, which may be one itself. DETOURS if all are taken.
+static size_t number_for(handler *function)
+{
+    size_t number = 0;
+    while (number < DETOURS && destinations[number] && destinations[number] != function &&
+           detours[number] != function)
+        number++;
+    if (number < DETOURS && !destinations[number])
+        __atomic_store_n(&destinations[number], function, __ATOMIC_RELEASE);
+    return number;
+}
+
+// The kernel has no compare-and-swap for actions, so another thread's change is put back.
+static bool change_handler(int signal, struct tam_signal_action *action, handler *to)
+{
+    struct tam_signal_action expected = *action;
+    struct tam_signal_action old;
+    action->handler = to;
+    if (!tam_exchange_action(signal, action, &old))
+        return false;
+    if (old.handler == expected.handler && old.flags == expected.flags && old.mask == expected.mask)
+        return true;
+    tam_exchange_action(signal, &old, NULL);
+    return false;
+}
+
+enum tam_detours tam_detours_set_up(bool *any_new)
+{
+    enum tam_detours outcome = TAM_NO_HANDLERS;
+    *any_new = false;
+    for (int signal = 1; signal <= TAM_KERNEL_SIGNALS; signal++) {
+        struct tam_signal_action action;
+        if (signal == SIGKILL || signal == SIGSTOP || signal == tam_stop_signal)
+            continue;
+        if (!tam_exchange_action(signal, NULL, &action))
+            return TAM_DETOURS_FAILED;
+        // A handler with this flag is removed as the kernel sets out to run it.
+        if (tam_action_is_handler(&action) || (action.flags & SA_RESETHAND))
+            outcome = TAM_DETOURED;
+        if (!tam_action_is_handler(&action))
+            continue;
+        size_t number = number_for(action.handler);
+        if (number < DETOURS && action.handler == detours[number])
+            continue;
+        *any_new = true;
+        if (number == DETOURS || !change_handler(signal, &action, detours[number]))
+            return TAM_DETOURS_FAILED;
+        actions[signal] = action;
+        detoured |= tam_signal_bit(signal);
+    }
+    return outcome;
+}
+
+void tam_detours_take_down(void)
+{
+    for (; detoured; detoured &= detoured - 1) {
+        int signal = __builtin_ctzll(detoured) + 1;
+        change_handler(signal, &actions[signal], destinations[number_for(actions[signal].handler)]);
+    }
+}

@@ -1,0 +1,79 @@
+// One of the collector's own threads may lead a stop of all the program's.
+#include "roots/roots.h"
+#include "roots/threads/lifetime.h"
+#include "scenes.h"
+
+#include "gc/os/lock.h"
+
+#include <criterion/criterion.h>
+
+#include <semaphore.h>
+
+TestSuite(internal_leader, .timeout = 60);
+
+enum { MAIN, BUSY, IDLE, LEADER, PLACES, STOPS = 200 };
+
+// Where each thread keeps a local variable.
+static _Atomic uintptr_t places[PLACES];
+static int sightings[PLACES];
+static atomic_long ticks;
+static sem_t done;
+
+static void look(const struct tam_root *root, void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < PLACES; i++)
+        sightings[i] += root->sort == TAM_ROOT_STACK && !root->copied_from &&
+                        places[i] >= (uintptr_t)root->begin && places[i] < (uintptr_t)root->end;
+}
+
+static void stop_and_look(void *unused)
+{
+    TAM_LOCK_SCOPE();
+    CHECK(tam_world_stop(), "the stop failed");
+    long before = ticks;
+    CHECK(tam_roots_visit(look, unused), "the visit failed");
+    usleep(100);
+    CHECK(ticks == before, "a thread ran during the stop");
+    tam_world_resume();
+}
+
+static void lead(void *unused)
+{
+    char local;
+    places[LEADER] = (uintptr_t)&local;
+    for (int i = 0; i < STOPS; i++)
+        tam_roots_enter(stop_and_look, unused);
+    finished = true;
+    sem_post(&done);
+    sem_post(&done);
+}
+
+static void *stay(void *place)
+{
+    char local;
+    places[(intptr_t)place] = (uintptr_t)&local;
+    meet();
+    if ((intptr_t)place == MAIN)
+        CHECK(tam_thread_start_internal(lead, NULL), "cannot start the leader");
+    while ((intptr_t)place == BUSY && !finished)
+        if (++ticks % 100000 == 0)
+            GC_gcollect();
+    CHECK((intptr_t)place == BUSY || sem_wait(&done) == 0, "sem_wait: %s", strerror(errno));
+    return NULL;
+}
+
+Test(internal_leader, sees_every_stack_but_its_own)
+{
+    GC_INIT();
+    sem_init(&done, 0, 0);
+    expect_threads(3);
+    pthread_t busy = start(stay, BUSY);
+    pthread_t idle = start(stay, IDLE);
+    stay((void *)MAIN);
+    join(busy);
+    join(idle);
+    for (int i = 0; i < LEADER; i++)
+        cr_assert_eq(sightings[i], STOPS, "thread %d was seen in %d stops", i, sightings[i]);
+    cr_assert_eq(sightings[LEADER], 0);
+}
