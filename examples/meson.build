@@ -3,4 +3,5 @@ if cc.has_function('makecontext')
   subdir('actors')
 endif
 subdir('demo')
+subdir('guest')
 subdir('lisp')

@@ -1,2 +1,2 @@
-test('examples', executable('examples', 'demo.c', 'lisp.c', dependencies: unit_test),
-  depends: [demo, lisp], kwargs: test_options)
+test('examples', executable('examples', 'demo.c', 'guest.c', 'lisp.c', dependencies: unit_test),
+  depends: [demo, guest, lisp], kwargs: test_options)

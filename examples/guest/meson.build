@@ -1,0 +1,1 @@
+guest = shared_module('guest', 'guest.c', dependencies: tamis_dep)
