@@ -1,5 +1,10 @@
 // Allocation of any kind and size. Any of these may initialise the collector, collect and run
 // finalizers, so no lock may be held.
+//
+// A request takes the first of three ways that can serve it:
+//   1. tamis_take_, inline: a short cell that fits in the thread's current hole.
+//   2. tam_allocate_any: any cell from the thread's bins, or from the pages that it owns.
+//   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
 #pragma once
 
 #include "gc/alloc/cache.h"
@@ -16,60 +21,63 @@ struct tam_request {
 // Returns NULL if memory is exhausted even after a last full collection.
 void *tam_try_allocate(const struct tam_request *request);
 
+// The second way. The size includes padding. NULL if the request needs the third.
+void *tam_take(size_t bytes, unsigned kind);
+
+// The second way and then the third, and if that fails the program's callback.
+void *tam_allocate_any(size_t bytes, unsigned kind);
+
+// Fastest for short objects of the two common kinds.
+TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
+{
+    void *object =
+        kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
+    return tam_likely(object) ? object : tam_allocate_any(bytes, kind);
+}
+
 // What the program gets instead of an object: its own callback decides.
 TAM_COLD void *tam_out_of_memory(size_t bytes);
 // The same for a resize, whose result must start with the old contents.
 TAM_COLD void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes);
-
-// Returns NULL unless the thread has a cell ready.
-TAM_INLINE void *tam_take_from(unsigned kind, unsigned size_class, size_t cell_bytes)
-{
-    struct tam_cache *cache = tam_cache_for_speed();
-    struct tam_shelf shelf = tam_cache_shelf(cache, kind);
-    return tam_likely(shelf.runs) ? tam_cache_take(cache, shelf, size_class, cell_bytes) : NULL;
-}
-
-// The same for any size, padding included.
-TAM_INLINE void *tam_take(size_t bytes, unsigned kind)
-{
-    if (tam_unlikely(bytes > TAM_MAX_CELL))
-        return NULL;
-    unsigned size_class = tam_class_for(bytes);
-    return tam_take_from(kind, size_class, tam_classes[size_class].cell_bytes);
-}
 
 TAM_INLINE size_t tam_padded(size_t bytes)
 {
     return tam_min(bytes, SIZE_MAX / 2) + tam_padding;
 }
 
-// For any kind and size.
-void *tam_allocate_any(size_t bytes, unsigned kind);
-
-// The same for a kind that is known, and looking in the bin first.
-void *tam_allocate_scanned(size_t bytes);
-void *tam_allocate_pinned_scanned(size_t bytes);
-
-// Fastest for small objects of the two common kinds.
-TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
+TAM_INLINE enum tam_tier tam_first_tier(unsigned size_class)
 {
-    void *object =
-        kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
-    if (tam_likely(object))
-        return object;
-    return kind == TAM_KIND_SCANNED          ? tam_allocate_scanned(bytes)
-           : kind == TAM_KIND_PINNED_SCANNED ? tam_allocate_pinned_scanned(bytes)
-                                             : tam_allocate_any(bytes, kind);
+    return size_class < TAM_LENGTH_LONG ? TAM_TIER_SHORT : TAM_TIER_LONG;
+}
+
+// For a cell that fits.
+TAM_INLINE void *tam_take_from_run(struct tam_cache *cache, struct tam_run *run,
+                                   unsigned size_class, size_t bytes)
+{
+    if (tam_unlikely(tam_state_is_uncollectable(run->state)))
+        cache->uncollectable_bytes += bytes;
+    return tam_run_take(run, size_class, bytes, cache->inline_part.states);
+}
+
+// For a plain kind's bin that has a cell, which the thread may edit.
+TAM_INLINE void *tam_take_from_bin(struct tam_cache *cache, unsigned kind, unsigned size_class,
+                                   size_t bytes)
+{
+    static const uint8_t states[TAM_PLAIN_KINDS] = {
+        [TAM_KIND_LEAF] = TAM_SORT_LEAF,
+        [TAM_KIND_SCANNED] = TAM_SORT_SCANNED,
+        [TAM_KIND_UNCOLLECTABLE_SCANNED] = TAM_UNCOLLECTABLE | TAM_SORT_SCANNED,
+        [TAM_KIND_UNCOLLECTABLE_LEAF] = TAM_UNCOLLECTABLE | TAM_SORT_LEAF,
+    };
+    cache->reused_bytes += bytes;
+    cache->uncollectable_bytes += kind >= TAM_KIND_UNCOLLECTABLE_SCANNED ? bytes : 0;
+    return tam_bin_take(&cache->bins->of[kind][size_class], bytes, cache->inline_part.states,
+                        states[kind] | tam_length_for(size_class));
 }
 
 // Stores in *list one or more objects of at least `cell_bytes`, linked through their first words,
 // or NULL if memory is exhausted.
 void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list);
-
-// Collects if the pacer says that this much more memory calls for it, and returns whether it did.
-bool tam_allocate_pace(size_t bytes);
-// Enters memory that has been taken from the heap in the ledger and the pacer. Needs the lock.
-void tam_allocate_account(size_t bytes);
 
 // NULL if memory is exhausted. The trailer also serves as padding.
 TAM_INLINE void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
@@ -77,7 +85,7 @@ TAM_INLINE void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
     size_t total = tam_min(bytes, SIZE_MAX / 2) + tam_layout_trailer_bytes(layout);
     char *begin = tam_take(total, TAM_KIND_TYPED);
     if (tam_likely(begin)) {
-        tam_layout_write(begin + tam_classes[tam_class_for(total)].cell_bytes, layout);
+        tam_layout_write(begin + tam_class_bytes(tam_class_for(total)), layout);
         return begin;
     }
     begin = tam_try_allocate(

@@ -1,56 +1,93 @@
 #include "gc/alloc/cache.h"
 
 #include "gc/alloc/ledger.h"
-#include "gc/os/lock.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/schedule.h"
+#include "gc/heap/cards.h"
+#include "gc/mark/dirty.h"
 #include "gc/os/slab.h"
-#include "gc/policy/schedule.h"
 
-static_assert(sizeof(struct tamis_run) == TAM_GRANULE, "tamis_take_ indexes runs by size");
+// With a rounding, so that no request is for nothing and fits.
+static struct tam_cache empty_cache = {.inline_part.rounding = TAM_GRANULE - 1};
 
-static_assert(sizeof(struct tam_bin) == sizeof(struct tamis_run), "their rows share a slab");
-
-static const struct tam_cache empty_cache;
-
-_Thread_local struct tamis_allocator *tam_my_allocator = (struct tamis_allocator *)&empty_cache;
+_Thread_local struct tamis_allocator *tam_my_allocator = &empty_cache.inline_part;
 _Thread_local struct tam_cache *tam_my_cache;
+struct tam_cache *tam_caches;
+size_t tam_cache_count;
 size_t tam_padding;
-
 size_t tam_stress_period;
 
 static struct tam_slab cache_slab = {.size = sizeof(struct tam_cache)};
-static struct tam_slab row_slab = {.size = TAM_CLASSES * sizeof(struct tamis_run)};
-static struct tam_slab shelves_slab = {.size = TAM_MAX_KINDS * sizeof(struct tam_shelf)};
-static struct tam_slab bins_slab = {.size =
-                                        TAM_BUILT_IN_KINDS * TAM_CLASSES * sizeof(struct tam_bin)};
-static struct tam_cache *caches;
+static struct tam_slab supply_slab = {.size = sizeof(struct tam_supply)};
+static struct tam_slab bins_slab = {.size = sizeof(struct tam_bins)};
 
 void tam_cache_post_totals(struct tam_cache *cache)
 {
-    tam_ledger.freed_by_hand += cache->freed_bytes;
-    GC_non_gc_bytes += cache->pinned_bytes;
-    tam_ledger.allocated += cache->reused_bytes;
+    tam_assert_held(&tam_heap_lock);
+    if (!(cache->freed_bytes | cache->uncollectable_bytes | cache->reused_bytes |
+          cache->dropped_bytes))
+        return;
+    tam_ledger_add(&tam_ledger.freed_by_hand, cache->freed_bytes);
+    tam_ledger_add(&tam_ledger.allocated, cache->reused_bytes);
+    GC_non_gc_bytes += cache->uncollectable_bytes;
+    tam_ledger.dropped += cache->dropped_bytes;
     cache->sampler.reuse_limit -= (ptrdiff_t)cache->reused_bytes;
-    tam_schedule.dropped += cache->dropped_bytes;
-    cache->freed_bytes = cache->pinned_bytes = cache->reused_bytes = cache->dropped_bytes = 0;
+    cache->freed_bytes = cache->uncollectable_bytes = cache->reused_bytes = 0;
+    cache->dropped_bytes = 0;
+}
+
+static bool uses_barrier(void)
+{
+    return __atomic_load_n(&tam_tracking, __ATOMIC_RELAXED) == TAM_TRACKING_BARRIER;
+}
+
+void tam_cache_abandon_run(struct tam_run *run)
+{
+    for (size_t i = 0; uses_barrier() && i < run->stretch_count; i++)
+        tam_cards_set_within(TAM_BITMAP_SCANNABLE, run->stretches[i].page,
+                             run->stretches[i].page + run->stretches[i].pages);
+    tam_run_abandon(run);
+    tam_ledger_count_wasted(run->wasted);
+    run->wasted = 0;
+}
+
+static void set_cards_of_newest(const struct tam_cache *cache)
+{
+    if (cache->newest_large && uses_barrier())
+        tam_cards_set_object(tam_object_at(cache->newest_large));
+}
+
+void tam_cache_note_large(const void *object)
+{
+    if (!uses_barrier() || (!tam_my_cache && !tam_cache_make_supply(TAM_KIND_LEAF)))
+        return;
+    set_cards_of_newest(tam_my_cache);
+    tam_my_cache->newest_large = object;
+}
+
+void tam_caches_set_cards_of_newest(void)
+{
+    for (const struct tam_cache *cache = tam_caches; cache && uses_barrier(); cache = cache->next)
+        set_cards_of_newest(cache);
 }
 
 static void flush(struct tam_cache *cache)
 {
     for (unsigned kind = 0; kind < tam_kind_count; kind++) {
-        struct tam_shelf shelf = tam_cache_shelf(cache, kind);
-        for (size_t size_class = 1; shelf.runs && size_class < TAM_CLASSES; size_class++) {
-            size_t cell_bytes = tam_classes[size_class].cell_bytes;
-            struct tamis_run *run = &shelf.runs[size_class];
-            if (tam_unlikely(cache->sampler.tails))
-                tam_sampler_mend(&cache->sampler, run, kind, size_class);
-            if (run->free || run->block)
-                cache->dropped_bytes += tam_run_abandon(run, cell_bytes);
-            if (shelf.bins && shelf.bins[size_class].first) {
-                cache->dropped_bytes += tam_cells_drop(&shelf.bins[size_class].first, cell_bytes);
-                shelf.bins[size_class].bytes = 0;
-            }
+        for (size_t tier = 0; cache->supplies[kind] && tier < TAM_TIERS; tier++) {
+            struct tam_run *run = &cache->supplies[kind]->runs[tier];
+            if (!run->stretch_count)
+                continue;
+            tam_cache_abandon_run(run);
+            run->claim_pages = (uint16_t)tam_max(run->claim_pages / 2, 1);
         }
     }
+    for (unsigned kind = 0; cache->bins && kind < TAM_PLAIN_KINDS; kind++)
+        for (unsigned size_class = 1; size_class < TAM_CLASSES; size_class++)
+            cache->dropped_bytes +=
+                tam_bin_empty(&cache->bins->of[kind][size_class], tam_class_bytes(size_class));
+    set_cards_of_newest(cache);
+    cache->newest_large = NULL;
     tam_cache_post_totals(cache);
 }
 
@@ -63,33 +100,19 @@ void tam_cache_flush_mine(void)
 static void discard(struct tam_thread_watch *watch)
 {
     struct tam_cache *cache = (void *)((char *)watch - offsetof(struct tam_cache, watch));
+    tam_lock(&tam_heap_lock);
     flush(cache);
-    for (unsigned kind = 0; kind < tam_kind_count; kind++) {
-        struct tam_shelf shelf = tam_cache_shelf(cache, kind);
-        if (shelf.runs && kind > TAM_KIND_SCANNED)
-            tam_slab_give(&row_slab, shelf.runs);
-        if (shelf.bins && kind >= TAM_BUILT_IN_KINDS)
-            tam_slab_give(&row_slab, shelf.bins);
-    }
-    if (cache->built_in_bins)
-        tam_slab_give(&bins_slab, cache->built_in_bins);
-    if (cache->far_shelves)
-        tam_slab_give(&shelves_slab, cache->far_shelves);
-    tam_sampler_free(&cache->sampler);
+    tam_unlock(&tam_heap_lock);
+    for (unsigned kind = 0; kind < tam_kind_count; kind++)
+        if (cache->supplies[kind])
+            tam_slab_give(&supply_slab, cache->supplies[kind]);
+    if (cache->bins)
+        tam_slab_give(&bins_slab, cache->bins);
     *cache->link = cache->next;
     if (cache->next)
         cache->next->link = cache->link;
+    tam_cache_count--;
     tam_slab_give(&cache_slab, cache);
-}
-
-static struct tamis_run *prepare_runs(struct tamis_run *runs, unsigned kind)
-{
-    for (size_t size_class = 1; runs && size_class < TAM_CLASSES; size_class++) {
-        runs[size_class].cleared = tam_kinds[kind].cleared;
-        runs[size_class].state =
-            (uint8_t)tam_kind_state(&tam_kinds[kind], tam_classes[size_class].cell_bytes);
-    }
-    return runs;
 }
 
 static struct tam_cache *make_cache(void)
@@ -105,55 +128,59 @@ static struct tam_cache *make_cache(void)
     }
     cache->inline_part.states = tam_space_state_bias();
     cache->inline_part.rounding = tam_padding + TAM_GRANULE - 1;
-    for (unsigned kind = 0; kind <= TAM_KIND_SCANNED; kind++)
-        cache->near_shelves[kind].runs = prepare_runs(cache->inline_part.runs[kind], kind);
+    cache->is_observed = tam_sample_period;
     tam_sampler_init(&cache->sampler);
-    cache->next = caches;
-    cache->link = &caches;
-    if (caches)
-        caches->link = &cache->next;
-    caches = cache;
+    cache->next = tam_caches;
+    cache->link = &tam_caches;
+    if (tam_caches)
+        tam_caches->link = &cache->next;
+    tam_caches = cache;
+    tam_cache_count++;
     if (!tam_stress_period)
         tam_my_allocator = &cache->inline_part;
-    return cache;
+    return tam_my_cache = cache;
 }
 
-static bool make_runs(struct tam_shelf *shelf, unsigned kind)
-{
-    return shelf->runs || (shelf->runs = prepare_runs(tam_slab_take(&row_slab), kind));
-}
-
-static bool make_built_in_bins(struct tam_cache *cache)
-{
-    for (unsigned kind = 0; kind < TAM_BUILT_IN_KINDS; kind++)
-        if (!make_runs(&cache->near_shelves[kind], kind))
-            return false;
-    cache->built_in_bins = tam_slab_take(&bins_slab);
-    for (unsigned kind = 0; cache->built_in_bins && kind < TAM_BUILT_IN_KINDS; kind++)
-        cache->near_shelves[kind].bins = &cache->built_in_bins[tam_built_in_bin(kind, 0)];
-    return cache->built_in_bins;
-}
-
-bool tam_cache_make_shelf(unsigned kind, bool with_bins)
+struct tam_supply *tam_cache_make_supply(unsigned kind)
 {
     TAM_LOCK_SCOPE();
-    if (!tam_my_cache && !(tam_my_cache = make_cache()))
-        return false;
+    struct tam_cache *cache = tam_my_cache ? tam_my_cache : make_cache();
+    if (!cache || cache->supplies[kind])
+        return cache ? cache->supplies[kind] : NULL;
+    struct tam_supply *supply = tam_slab_take(&supply_slab);
+    for (enum tam_tier tier = 0; supply && tier < TAM_TIERS; tier++) {
+        bool is_inline = tier == TAM_TIER_SHORT && kind <= TAM_KIND_SCANNED;
+        tam_run_init(&supply->runs[tier], kind, tier,
+                     is_inline ? &cache->inline_part.holes[kind] : NULL);
+    }
+    return cache->supplies[kind] = supply;
+}
+
+struct tam_bins *tam_cache_make_bins(void)
+{
+    TAM_LOCK_SCOPE();
+    struct tam_cache *cache = tam_my_cache ? tam_my_cache : make_cache();
+    if (cache && !cache->bins)
+        cache->bins = tam_slab_take(&bins_slab);
+    return cache ? cache->bins : NULL;
+}
+
+void tam_cache_interrupt(void)
+{
     struct tam_cache *cache = tam_my_cache;
-    if (kind >= TAM_NEAR_KINDS && !cache->far_shelves)
-        cache->far_shelves = tam_slab_take(&shelves_slab);
-    struct tam_shelf *shelves = kind < TAM_NEAR_KINDS ? cache->near_shelves : cache->far_shelves;
-    if (!shelves || !make_runs(&shelves[kind], kind))
-        return false;
-    if (!with_bins || shelves[kind].bins)
-        return true;
-    return kind < TAM_BUILT_IN_KINDS ? make_built_in_bins(cache)
-                                     : (shelves[kind].bins = tam_slab_take(&row_slab)) != NULL;
+    if (!cache)
+        return;
+    cache->must_pace = cache->is_observed = true;
+    for (unsigned kind = 0; kind < tam_kind_count; kind++)
+        for (size_t tier = 0; cache->supplies[kind] && tier < TAM_TIERS; tier++)
+            cache->supplies[kind]->runs[tier].hole->limit =
+                cache->supplies[kind]->runs[tier].hole->cursor;
 }
 
 void tam_cache_set_padding(size_t bytes)
 {
+    tam_assert_held(&tam_collector_lock);
     tam_padding = bytes;
-    for (struct tam_cache *cache = caches; cache; cache = cache->next)
+    for (struct tam_cache *cache = tam_caches; cache; cache = cache->next)
         __atomic_store_n(&cache->inline_part.rounding, bytes + TAM_GRANULE - 1, __ATOMIC_RELAXED);
 }

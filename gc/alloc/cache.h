@@ -1,53 +1,55 @@
-// A thread's runs, made at its first allocation and given up once it is dead.
+// A thread's runs and bins, made at its first allocation and given up once it is dead.
 #pragma once
 
+#include "gc/alloc/sampler.h"
 #include "gc/heap/bin.h"
-#include "gc/inspect/sampler.h"
+#include "gc/heap/run.h"
 #include "roots/threads/lifetime.h"
 
-// Enough for the built-in kinds and those of every known client.
-enum { TAM_NEAR_KINDS = 16 };
+// A thread's runs of one kind.
+struct tam_supply {
+    struct tam_run runs[TAM_TIERS];
+};
 
-// One kind's runs and bins, each a row indexed by class and made on demand.
-struct tam_shelf {
-    struct tamis_run *runs;
-    struct tam_bin *bins;
+struct tam_bins {
+    struct tam_bin of[TAM_PLAIN_KINDS][TAM_CLASSES];
 };
 
 struct tam_cache {
-    struct tamis_allocator inline_part; // Has the runs of the first two kinds.
-    struct tam_shelf near_shelves[TAM_NEAR_KINDS];
-    struct tam_shelf *far_shelves; // Indexed by kind too.
-    struct tam_bin *built_in_bins; // The rows of the built-in kinds, in one piece.
-                                   // Not yet in the ledger.
+    struct tamis_allocator inline_part; // Has the holes of the first two kinds' first runs.
+    struct tam_bins *bins;              // Made at the first free.
+    const void *editing;                // See gc/alloc/edit.h.
+
+    // Not yet in the ledger.
     size_t freed_bytes;
-    size_t pinned_bytes; // Allocated less freed, so it may wrap.
+    size_t uncollectable_bytes; // Allocated less freed, so it may wrap.
     size_t reused_bytes;
     size_t dropped_bytes;
+
     struct tam_sampler sampler;
+    bool is_observed; // Each allocation that the inline path cannot serve must go the slow way.
+    bool must_pace;   // The next one must also ask whether a collection is due.
+    const void *newest_large; // See tam_cache_note_large.
     struct tam_thread_watch watch;
     struct tam_cache *next;
     struct tam_cache **link;
+    struct tam_supply *supplies[TAM_MAX_KINDS]; // Each is made on demand.
 };
 
-// What the fast paths use. Never NULL: it has only empty runs until the thread has a cache, and
-// also for as long as every allocation must be seen.
+// What the fast paths use. Never NULL: it is an empty cache until the thread has one of its own,
+// and also for as long as every allocation must be seen.
 extern TAM_HIDDEN _Thread_local struct tamis_allocator *tam_my_allocator;
 extern TAM_HIDDEN _Thread_local struct tam_cache *tam_my_cache;
+
+// Guarded by the collector lock.
+extern TAM_HIDDEN struct tam_cache *tam_caches;
+extern TAM_HIDDEN size_t tam_cache_count;
 
 // The bytes added to each request, so that a pointer just past an object is still inside its cell.
 extern TAM_HIDDEN size_t tam_padding;
 // If not 0, every thread collects after this many allocations. Fixed at start-up.
 extern TAM_HIDDEN size_t tam_stress_period;
 
-TAM_INLINE struct tam_shelf tam_cache_shelf(const struct tam_cache *cache, unsigned kind)
-{
-    if (tam_likely(cache && kind < TAM_NEAR_KINDS))
-        return cache->near_shelves[kind];
-    return cache && cache->far_shelves ? cache->far_shelves[kind] : (struct tam_shelf){0};
-}
-
-// The cache for the fast paths, which is empty when tam_my_allocator is.
 TAM_INLINE struct tam_cache *tam_cache_for_speed(void)
 {
     struct tam_cache *cache = (struct tam_cache *)tam_my_allocator;
@@ -56,55 +58,30 @@ TAM_INLINE struct tam_cache *tam_cache_for_speed(void)
     return cache;
 }
 
-// Makes whatever the calling thread lacks. False if memory is exhausted. No lock may be held.
-bool tam_cache_make_shelf(unsigned kind, bool with_bins);
+// These make what the calling thread lacks, and give NULL if memory is exhausted. No lock may be
+// held.
+struct tam_supply *tam_cache_make_supply(unsigned kind);
+struct tam_bins *tam_cache_make_bins(void);
 
-TAM_INLINE bool tam_shelf_has_cell(struct tam_shelf shelf, unsigned size_class)
-{
-    return shelf.runs &&
-           (shelf.runs[size_class].free || (shelf.bins && shelf.bins[size_class].first));
-}
+// Makes the calling thread's next allocation ask whether a collection is due.
+void tam_cache_interrupt(void);
 
-// Counts bytes as they leave a bin, unless the profile wants to look at them first.
-TAM_INLINE bool tam_cache_may_reuse(struct tam_cache *cache, size_t bytes)
-{
-    size_t reused = cache->reused_bytes + bytes;
-    if (tam_unlikely((ptrdiff_t)reused > cache->sampler.reuse_limit))
-        return false;
-    cache->reused_bytes = reused;
-    return true;
-}
-
-// Takes a cell from the run or else the bin, or returns NULL.
-TAM_INLINE void *tam_cache_take(struct tam_cache *cache, struct tam_shelf shelf,
-                                unsigned size_class, size_t cell_bytes)
-{
-    struct tamis_run *run = &shelf.runs[size_class];
-    struct tam_bin *bin = NULL;
-    if (!run->free) {
-        bin = shelf.bins ? &shelf.bins[size_class] : NULL;
-        if (!bin || !bin->first ||
-            !tam_cache_may_reuse(cache, run->cleared ? cell_bytes : bin->bytes))
-            return NULL;
-    }
-    if (tam_state_is_pinned(run->state))
-        cache->pinned_bytes += cell_bytes;
-    if (bin && run->cleared)
-        return tam_bin_take_cleared(bin, cell_bytes, cache->inline_part.states, run->state);
-    if (bin)
-        tam_bin_pour(bin, run);
-    return tamis_run_take_(run, cache->inline_part.states, true);
-}
+// The write barrier leaves out stores into the thread's newest object. A small one is on a page
+// that the thread owns; this is for a large one.
+void tam_cache_note_large(const void *object);
 
 TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object object)
 {
     cache->freed_bytes += object.bytes;
-    cache->pinned_bytes -= object.bytes & -(size_t)tam_state_is_pinned(object.state);
+    cache->uncollectable_bytes -= object.bytes & -(size_t)tam_state_is_uncollectable(object.state);
 }
 
-// The rest needs the collector lock.
-
-void tam_cache_set_padding(size_t bytes);
+// These need the heap lock.
 void tam_cache_post_totals(struct tam_cache *cache);
-// Gives up the calling thread's cells, so that a collection can free their blocks.
+void tam_cache_abandon_run(struct tam_run *run);
+// Gives up the calling thread's pages and cells, so that a collection can free them.
 void tam_cache_flush_mine(void);
+
+// These need the collector lock.
+void tam_cache_set_padding(size_t bytes);
+void tam_caches_set_cards_of_newest(void);

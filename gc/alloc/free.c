@@ -1,13 +1,14 @@
 #include "gc/alloc/free.h"
 
 #include "gc/alloc/ledger.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
-#include "gc/inspect/profile.h"
-#include "gc/inspect/verify.h"
-#include "gc/os/lock.h"
-#include "gc/os/message.h"
-#include "gc/policy/schedule.h"
+#include "gc/mark/dirty.h"
 #include "gc/weak/weak.h"
+
+// A marker may have one of these on its stack, and must not find another's descriptor in its place.
+static TAM_VECTOR(char *) deferred;
 
 void tam_complain_of_pointer(const char *call, const void *pointer)
 {
@@ -21,72 +22,88 @@ void tam_complain_of_pointer(const char *call, const void *pointer)
         tam_complain("%s(%p) ignored: the collector did not allocate it", call, pointer);
 }
 
-static void free_large(struct tam_object object)
+void tam_free_memory(struct tam_object object)
 {
-    TAM_LOCK_SCOPE();
-    if (tam_verifying)
-        tam_verify_poison(object);
-    tam_large_free(object.block);
-    tam_ledger_count_freed(object.bytes, tam_state_is_pinned(object.state));
-    tam_schedule_refund(object.bytes);
+    tam_assert_held(&tam_heap_lock);
+    if (tam_object_is_large(object))
+        tam_large_free(object);
+    else
+        tam_cell_drop(object.begin, object.bytes);
 }
 
-// For sweeping to find. Once its state is free, the block may vanish.
-static void drop(struct tam_object object)
+void tam_free_deferred(void)
 {
-    __atomic_store_n(&object.block->touched, true, __ATOMIC_RELAXED);
-    tam_state_store(object.begin, TAM_STATE_FREE);
+    for (size_t i = 0; i < deferred.count; i++)
+        tam_free_memory(tam_object_starting_at(deferred.items[i]));
+    deferred.count = 0;
 }
 
-// Under the lock, as a mark procedure must not meet the poison. Until the cell is swept, a second
-// free is seen for what it is.
-static void poison_and_drop(struct tam_object object)
+// The verifier wants freed memory to stay poisoned, and the write barrier wants each new object on
+// a page that its thread owns.
+static bool may_use_bins(struct tam_object object)
 {
-    TAM_LOCK_SCOPE();
-    tam_verify_poison(object);
-    drop(object);
-    tam_ledger_count_freed(object.bytes, tam_state_is_pinned(object.state));
-    tam_schedule.dropped += object.bytes;
+    return object.page->kind < TAM_PLAIN_KINDS && !tam_object_is_large(object) && !tam_verifying &&
+           __atomic_load_n(&tam_barrier, __ATOMIC_RELAXED) == TAM_BARRIER_ABSENT;
 }
 
-static void free_cell(struct tam_object object)
+static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
-    unsigned kind = object.block->kind;
-    struct tam_bin *bins = tam_cache_shelf(tam_my_cache, kind).bins;
-    if (!bins && tam_cache_make_shelf(kind, true))
-        bins = tam_cache_shelf(tam_my_cache, kind).bins;
-    if (!bins) {
-        drop(object);
-        return;
-    }
-    struct tam_cache *cache = tam_my_cache;
-    struct tam_bin *bin = &bins[object.block->size_class];
+    struct tam_bin *bin = &cache->bins->of[object.page->kind][tam_class_for(object.bytes)];
     tam_cache_count_freed(cache, object);
     if (bin->bytes < TAM_BIN_BYTES) {
         tam_bin_give(bin, object);
         return;
     }
-    drop(object);
-    // A thread that only frees must post too.
-    if ((cache->dropped_bytes += object.bytes) >= TAM_BIN_BYTES) {
-        TAM_LOCK_SCOPE();
-        tam_cache_post_totals(cache);
+    tam_cell_drop(object.begin, object.bytes);
+    cache->dropped_bytes += object.bytes;
+}
+
+static void free_into_heap(struct tam_object object)
+{
+    tam_ledger_count_freed(object.bytes, tam_state_is_uncollectable(object.state));
+    if (tam_kind_is_described(&tam_kinds[object.page->kind]) && tam_edits_meet_markers()) {
+        // Without memory for the list, the cell is never reused.
+        tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
+        (void)tam_vector_push(&deferred, object.begin);
+        return;
     }
+    if (tam_verifying)
+        tam_event_poison(object);
+    if (tam_object_is_large(object))
+        tam_schedule_refund(object.bytes);
+    else
+        tam_ledger.dropped += object.bytes;
+    tam_free_memory(object);
+}
+
+static void free_under_locks(struct tam_object object, bool has_bins)
+{
+    TAM_EDIT_SCOPE();
+    if (object.page->notes & TAM_NOTE_REGISTERED)
+        tam_weak_forget(object);
+    if (object.page->notes >= TAM_NOTE_SAMPLE)
+        tam_event_sample_freed(object);
+    if (has_bins)
+        free_into_cache(tam_my_cache, object);
+    else
+        free_into_heap(object);
 }
 
 void tam_free_slowly(void *begin)
 {
     struct tam_object object = tam_object_starting_at(begin);
-    if (object.block->watched) {
-        TAM_LOCK_SCOPE();
-        tam_weak_forget(object);
-        tam_profile_forget(object);
-    }
-    if (tam_block_is_large(object.block))
-        free_large(object);
-    else if (tam_verifying)
-        poison_and_drop(object);
+    bool has_bins =
+        may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
+    struct tam_cache *cache = tam_my_cache;
+    if (has_bins && !(object.page->notes & ~(TAM_NOTE_ALTERED | TAM_NOTE_LINKS)) &&
+        tam_edit_announce(cache, begin))
+        free_into_cache(cache, object);
     else
-        free_cell(object);
+        free_under_locks(object, has_bins);
     GC_reachable_here(begin); // Or a collection could free it first.
+    // A thread that only frees must post too.
+    if (has_bins && cache->dropped_bytes >= TAM_BIN_BYTES) {
+        TAM_HEAP_LOCK_SCOPE();
+        tam_cache_post_totals(cache);
+    }
 }

@@ -2,8 +2,11 @@ sources += files(
   'allocate.c',
   'attributes.c',
   'cache.c',
+  'edit.c',
   'free.c',
   'ledger.c',
   'prefault.c',
+  'refill.c',
   'resize.c',
+  'sampler.c',
 )

@@ -1,6 +1,7 @@
 #include "gc/alloc/prefault.h"
 
 #include "gc/heap/bitmap.h"
+#include "gc/heap/huge.h"
 #include "gc/heap/pages.h"
 #include "gc/mark/workers.h"
 #include "gc/os/lock.h"
@@ -24,15 +25,14 @@ static unsigned thread_state;
 static void touch_requested_chunks(void *unused)
 {
     (void)unused;
-    tam_space_use_huge_pages_throughout();
+    tam_huge_collapse_oldest();
     for (uint32_t served = 0;;) {
         uint32_t wanted = __atomic_load_n(&request, __ATOMIC_RELAXED);
         if (wanted == served && !tam_futex_wait(&request, served, IDLE_NS))
             break;
         // The farthest first: the allocator may already be waiting for the nearest itself.
         for (size_t i = 1; wanted != served && i <= wanted % 4; i++)
-            tam_os_populate(tam_page_address((wanted / 4 - i) * TAM_CHUNK_PAGES),
-                            (size_t)TAM_CHUNK_PAGES * TAM_PAGE);
+            tam_os_populate(tam_page_address((wanted / 4 - i) * TAM_CHUNK_PAGES), TAM_CHUNK_BYTES);
         served = wanted;
     }
     __atomic_store_n(&thread_state, ABSENT, __ATOMIC_RELAXED);

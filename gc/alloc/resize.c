@@ -3,17 +3,16 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/free.h"
 #include "gc/alloc/ledger.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/pace.h"
 #include "gc/heap/large.h"
-#include "gc/inspect/profile.h"
-#include "gc/os/lock.h"
-#include "gc/policy/schedule.h"
 
 #include <string.h>
 
 // A trailer also serves as padding.
 TAM_INLINE size_t trailer_bytes(struct tam_object object)
 {
-    return tam_unlikely(object.block->kind == TAM_KIND_TYPED)
+    return tam_unlikely(object.page->kind == TAM_KIND_TYPED)
                ? tam_layout_trailer_bytes(tam_layout_read(object))
                : 0;
 }
@@ -26,28 +25,29 @@ size_t tam_capacity(struct tam_object object)
 // A descriptor may depend on where its object ends, so only plain objects change their pages.
 static bool change_pages(struct tam_object object, size_t bytes)
 {
-    if (!tam_block_is_large(object.block) || bytes <= TAM_MAX_CELL || bytes >= TAM_MAX_OBJECT ||
-        tam_kind_is_described(&tam_kinds[object.block->kind]))
+    if (!tam_object_is_large(object) || bytes <= TAM_MAX_CELL || bytes >= TAM_MAX_OBJECT ||
+        tam_kind_is_described(&tam_kinds[object.page->kind]))
         return false;
     size_t pages = tam_large_pages(bytes + tam_padding);
     size_t new_bytes = pages * TAM_PAGE;
     bool shrinks = new_bytes < object.bytes;
-    if (!shrinks)
-        tam_allocate_pace(new_bytes - object.bytes);
+    if (!shrinks && tam_pace_is_due(new_bytes - object.bytes))
+        tam_pace(new_bytes - object.bytes);
 
-    TAM_LOCK_SCOPE();
+    // A marker that scans by the old size reads only what is still in the heap.
+    TAM_HEAP_LOCK_SCOPE();
     if (shrinks) {
-        if (object.block->watched)
+        if (object.page->notes & TAM_NOTE_REGISTERED)
             return false; // Links in the lost pages would outlive them.
-        tam_large_shrink(object.block, pages);
-        tam_ledger_count_freed(object.bytes - new_bytes, tam_state_is_pinned(object.state));
+        tam_large_shrink(object, pages);
+        tam_ledger_count_freed(object.bytes - new_bytes, tam_state_is_uncollectable(object.state));
         tam_schedule_refund(object.bytes - new_bytes);
         return true;
     }
-    if (!tam_large_grow(object.block, pages))
+    if (!tam_large_grow(object, pages))
         return false;
-    tam_allocate_account(new_bytes - object.bytes);
-    if (tam_state_is_pinned(object.state))
+    tam_schedule_count_claim(new_bytes - object.bytes);
+    if (tam_state_is_uncollectable(object.state))
         GC_non_gc_bytes += new_bytes - object.bytes;
     return true;
 }
@@ -63,11 +63,11 @@ TAM_INLINE bool suits(size_t capacity, size_t bytes)
 // time.
 static bool only_grows(struct tam_object object, size_t bytes)
 {
-    if (!tam_block_is_large(object.block) || object.block->pages < 2)
+    if (!tam_object_is_large(object))
         return false;
-    size_t unasked = tam_block_cell_bytes(object.block) - bytes;
-    bool grows = unasked <= object.block[1].unasked;
-    object.block[1].unasked = (uint32_t)tam_min(unasked, UINT32_MAX);
+    size_t unasked = object.bytes - bytes;
+    bool grows = unasked <= *tam_large_unasked(object.begin);
+    *tam_large_unasked(object.begin) = (uint32_t)tam_min(unasked, UINT32_MAX);
     return grows;
 }
 
@@ -77,14 +77,15 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
     if (!suits(tam_capacity(object), bytes)) {
         if (!change_pages(object, bytes))
             return false;
-        size_t now = tam_block_cell_bytes(object.block);
+        size_t now = tam_object_starting_at(object.begin).bytes;
+        tam_ledger_report_size();
         if (tam_unlikely(tam_sample_period))
-            tam_sampler_large(object.begin, tam_saturating_sub(now, object.bytes));
+            tam_sampler_took_pages(object.begin, tam_saturating_sub(now, object.bytes));
         end = tam_min(end, now);
     } else if (only_grows(object, bytes)) {
         end = bytes;
     }
-    if (kept < end && tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+    if (kept < end && tam_state_sort(object.state) != TAM_SORT_LEAF)
         memset(object.begin + kept, 0, end - kept);
     GC_reachable_here(object.begin);
     return true;
@@ -103,7 +104,7 @@ static void *allocate_typed_like(struct tam_object object, size_t offset, size_t
 static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept, size_t bytes)
 {
     unsigned attributes = tam_attributes_of(object);
-    struct tam_request request = {.bytes = bytes, .kind = object.block->kind};
+    struct tam_request request = {.bytes = bytes, .kind = object.page->kind};
     if (request.kind != TAM_KIND_TYPED && offset) {
         // A kind's descriptor and procedures apply to whole objects only.
         attributes &= ~(unsigned)TAMIS_TYPED;
@@ -113,7 +114,7 @@ static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept,
                                                 : tam_try_allocate(&request);
     if (!copy)
         return NULL;
-    if (object.block->mixed)
+    if (object.page->notes & TAM_NOTE_ALTERED)
         tam_attributes_set(copy, attributes);
     memcpy(copy, object.begin + offset, kept);
     GC_reachable_here(object.begin);
@@ -122,7 +123,7 @@ static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept,
 
 void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, size_t bytes)
 {
-    if (tam_unlikely(object.block->kind > TAM_KIND_PINNED_LEAF))
+    if (tam_unlikely(object.page->kind > TAM_KIND_UNCOLLECTABLE_LEAF))
         return copy_uncommon(object, offset, kept, bytes);
     return tam_try_allocate(&(struct tam_request){.bytes = bytes,
                                                   .kind = tam_object_kind(object),
@@ -138,7 +139,7 @@ static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
         return object.begin;
     // Room to spare keeps the copying linear when a large object grows a little at a time.
     size_t roomy = object.bytes + object.bytes / 8;
-    bool creeps = tam_block_is_large(object.block) && bytes > kept && bytes < roomy;
+    bool creeps = tam_object_is_large(object) && bytes > kept && bytes < roomy;
     void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
     if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)) &&
         !(copy = tam_out_of_memory_copying(bytes, object.begin, kept)))
@@ -150,12 +151,12 @@ static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
 void *tam_reallocate(void *begin, size_t bytes)
 {
     struct tam_object object = tam_object_starting_at(begin);
-    unsigned kind = object.block->kind;
-    if (tam_unlikely(kind > TAM_KIND_PINNED_LEAF || object.block->mixed ||
-                     tam_block_is_large(object.block)))
+    unsigned kind = object.page->kind;
+    if (tam_unlikely(kind > TAM_KIND_UNCOLLECTABLE_LEAF || object.page->notes & TAM_NOTE_ALTERED ||
+                     tam_object_is_large(object)))
         return reallocate_slowly(begin, bytes);
     if (suits(object.bytes - tam_padding, bytes)) {
-        if (tam_state_shape(object.state) != TAM_SHAPE_LEAF)
+        if (tam_state_sort(object.state) != TAM_SORT_LEAF)
             memset(object.begin + bytes, 0, object.bytes - bytes);
         return begin;
     }
@@ -163,6 +164,11 @@ void *tam_reallocate(void *begin, size_t bytes)
     if (!copy && !(copy = tam_take(tam_padded(bytes), kind)))
         return reallocate_slowly(begin, bytes);
     tam_copy(copy, begin, tam_min(bytes, object.bytes));
-    tam_free(object.begin);
+    // The collection under way will find it, or the next one.
+    if (tam_unlikely(tam_edits_are_closed) && kind <= TAM_KIND_SCANNED && !object.page->notes &&
+        tam_edits_would_hinder_markers())
+        GC_reachable_here(begin);
+    else
+        tam_free(begin);
     return copy;
 }

@@ -1,7 +1,7 @@
 // Changing an object's size while keeping its kind, attributes and layout. No lock may be held.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 
 // The bytes that the program may use: the cell less its padding or trailer.
 size_t tam_capacity(struct tam_object object);

@@ -2,6 +2,8 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/free.h"
 #include "gc/alloc/resize.h"
+#include "gc/heap/cards.h"
+#include "gc/mark/dirty.h"
 
 #include <errno.h>
 #include <string.h>
@@ -72,9 +74,13 @@ static void *resize(char *slice, size_t bytes, size_t new_bytes, const void *mor
         result = tam_out_of_memory_copying(new_bytes, slice, kept);
     if (!result)
         return NULL;
-    if (more)
+    if (more) {
         memmove(result + bytes, more, new_bytes - bytes);
-    if (!in_place && owns && tam_state_is_pinned(object.state))
+        if (tam_barrier != TAM_BARRIER_ABSENT && new_bytes > bytes && tam_space_contains(result))
+            tam_cards_set(tam_page_of(result + bytes), tam_page_of(result + new_bytes - 1) + 1);
+        GC_reachable_here(more);
+    }
+    if (!in_place && owns && tam_state_is_uncollectable(object.state))
         tam_free(object.begin);
     return result;
 }

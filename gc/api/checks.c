@@ -56,7 +56,7 @@ static bool is_visible(const void *place)
     if (!tam_space_contains(place))
         return true;
     struct tam_object object = tam_object_at(place);
-    return object.begin && tam_state_shape(object.state) != TAM_SHAPE_LEAF;
+    return object.begin && tam_state_sort(object.state) != TAM_SORT_LEAF;
 }
 
 void *GC_is_visible(void *place)

@@ -1,11 +1,10 @@
 // Starting the collector, asking for collections, its lock, and fork.
-#include "gc/alloc/allocate.h"
 #include "gc/api/accessors.h"
-#include "gc/cycle/collect.h"
 #include "gc/cycle/finalize.h"
+#include "gc/cycle/pause.h"
+#include "gc/cycle/schedule.h"
 #include "gc/mark/workers.h"
 #include "gc/os/lock.h"
-#include "gc/policy/schedule.h"
 #include "gc/process/fork.h"
 #include "gc/process/init.h"
 
@@ -29,40 +28,31 @@ int GC_is_init_called(void)
 // Objects stay valid, as exit handlers and other threads may still use them.
 void GC_deinit(void)
 {
-    TAM_LOCK_SCOPE();
-    tam_pages_release_down_to(0);
+    TAM_HEAP_LOCK_SCOPE();
+    tam_pages_release_above(0, 0);
 }
 
-static bool collect(enum tam_cause cause, GC_stop_func should_stop)
+static bool collect(bool shrinks, GC_stop_func should_stop)
 {
     tam_ensure_initialized();
-    bool finished = tam_collect(cause, should_stop);
+    bool finished = tam_collect(shrinks, should_stop);
     tam_finalize_or_notify();
     return finished;
 }
 
 int GC_try_to_collect(GC_stop_func should_stop)
 {
-    return collect(unmaps_on_request ? TAM_CAUSE_SHRINK : TAM_CAUSE_REQUEST, should_stop);
+    return collect(unmaps_on_request, should_stop);
 }
 
 void GC_gcollect(void)
 {
-    collect(unmaps_on_request ? TAM_CAUSE_SHRINK : TAM_CAUSE_REQUEST,
-            __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));
+    collect(unmaps_on_request, __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED));
 }
 
 void GC_gcollect_and_unmap(void)
 {
-    collect(TAM_CAUSE_SHRINK, NULL);
-}
-
-// A collection is never left half done, so there is never more to do.
-int GC_collect_a_little(void)
-{
-    tam_ensure_initialized();
-    tam_allocate_pace(0);
-    return 0;
+    collect(true, NULL);
 }
 
 static int never_stop(void)
@@ -81,16 +71,18 @@ GC_stop_func GC_get_stop_func(void)
     return should_stop ? should_stop : never_stop;
 }
 
+// A pause looks at the count once it has stopped this thread, so no lock is needed.
 void GC_disable(void)
 {
-    TAM_LOCK_SCOPE();
-    GC_dont_gc++;
+    __atomic_fetch_add(&GC_dont_gc, 1, __ATOMIC_SEQ_CST);
 }
 
 void GC_enable(void)
 {
-    TAM_LOCK_SCOPE();
-    GC_dont_gc -= GC_dont_gc > 0;
+    int count = __atomic_load_n(&GC_dont_gc, __ATOMIC_RELAXED);
+    while (count > 0 && !__atomic_compare_exchange_n(&GC_dont_gc, &count, count - 1, true,
+                                                     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
 }
 
 int GC_is_disabled(void)

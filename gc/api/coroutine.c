@@ -1,9 +1,9 @@
 #include <tamis.h>
 
+#include "gc/cycle/schedule.h"
 #include "gc/heap/extent.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
-#include "gc/policy/schedule.h"
 #include "gc/process/init.h"
 #include "roots/stacks/coroutine.h"
 #include "roots/stacks/coroutine_memory.h"

@@ -75,8 +75,8 @@ ALLOCATOR(GC_debug_malloc_ignore_off_page, TAM_KIND_SCANNED)
 ALLOCATOR(GC_debug_malloc_stubborn, TAM_KIND_SCANNED)
 ALLOCATOR(GC_debug_malloc_atomic, TAM_KIND_LEAF)
 ALLOCATOR(GC_debug_malloc_atomic_ignore_off_page, TAM_KIND_LEAF)
-ALLOCATOR(GC_debug_malloc_uncollectable, TAM_KIND_PINNED_SCANNED)
-ALLOCATOR(GC_debug_malloc_atomic_uncollectable, TAM_KIND_PINNED_LEAF)
+ALLOCATOR(GC_debug_malloc_uncollectable, TAM_KIND_UNCOLLECTABLE_SCANNED)
+ALLOCATOR(GC_debug_malloc_atomic_uncollectable, TAM_KIND_UNCOLLECTABLE_LEAF)
 
 void *GC_debug_malloc_replacement(size_t bytes)
 {

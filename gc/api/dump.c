@@ -1,40 +1,32 @@
 // The collector's state as text on standard output, for a person at a debugger.
-#include "gc/alloc/cache.h"
+#include "gc/alloc/allocate.h"
 #include "gc/os/lock.h"
 #include "gc/weak/finalizers.h"
 #include "gc/weak/links.h"
 
 #include <gc/gc_inline.h>
 
-static void count_object(struct tam_object object, void *count)
-{
-    (void)object;
-    ++*(size_t *)count;
-}
+struct sum {
+    unsigned kind;
+    size_t objects;
+    size_t bytes;
+};
 
-static size_t objects_in(struct tam_page *block)
+static void add_to_sum(struct tam_object object, void *context)
 {
-    size_t count = 0;
-    tam_block_visit_objects(block, count_object, &count);
-    return count;
+    struct sum *sum = context;
+    if (object.page->kind == sum->kind) {
+        sum->objects++;
+        sum->bytes += object.bytes;
+    }
 }
 
 static void dump_kind(unsigned kind)
 {
-    size_t blocks = 0;
-    size_t objects = 0;
-    size_t bytes = 0;
-    TAM_FOR_EACH_BLOCK (block) {
-        if (block->kind != kind)
-            continue;
-        size_t count = objects_in(block);
-        blocks++;
-        objects += count;
-        bytes += count * tam_block_cell_bytes(block);
-    }
-    if (blocks)
-        GC_printf("Kind %u: %zu objects of %zu bytes in all, in %zu blocks\n", kind, objects, bytes,
-                  blocks);
+    struct sum sum = {.kind = kind};
+    tam_heap_visit_objects(add_to_sum, &sum);
+    if (sum.objects)
+        GC_printf("Kind %u: %zu objects of %zu bytes in all\n", kind, sum.objects, sum.bytes);
 }
 
 void GC_dump_named(const char *name)
@@ -63,10 +55,21 @@ void GC_dump_regions(void)
 {
     GC_printf("Heap: %p to %p\n", (void *)tam_page_address(0),
               (void *)tam_page_address(tam_space_pages()));
-    TAM_FOR_EACH_BLOCK (block)
-        GC_printf("Block %p: kind %u, %zu of %zu cells of %zu bytes in use\n",
-                  (void *)tam_block_address(block), block->kind, objects_in(block),
-                  tam_block_cells(block), tam_block_cell_bytes(block));
+    for (size_t page = 0, end; page < tam_space_pages(); page = end) {
+        struct tam_page entry = tam_page_entry(page);
+        end = page + (entry.use == TAM_PAGE_LARGE_FIRST ? entry.pages : 1);
+        while (entry.use == TAM_PAGE_CELLS && end < tam_space_pages() &&
+               tam_space.pages[end].use == TAM_PAGE_CELLS &&
+               tam_space.pages[end].kind == entry.kind)
+            end++;
+        if (entry.use == TAM_PAGE_UNUSED)
+            continue;
+        struct sum sum = {.kind = entry.kind};
+        tam_pages_visit_objects(page, end, add_to_sum, &sum);
+        GC_printf("Pages %p to %p: kind %u, %zu objects of %zu bytes in all\n",
+                  (void *)tam_page_address(page), (void *)tam_page_address(end), sum.kind,
+                  sum.objects, sum.bytes);
+    }
 }
 
 static void dump_links(const char *sort, const struct tam_table *links)
@@ -84,21 +87,20 @@ void GC_dump_finalization(void)
                   each->finalizer.data);
 }
 
-static void print_cells(void **cell)
-{
-    for (; cell; cell = *cell)
-        GC_printf("Free cell at %p\n", (void *)cell);
-}
-
-// Each thread has its own lists, and only the caller's can be read safely.
+// Each thread has its own free space, and only the caller's can be read safely.
 void GC_print_free_list(int kind, size_t granules)
 {
-    if ((unsigned)kind >= tam_kind_count || granules > TAM_MAX_CELL / TAM_GRANULE)
+    const struct tam_cache *cache = tam_my_cache;
+    if (!cache || (unsigned)kind >= tam_kind_count || granules > TAM_MAX_CELL_GRANULES)
         return;
-    struct tam_shelf shelf = tam_cache_shelf(tam_my_cache, (unsigned)kind);
     unsigned size_class = tam_class_for(granules * TAM_GRANULE);
-    if (shelf.runs)
-        print_cells(shelf.runs[size_class].free);
-    if (shelf.bins)
-        print_cells(shelf.bins[size_class].first);
+    size_t bytes = tam_class_bytes(size_class);
+    if (cache->bins && kind < TAM_PLAIN_KINDS)
+        for (void **cell = cache->bins->of[kind][size_class].first; cell; cell = *cell)
+            GC_printf("Free cell at %p\n", (void *)cell);
+    if (!cache->supplies[kind])
+        return;
+    const struct tamis_hole *hole = cache->supplies[kind]->runs[tam_first_tier(size_class)].hole;
+    for (char *cell = hole->cursor; (size_t)(hole->limit - cell) >= bytes; cell += bytes)
+        GC_printf("Free cell at %p\n", (void *)cell);
 }

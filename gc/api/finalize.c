@@ -1,14 +1,18 @@
 // Finalizers.
 #include "gc/api/accessors.h"
+#include "gc/cycle/scarcity.h"
+#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
-#include "gc/policy/schedule.h"
 #include "gc/weak/finalizers.h"
 
 #include <gc/javaxfc.h>
 
-// Its entry and its place in the queue take 64. The rest stands for what it is there to release.
-enum { FINALIZER_BYTES = 192 };
+// An entry and a place in the queue. The object counts again, as it outlives its death by a cycle.
+static size_t weight_of(const void *object)
+{
+    return 64 + tam_object_at(object).bytes;
+}
 
 static void register_finalizer(void *object, struct tam_finalizer finalizer, enum tam_order order,
                                GC_finalization_proc *old_function, void **old_data)
@@ -21,9 +25,13 @@ static void register_finalizer(void *object, struct tam_finalizer finalizer, enu
         tam_warn("out of memory: no finalizer was registered for %#lx", object);
         return;
     }
-    // The object counts again, as it outlives its death by a cycle.
-    if (!finalizer.function && wanted)
-        tam_schedule_spend_on_tables(FINALIZER_BYTES + tam_object_at(object).bytes);
+    if (!finalizer.function && wanted) {
+        tam_schedule_spend_on_tables(weight_of(object));
+        tam_scarcity_note_finalizer();
+    } else if (finalizer.function && !wanted) {
+        tam_schedule_refund_tables(weight_of(object));
+        tam_scarcity_forget_finalizer();
+    }
     if (old_function)
         *old_function = finalizer.function;
     if (old_data)
@@ -66,6 +74,7 @@ void GC_finalize_all(void)
     while (enqueue_all());
 }
 
+TAM_ACCESSORS(GC_word, allocd_bytes_per_finalizer, tam_bytes_per_finalizer)
 TAM_ACCESSORS(int, finalize_on_demand, GC_finalize_on_demand)
 TAM_ACCESSORS(GC_finalizer_notifier_proc, finalizer_notifier, GC_finalizer_notifier)
 TAM_LOCKED_ACCESSORS(GC_await_finalize_proc, await_finalize_proc, tam_finalizers_await)

@@ -1,7 +1,7 @@
 // Why an object is alive.
 #include "gc/api/inspect_path.h"
 
-#include "gc/cycle/collect.h"
+#include "gc/cycle/pause.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"

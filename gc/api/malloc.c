@@ -23,7 +23,7 @@ HOT void *GC_malloc_atomic(size_t bytes)
     return tam_allocate(bytes, TAM_KIND_LEAF);
 }
 
-// There is no blacklist to work around, and no write barrier to tell.
+// There is no blacklist to work around.
 HOT void *GC_malloc_ignore_off_page(size_t bytes)
 {
     return tam_allocate(bytes, TAM_KIND_SCANNED);
@@ -41,20 +41,29 @@ void *GC_malloc_stubborn(size_t bytes)
 
 void *GC_malloc_uncollectable(size_t bytes)
 {
-    return tam_allocate(bytes, TAM_KIND_PINNED_SCANNED);
+    return tam_allocate(bytes, TAM_KIND_UNCOLLECTABLE_SCANNED);
 }
 
 void *GC_malloc_atomic_uncollectable(size_t bytes)
 {
-    return tam_allocate(bytes, TAM_KIND_PINNED_LEAF);
+    return tam_allocate(bytes, TAM_KIND_UNCOLLECTABLE_LEAF);
 }
 
 struct tamis_allocator *tamis_my_allocator(void)
 {
     tam_ensure_initialized();
     if (!tam_my_cache)
-        tam_cache_make_shelf(TAM_KIND_SCANNED, false);
+        tam_cache_make_supply(TAM_KIND_SCANNED);
     return tam_my_allocator;
+}
+
+// What tamis_my_allocator was in version 0.1.0. Its inline code finds every list empty here, and so
+// calls GC_malloc.
+GC_API const void *tam_first_allocator(void) __asm__("tamis_my_allocator");
+const void *tam_first_allocator(void)
+{
+    static const char empty[2 * 48 * 16 + 16];
+    return empty;
 }
 
 static unsigned checked_kind(int kind)

@@ -3,14 +3,15 @@
 #include "gc/alloc/cache.h"
 #include "gc/api/accessors.h"
 #include "gc/cycle/client_roots.h"
+#include "gc/cycle/cycle.h"
 #include "gc/cycle/root_scan.h"
+#include "gc/heap/cards.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/work.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
-#include "gc/policy/schedule.h"
 #include "gc/process/init.h"
 #include "gc/weak/disclaim.h"
 #include "gc/weak/finalizers.h"
@@ -70,15 +71,17 @@ void GC_register_disclaim_proc(int kind, GC_disclaim_proc procedure, int keeps_r
 void GC_register_displacement(size_t offset)
 {
     TAM_LOCK_SCOPE();
+    if (!tam_displacement_counts(offset, TAM_REACH_HEAP))
+        tam_cycle_abandon(); // Objects that have been scanned may hold such pointers already.
     tam_displacement_register(offset);
 }
 
 void GC_set_all_interior_pointers(int enabled)
 {
     TAM_LOCK_SCOPE();
+    tam_cycle_abandon(); // What is marked was marked by the old rule.
     GC_all_interior_pointers = enabled != 0;
     tam_cache_set_padding(enabled != 0);
-    tam_schedule.next_is_young = false;
 }
 
 TAM_GETTER(int, all_interior_pointers, GC_all_interior_pointers)
@@ -111,13 +114,19 @@ void GC_push_conditional(void *begin, void *end, int all)
 
 void GC_push_finalizer_structures(void)
 {
-    if (tam_my_marker == &tam_leader)
+    if (tam_my_marker == tam_leader)
         tam_finalizers_mark_roots(false);
+}
+
+// Between the pauses of a concurrent collection, the program still sees the last one's marks.
+static unsigned visible_colours(void)
+{
+    return tam_cycle.has_marks && !tam_marking_in_pause ? TAM_UNCOLLECTABLE : tam_space.colour;
 }
 
 int GC_is_marked(const void *pointer)
 {
-    return tam_space_contains(pointer) && tam_survives(pointer);
+    return (tam_object_at(pointer).state & visible_colours()) != 0;
 }
 
 void GC_set_mark_bit(const void *pointer)
@@ -127,9 +136,12 @@ void GC_set_mark_bit(const void *pointer)
         return;
     if (tam_unlikely(tam_client_roots.listening))
         tam_client_roots_note_kept(object.begin);
+    // Only a pause's own marking may keep an object without what it points to.
+    if (!tam_marking_in_pause)
+        tam_cards_set_object(object);
     tam_mark_set(object, true);
-    if (tam_state_shape(object.state) == TAM_SHAPE_WATCHED)
-        tam_work_leave_to_leader(object.begin, TAM_SHAPE_WATCHED);
+    if (tam_state_sort(object.state) == TAM_SORT_AWAITED)
+        tam_work_leave_to_leader(object.begin);
 }
 
 void GC_clear_mark_bit(const void *pointer)
@@ -137,9 +149,8 @@ void GC_clear_mark_bit(const void *pointer)
     struct tam_object object = tam_object_at(pointer);
     if (!object.begin)
         return;
+    tam_cycle_note_unmarking(object);
     tam_mark_set(object, false);
-    object.block->touched = true;
-    tam_schedule.next_is_young = false; // The old objects that point to it would not be rescanned.
 }
 
 struct enumeration {
@@ -150,7 +161,7 @@ struct enumeration {
 static void visit_if_marked(struct tam_object object, void *context)
 {
     const struct enumeration *enumeration = context;
-    if (object.state & tam_space.colour)
+    if (object.state & visible_colours())
         enumeration->visit(object.begin, object.bytes, enumeration->data);
 }
 

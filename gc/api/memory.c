@@ -1,12 +1,12 @@
 // How large the heap may and should be, and what happens when it is full.
-#include "gc/alloc/allocate.h"
 #include "gc/alloc/ledger.h"
 #include "gc/api/accessors.h"
+#include "gc/cycle/pace.h"
 #include "gc/os/lock.h"
-#include "gc/policy/schedule.h"
 #include "gc/process/init.h"
 #include "gc/process/requirement.h"
 
+#include <gc/gc_mark.h>
 #include <gc/tamis_memory.h>
 
 int GC_expand_hp(size_t bytes)
@@ -14,8 +14,10 @@ int GC_expand_hp(size_t bytes)
     tam_ensure_initialized();
     TAM_LOCK_SCOPE();
     size_t total;
-    return !__builtin_add_overflow(tam_ledger_heap_size(), bytes, &total) &&
-           tam_schedule_promise(total);
+    bool granted = !__builtin_add_overflow(tam_ledger_heap_size(), bytes, &total) &&
+                   tam_schedule_promise(total);
+    tam_ledger_report_size_locked();
+    return granted;
 }
 
 // Boehm's interface lets the next three be called with or without the lock.
@@ -66,7 +68,8 @@ void tamis_outside_add(size_t bytes)
     tam_ensure_initialized();
     // Sums with it must not overflow.
     bytes = tam_min(bytes, SIZE_MAX / 16);
-    tam_allocate_pace(bytes);
+    if (tam_pace_is_due(bytes))
+        tam_pace(bytes);
     TAM_LOCK_SCOPE();
     tam_schedule.outside = tam_min(tam_schedule.outside + bytes, SIZE_MAX / 16);
     tam_schedule_spend(bytes);

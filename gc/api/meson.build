@@ -8,6 +8,7 @@ sources += files(
   'dump.c',
   'finalize.c',
   'hints.c',
+  'incremental.c',
   'inspect.c',
   'inspect_path.c',
   'malloc.c',

@@ -1,7 +1,9 @@
 // Where warnings, log lines and fatal errors go.
 #include "gc/api/accessors.h"
-#include "gc/cycle/report.h"
+#include "gc/inspect/inspect.h"
 #include "gc/os/message.h"
+
+#include <gc/gc.h>
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,7 +13,7 @@ TAM_ACCESSORS(GC_abort_func, abort_func, tam_outlets.abort)
 
 void GC_ignore_warn_proc(char *format, GC_word argument)
 {
-    if (tam_report_logs)
+    if (tam_inspect_logs)
         tam_print(tam_outlets.log_fd, format, argument);
 }
 

@@ -2,9 +2,9 @@
 #include "gc/alloc/cache.h"
 #include "gc/alloc/ledger.h"
 #include "gc/api/accessors.h"
-#include "gc/os/lock.h"
+#include "gc/cycle/pace.h"
+#include "gc/os/memory.h"
 #include "gc/os/system.h"
-#include "gc/policy/schedule.h"
 
 #include <string.h>
 
@@ -12,21 +12,21 @@ static uint64_t measurement_start_ns = UINT64_MAX;
 
 TAM_GETTER(GC_word, gc_no, GC_gc_no)
 // Threads post their small objects now and then. A thread's own are always included.
-static size_t my_unposted_pinned_bytes(void)
+static size_t my_unposted_uncollectable_bytes(void)
 {
-    return tam_my_cache ? tam_my_cache->pinned_bytes : 0;
+    return tam_my_cache ? tam_my_cache->uncollectable_bytes : 0;
 }
 
 GC_word GC_get_non_gc_bytes(void)
 {
     // Another thread may have posted a free before its allocation was.
-    GC_signed_word bytes = (GC_signed_word)(GC_non_gc_bytes + my_unposted_pinned_bytes());
+    GC_signed_word bytes = (GC_signed_word)(GC_non_gc_bytes + my_unposted_uncollectable_bytes());
     return bytes > 0 ? (GC_word)bytes : 0;
 }
 
 void GC_set_non_gc_bytes(GC_word bytes)
 {
-    GC_non_gc_bytes = bytes - my_unposted_pinned_bytes();
+    GC_non_gc_bytes = bytes - my_unposted_uncollectable_bytes();
 }
 
 size_t GC_get_heap_size(void)
@@ -46,7 +46,7 @@ size_t GC_get_unmapped_bytes(void)
 
 size_t GC_get_obtained_from_os_bytes(void)
 {
-    return tam_space.bytes + tam_space.bytes / TAM_GRANULE;
+    return tam_os_mapped_bytes();
 }
 
 size_t GC_get_bytes_since_gc(void)
@@ -67,6 +67,7 @@ size_t GC_get_total_bytes(void)
 size_t GC_get_memory_use(void)
 {
     TAM_LOCK_SCOPE();
+    tam_pace_catch_up();
     return tam_footprint.used;
 }
 
@@ -80,6 +81,7 @@ void GC_get_heap_usage_safe(GC_word *heap_size, GC_word *free_bytes, GC_word *un
                             GC_word *bytes_since_gc, GC_word *total_bytes)
 {
     TAM_LOCK_SCOPE();
+    tam_pace_catch_up();
     store_if_asked(heap_size, GC_get_heap_size());
     store_if_asked(free_bytes, GC_get_free_bytes());
     store_if_asked(unmapped_bytes, GC_get_unmapped_bytes());
@@ -118,6 +120,7 @@ size_t GC_get_prof_stats_unsafe(struct GC_prof_stats_s *result, size_t bytes)
 size_t GC_get_prof_stats(struct GC_prof_stats_s *result, size_t bytes)
 {
     TAM_LOCK_SCOPE();
+    tam_pace_catch_up();
     return GC_get_prof_stats_unsafe(result, bytes);
 }
 
@@ -134,12 +137,12 @@ unsigned long GC_get_full_gc_total_time(void)
 // The caller holds the lock.
 void GC_incr_bytes_allocd(size_t bytes)
 {
-    tam_ledger.allocated += bytes;
+    tam_ledger_add(&tam_ledger.allocated, bytes);
     tam_schedule_spend(bytes);
 }
 
 void GC_incr_bytes_freed(size_t bytes)
 {
-    tam_ledger.freed_by_hand += bytes;
+    tam_ledger_add(&tam_ledger.freed_by_hand, bytes);
     tam_schedule_refund(bytes);
 }

@@ -41,9 +41,6 @@ void *GC_calloc_explicitly_typed(size_t count, size_t element_bytes, GC_descr de
                                                      .stride = element_bytes / sizeof(GC_word)});
 }
 
-int GC_gcj_kind;
-int GC_gcj_debug_kind;
-
 void GC_init_gcj_malloc(int procedure_index, void *procedure)
 {
     tam_ensure_initialized();

@@ -1,9 +1,9 @@
 // Disappearing links, toggle references and ephemerons.
 #include "gc/alloc/allocate.h"
 #include "gc/api/accessors.h"
+#include "gc/cycle/schedule.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
-#include "gc/policy/schedule.h"
 #include "gc/weak/ephemerons.h"
 #include "gc/weak/links.h"
 #include "gc/weak/toggles.h"
@@ -109,8 +109,6 @@ void *tamis_ephemeron_value(const struct tamis_ephemeron *ephemeron)
 
 void tamis_ephemeron_set_value(struct tamis_ephemeron *ephemeron, const void *value)
 {
-    void *key = tamis_ephemeron_key(ephemeron);
-    if (key)
-        __atomic_store_n(&ephemeron->value, (void *)value, __ATOMIC_RELEASE);
-    GC_reachable_here(key);
+    TAM_LOCK_SCOPE();
+    tam_ephemerons_set_value(ephemeron, value);
 }

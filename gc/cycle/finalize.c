@@ -4,9 +4,6 @@
 
 #include <errno.h>
 
-int GC_finalize_on_demand;
-GC_finalizer_notifier_proc GC_finalizer_notifier;
-
 // A finalizer that allocates must not start others without end, and one that jumps out must not
 // stop them for good. So each level of nesting lets twice as many chances pass, and a call from no
 // deeper in the stack than the last shows that the last is over.

@@ -1,7 +1,13 @@
 sources += files(
   'client_roots.c',
-  'collect.c',
+  'cycle.c',
   'finalize.c',
-  'report.c',
+  'idle.c',
+  'pace.c',
+  'pause.c',
   'root_scan.c',
+  'rounds.c',
+  'scarcity.c',
+  'schedule.c',
+  'tidy.c',
 )

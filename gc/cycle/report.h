@@ -1,18 +1,33 @@
-// What one collection did.
+// What a pause did, and what a whole collection did.
 #pragma once
 
 #include "gc/heap/sweep.h"
 #include "roots/roots.h"
 
-struct tam_report {
-    bool young;
-    // On the monotonic clock, in this order. The pause runs from the first to the last.
+// On the monotonic clock, in this order.
+struct tam_pause {
     uint64_t stopping_ns;
     uint64_t stopped_ns;
     uint64_t marked_ns;
     uint64_t settled_ns; // Links and finalizers.
-    uint64_t swept_ns;
     uint64_t resumed_ns;
+    bool is_final; // It ended the collection's marking.
+};
+
+struct tam_report {
+    bool young;
+    bool concurrent; // The program ran during its marking.
+    bool requested;
+    uint64_t began_ns;
+    struct tam_pause last_pause;
+    uint64_t swept_ns;
+    unsigned pauses;
+    uint64_t paused_ns; // In all.
+    uint64_t longest_pause_ns;
+    uint64_t final_marking_ns; // What the last pause spent within its limit.
+    uint64_t work_ns;          // That markers were busy, on all processors.
+    uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
+    // As the last pause found them.
     size_t root_bytes[TAM_ROOT_SORTS];
     size_t client_root_bytes; // From the program's roots callback.
     size_t client_ranges;
@@ -27,8 +42,3 @@ TAM_INLINE size_t tam_report_root_bytes(const struct tam_report *report)
         bytes += report->root_bytes[sort];
     return bytes;
 }
-
-extern TAM_HIDDEN bool tam_report_logs;
-
-// After threads have resumed, with the collector lock held.
-void tam_report_publish(const struct tam_report *report, size_t number);

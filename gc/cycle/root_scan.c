@@ -2,9 +2,11 @@
 
 #include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
+#include "gc/mark/await.h"
 #include "gc/mark/mark.h"
-#include "gc/mark/watch.h"
 #include "gc/weak/weak.h"
+
+#include <string.h>
 
 struct owned_range {
     const void *owner;
@@ -25,11 +27,6 @@ static size_t client_bytes;
 static TAM_VECTOR(struct tam_span) client_spans;
 static size_t client_ranges;
 
-static void mark_stack_range(const void *begin, const void *end)
-{
-    tam_mark_span(&tam_leader, tam_span_between(begin, end, TAM_REACH_ANYWHERE));
-}
-
 static void visit_root(const struct tam_root *root, void *context)
 {
     struct tam_report *report = context;
@@ -41,9 +38,9 @@ static void visit_root(const struct tam_root *root, void *context)
     struct tam_span span =
         tam_span_between(root->begin, root->end, is_static ? TAM_REACH_HEAP : TAM_REACH_ANYWHERE);
     if (root->copied_from)
-        tam_mark_span_now(&tam_leader, span);
+        tam_mark_span_now(tam_leader, span);
     else
-        tam_mark_span(&tam_leader, span);
+        tam_mark_span(tam_leader, span);
 }
 
 static void visit_pool(const void *begin, const void *end, void *report)
@@ -53,8 +50,7 @@ static void visit_pool(const void *begin, const void *end, void *report)
 
 bool tam_root_scan(struct tam_report *report)
 {
-    tam_mark_heap_roots(report->young);
-    tam_weak_mark_roots(report->young);
+    memset(report->root_bytes, 0, sizeof report->root_bytes);
     client_bytes = client_ranges = 0;
     tam_client_roots_call(GC_push_other_roots);
     report->client_root_bytes = client_bytes;
@@ -63,15 +59,21 @@ bool tam_root_scan(struct tam_report *report)
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
     tam_pool_visit(visit_pool, report);
-    if (!tam_roots_visit(visit_root, report) || !tam_mark_drain())
+    return tam_roots_visit(visit_root, report);
+}
+
+bool tam_root_scan_finish(void)
+{
+    if (!tam_mark_drain())
         return false;
 
-    // Most owners and keys are marked by now, and need no watch.
+    // Most owners and keys are marked by now, and need not be awaited.
     for (size_t i = 0; i < owned_ranges.count; i++) {
         struct owned_range range = owned_ranges.items[i];
-        tam_watch(range.owner, mark_stack_range, range.begin, range.end);
+        tam_await_owned_range(range.owner, range.begin, range.end);
     }
     tam_vector_trim(&owned_ranges);
+    owned_ranges.count = 0;
     tam_weak_mark_ephemerons();
     return tam_mark_drain();
 }
@@ -113,4 +115,9 @@ void tam_root_scan_skip(void)
 {
     if (GC_push_other_roots)
         GC_push_other_roots();
+}
+
+bool tam_root_scan_calls_program(void)
+{
+    return GC_push_other_roots && GC_push_other_roots != push_no_other_roots;
 }

@@ -1,11 +1,13 @@
 // Bins: the cells of one kind and class that a thread has freed by hand, for its own reuse.
 //
-// A cell in a bin is TAM_STATE_CACHED, so a collection leaves it alone wherever it is. It is
+// A cell in a bin is TAM_STATE_BINNED, so a collection leaves it alone wherever it is. It is
 // cleared when it is taken, not when it is given: the size is then known early, and it may never be
-// taken.
+// taken. Both change the state of a cell on a page that the thread does not own, which
+// gc/alloc/edit.h has the rules for.
 #pragma once
 
-#include "gc/heap/run.h"
+#include "gc/heap/object.h"
+#include "gc/os/bytes.h"
 
 struct tam_bin {
     void *first;
@@ -17,37 +19,41 @@ struct tam_bin {
 
 TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
 {
-    tam_state_store(object.begin, TAM_STATE_CACHED);
-    tam_compiler_barrier(); // From here on, sweeping leaves the block touched.
-    if (!__atomic_load_n(&object.block->touched, __ATOMIC_RELAXED))
-        __atomic_store_n(&object.block->touched, true, __ATOMIC_RELAXED);
+    tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
+    tam_compiler_barrier(); // From here on, sweeping leaves the page touched.
+    if (!__atomic_load_n(&object.page->touched, __ATOMIC_RELAXED))
+        __atomic_store_n(&object.page->touched, true, __ATOMIC_RELAXED);
     *(void **)object.begin = bin->first;
     tam_compiler_barrier(); // A forked child walks the list as it finds it.
     bin->first = object.begin;
     bin->bytes += object.bytes;
 }
 
-// Takes and clears one cell from a bin that has any. `states` is tam_space_state_bias().
-TAM_INLINE void *tam_bin_take_cleared(struct tam_bin *bin, size_t cell_bytes, uintptr_t states,
-                                      unsigned state)
+// Takes one cell from a bin that has any. `state_bias` is tam_space_state_bias().
+TAM_INLINE void *tam_bin_take(struct tam_bin *bin, size_t cell_bytes, uintptr_t state_bias,
+                              unsigned state)
 {
     void **cell = bin->first;
     bin->first = *cell;
     bin->bytes -= cell_bytes;
     tam_compiler_barrier();
-    tam_clear(cell, cell_bytes);
+    if (tam_state_sort(state) != TAM_SORT_LEAF)
+        tam_clear(cell, cell_bytes);
     tam_compiler_barrier();
-    __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> TAM_GRANULE_SHIFT)), (uint8_t)state,
-                     __ATOMIC_RELAXED);
+    __atomic_store_n((uint8_t *)(state_bias + ((uintptr_t)cell >> TAM_GRANULE_SHIFT)),
+                     (uint8_t)state, __ATOMIC_RELAXED);
     tam_compiler_barrier();
     return cell;
 }
 
-// Cells that need no clearing all move to an empty run, where they are faster to take.
-TAM_INLINE void tam_bin_pour(struct tam_bin *bin, struct tamis_run *run)
+// Leaves all the cells for sweeping to find, and returns their bytes. Needs the heap lock.
+TAM_INLINE size_t tam_bin_empty(struct tam_bin *bin, size_t cell_bytes)
 {
-    void *cells = bin->first;
+    size_t dropped = 0;
+    for (void **cell = bin->first, **next; cell; cell = next, dropped += cell_bytes) {
+        next = *cell;
+        tam_cell_drop((const char *)cell, cell_bytes);
+    }
     *bin = (struct tam_bin){0};
-    tam_compiler_barrier();
-    run->free = cells;
+    return dropped;
 }

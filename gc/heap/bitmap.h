@@ -3,16 +3,9 @@
 
 #include "gc/heap/space.h"
 
-enum tam_bitmap {
-    TAM_BITMAP_FREE = offsetof(struct tam_chunk, free),
-    TAM_BITMAP_RESIDENT = offsetof(struct tam_chunk, resident),
-    TAM_BITMAP_GUARDED = offsetof(struct tam_chunk, guarded),
-};
-
 TAM_INLINE uint64_t *tam_bitmap_word(enum tam_bitmap bitmap, size_t page)
 {
-    char *chunk = (char *)&tam_space.chunks[page / TAM_CHUNK_PAGES];
-    return (uint64_t *)(chunk + bitmap) + page % TAM_CHUNK_PAGES / 64;
+    return &tam_space.chunks[page / TAM_CHUNK_PAGES].bitmaps[bitmap][page % TAM_CHUNK_PAGES / 64];
 }
 
 TAM_INLINE bool tam_bitmap_test(enum tam_bitmap bitmap, size_t page)
@@ -44,6 +37,19 @@ TAM_INLINE size_t tam_bitmap_rewind(enum tam_bitmap bitmap, bool value, size_t f
     return floor;
 }
 
+// Moves *page to the start of the next run of set bits before `end`, and returns the run's end.
+// If there is none, both are `end`.
+TAM_INLINE size_t tam_bitmap_next_run(enum tam_bitmap bitmap, size_t *page, size_t end)
+{
+    *page = tam_bitmap_find(bitmap, true, *page, end);
+    return tam_bitmap_find(bitmap, false, *page, end);
+}
+
+// Runs its body with [page, run_end) as each run of set bits in [from, end).
+#define TAM_FOR_EACH_RUN(bitmap, page, run_end, from, end)                                         \
+    for (size_t(page) = (from), (run_end);                                                         \
+         ((run_end) = tam_bitmap_next_run(bitmap, &(page), end)) > (page); (page) = (run_end))
+
 // Gives the bits of [page, end) this value, and returns how many that changed.
 TAM_INLINE size_t tam_bitmap_fill(enum tam_bitmap bitmap, bool value, size_t page, size_t end)
 {
@@ -51,8 +57,9 @@ TAM_INLINE size_t tam_bitmap_fill(enum tam_bitmap bitmap, bool value, size_t pag
     while (page < end) {
         size_t bits = tam_min(end - page, 64 - page % 64);
         uint64_t *word = tam_bitmap_word(bitmap, page);
-        uint64_t flips = (value ? ~*word : *word) & UINT64_MAX >> (64 - bits) << page % 64;
-        *word ^= flips;
+        uint64_t old = __atomic_load_n(word, __ATOMIC_RELAXED);
+        uint64_t flips = (value ? ~old : old) & UINT64_MAX >> (64 - bits) << page % 64;
+        __atomic_store_n(word, old ^ flips, __ATOMIC_RELAXED);
         changed += flips ? (size_t)__builtin_popcountll(flips) : 0;
         page += bits;
     }

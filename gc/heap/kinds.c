@@ -14,9 +14,9 @@ bool tam_kinds_init(void)
     if (!tam_kinds)
         return false;
     tam_kinds[TAM_KIND_SCANNED] = (struct tam_kind){.adds_size = true, .cleared = true};
-    tam_kinds[TAM_KIND_PINNED_SCANNED] =
-        (struct tam_kind){.adds_size = true, .cleared = true, .pinned = true};
-    tam_kinds[TAM_KIND_PINNED_LEAF] = (struct tam_kind){.pinned = true};
+    tam_kinds[TAM_KIND_UNCOLLECTABLE_SCANNED] =
+        (struct tam_kind){.adds_size = true, .cleared = true, .uncollectable = true};
+    tam_kinds[TAM_KIND_UNCOLLECTABLE_LEAF] = (struct tam_kind){.uncollectable = true};
     // Its real descriptor is in the cell's last word.
     tam_kinds[TAM_KIND_TYPED] = (struct tam_kind){
         .descriptor = -sizeof(GC_word) | GC_DS_PER_OBJECT, .adds_size = true, .cleared = true};
@@ -26,6 +26,7 @@ bool tam_kinds_init(void)
 
 unsigned tam_kind_add(GC_word descriptor, bool adds_size, bool cleared)
 {
+    tam_assert_held(&tam_collector_lock);
     if (!tam_kinds_init())
         tam_fatal("GC_new_kind: out of memory");
     if (tam_kind_count == TAM_MAX_KINDS)

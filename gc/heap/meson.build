@@ -1,12 +1,15 @@
 sources += files(
-  'block.c',
   'classes.c',
+  'huge.c',
   'kinds.c',
   'large.c',
+  'object.c',
   'pages.c',
   'pool.c',
   'pool_chunk.c',
   'run.c',
   'space.c',
   'sweep.c',
+  'tenancy.c',
+  'vacancies.c',
 )

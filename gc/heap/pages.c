@@ -3,6 +3,7 @@
 #include "gc/heap/pages.h"
 
 #include "gc/heap/bitmap.h"
+#include "gc/heap/huge.h"
 #include "gc/os/memory.h"
 #include "gc/os/vector.h"
 
@@ -118,9 +119,10 @@ static size_t search(size_t count)
     return 0;
 }
 
-static bool within_limit(size_t count)
+static size_t pages_within_limit(void)
 {
-    return count <= tam_saturating_sub(tam_footprint.limit, tam_footprint.used) / TAM_PAGE;
+    tam_assert_held(&tam_heap_lock);
+    return tam_saturating_sub(tam_footprint.limit, tam_footprint.used) / TAM_PAGE;
 }
 
 TAM_INLINE void occupy(size_t page, size_t end)
@@ -129,12 +131,13 @@ TAM_INLINE void occupy(size_t page, size_t end)
     if (end < tam_space_pages())
         forget_bound(end);
     tam_footprint.used += (end - page) * TAM_PAGE;
-    tam_footprint.reach = tam_max(tam_footprint.reach, end * TAM_PAGE);
+    tam_footprint.reach = tam_max(tam_footprint.reach, end);
     size_t fresh = tam_bitmap_fill(TAM_BITMAP_RESIDENT, true, page, end);
     if (!fresh)
         return;
     tam_footprint.resident += fresh * TAM_PAGE;
-    tam_pages_release_down_to(tam_footprint.limit);
+    if (tam_unlikely(tam_footprint.resident > tam_footprint.limit))
+        tam_pages_release_above(0, tam_footprint.limit);
     tam_footprint.extent = tam_max(tam_footprint.extent, tam_footprint.resident);
 }
 
@@ -144,36 +147,38 @@ static struct tam_grant grant(size_t page, size_t count)
     size_t stale_begin = tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end);
     size_t stale_end = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, stale_begin, end);
     occupy(page, end);
-    return (struct tam_grant){page, stale_begin, stale_end};
+    return (struct tam_grant){page, count, stale_begin, stale_end};
 }
 
-size_t tam_pages_take_one(void)
+static size_t search_or_grow(size_t count)
 {
-    // The next free page may be far off, and only a search can skip the chunks between.
-    size_t end = tam_min(tam_align_up(lowest_free + 1, TAM_CHUNK_PAGES), tam_space_pages());
-    size_t page = tam_bitmap_find(TAM_BITMAP_FREE, true, lowest_free, end);
-    if (page < end && within_limit(1))
-        occupy(page, page + 1);
-    else if (!(page = tam_pages_take(1).page))
-        return 0;
-    lowest_free = page + 1;
-    return page;
-}
-
-struct tam_grant tam_pages_take(size_t count)
-{
-    if (!within_limit(count))
-        return (struct tam_grant){0};
     size_t page;
     while (!(page = search(count)))
         if (!grow_for(count))
-            return (struct tam_grant){0};
-    return grant(page, count);
+            return 0;
+    return page;
+}
+
+struct tam_grant tam_pages_take(size_t least, size_t most)
+{
+    most = tam_min(most, pages_within_limit());
+    if (least > most)
+        return (struct tam_grant){0};
+    // The next free page may be far off, and only a search can skip the chunks between.
+    size_t near = tam_min(tam_align_up(lowest_free + 1, TAM_CHUNK_PAGES), tam_space_pages());
+    size_t page = lowest_free = tam_bitmap_find(TAM_BITMAP_FREE, true, lowest_free, near);
+    if ((page == near || least > 1) && !(page = search_or_grow(least)))
+        return (struct tam_grant){0};
+    size_t end = tam_min(page + most, tam_space_pages());
+    end = tam_bitmap_find(TAM_BITMAP_FREE, false, page + least, end);
+    if (least == 1)
+        lowest_free = end;
+    return grant(page, end - page);
 }
 
 struct tam_grant tam_pages_take_at(size_t page, size_t count)
 {
-    if (!within_limit(count))
+    if (count > pages_within_limit())
         return (struct tam_grant){0};
     size_t end = page + count;
     if (end > tam_space_pages() &&
@@ -186,6 +191,7 @@ struct tam_grant tam_pages_take_at(size_t page, size_t count)
 
 void tam_pages_give(size_t page, size_t count)
 {
+    tam_assert_held(&tam_heap_lock);
     if (count)
         add_free_run(page, page + count);
     tam_footprint.used -= count * TAM_PAGE;
@@ -193,37 +199,35 @@ void tam_pages_give(size_t page, size_t count)
 
 bool tam_pages_reserve(size_t bytes)
 {
-    size_t chunk_bytes = (size_t)TAM_CHUNK_PAGES * TAM_PAGE;
     while (given_bytes - tam_footprint.used < bytes)
-        if (!grow_by((bytes - (given_bytes - tam_footprint.used) - 1) / chunk_bytes + 1))
+        if (!grow_by((bytes - (given_bytes - tam_footprint.used) - 1) / TAM_CHUNK_BYTES + 1))
             return false;
     return true;
-}
-
-// Releases the whole system pages of a table that describe only [page, end), all of it free.
-static void release_table(void *table, size_t bytes_per_page, size_t page, size_t end)
-{
-    uintptr_t from = tam_align_up((uintptr_t)table + page * bytes_per_page, tam_os_page_size());
-    uintptr_t to = tam_align_down((uintptr_t)table + end * bytes_per_page, tam_os_page_size());
-    if (from < to)
-        tam_os_release((void *)from, to - from);
 }
 
 static void release_run(size_t page, size_t end)
 {
     size_t system_pages = tam_max(tam_os_page_size() / TAM_PAGE, 1);
     page = tam_align_up(page, system_pages);
-    end = tam_align_down(end, system_pages);
+    // Rounding up is safe as far as the pages are free.
+    end = tam_align_down(
+        tam_bitmap_find(TAM_BITMAP_FREE, false, end, tam_align_up(end, system_pages)),
+        system_pages);
     if (page >= end || tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end) == end ||
         !tam_os_release(tam_page_address(page), (end - page) * TAM_PAGE))
         return;
     tam_footprint.resident -= tam_bitmap_fill(TAM_BITMAP_RESIDENT, false, page, end) * TAM_PAGE;
-    release_table(tam_space.states, TAM_PAGE / TAM_GRANULE, page, end);
-    release_table(tam_space.pages, sizeof(struct tam_page), page, end);
+    // The tables' pages each describe many of the heap's, so the free neighbours count too.
+    size_t floor = tam_saturating_sub(page, TAM_CHUNK_PAGES);
+    size_t ceiling = tam_min(end + TAM_CHUNK_PAGES, tam_space_pages());
+    tam_space_release_tables(tam_bitmap_rewind(TAM_BITMAP_FREE, true, floor, page),
+                             tam_bitmap_find(TAM_BITMAP_FREE, false, end, ceiling));
+    tam_huge_note_released(page, end);
 }
 
-static void release_from_top(size_t bytes, size_t floor)
+void tam_pages_release_above(size_t floor, size_t bytes)
 {
+    tam_assert_held(&tam_heap_lock);
     size_t page = tam_space_pages();
     while (tam_footprint.resident > tam_max(bytes, tam_footprint.used) &&
            page > tam_max(floor, lowest_free)) {
@@ -232,17 +236,6 @@ static void release_from_top(size_t bytes, size_t floor)
         size_t top = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, floor, end);
         page = tam_bitmap_rewind(TAM_BITMAP_FREE, true,
                                  tam_max(tam_saturating_sub(top, excess), floor), end);
-        release_run(page, end);
+        release_run(page, top);
     }
-}
-
-void tam_pages_release_down_to(size_t bytes)
-{
-    release_from_top(bytes, 0);
-}
-
-void tam_pages_release_unreached(size_t bytes)
-{
-    release_from_top(bytes, tam_footprint.reach / TAM_PAGE);
-    tam_footprint.reach = 0;
 }

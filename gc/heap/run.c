@@ -1,148 +1,148 @@
 #include "gc/heap/run.h"
 
 #include "gc/heap/pages.h"
+#include "gc/heap/tenancy.h"
 
-#include <string.h>
+// Holes too small for a request of up to this size are of little use to any other.
+enum { SMALL_REQUEST = 4 * TAM_GRANULE };
 
-// A run starts with one block, so that an idle thread pins little, and doubles its claims up to
-// this many pages, where the lock no longer shows in a profile.
-enum { MAX_CLAIM_PAGES = 8 };
+// A run starts with one page, so that an idle thread holds little, and doubles its claims up to
+// this many, where the heap lock no longer shows in a profile.
+enum { MAX_CLAIM_PAGES = 32 };
 
-TAM_INLINE void *list_whole_block(char *first, size_t cells, size_t bytes, bool cleared)
+void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct tamis_hole *hole)
 {
-    char *last = first + (cells - 1) * bytes;
-    if (cleared)
-        memset(first, 0, cells * bytes);
-#pragma GCC unroll 4
-    for (char *cell = first; cell < last; cell += bytes)
-        *(void **)cell = cell + bytes;
-    *(void **)last = NULL;
-    return first;
+    run->hole = hole ? hole : &run->own_hole;
+    run->state = (uint8_t)tam_kind_state(&tam_kinds[kind]);
+    run->cleared = tam_kinds[kind].cleared;
+    run->kind = (uint8_t)kind;
+    run->tier = (uint8_t)tier;
+    run->claim_pages = 1;
 }
 
-// Reads only the states, and without a branch, as which cells are free is unpredictable.
-TAM_INLINE void *list_free_cells(char *first, size_t cells, size_t bytes, bool cleared)
+// Lists the next holes of the current stretch. The loop does not branch on whether there is one
+// before each cell, as that is unpredictable.
+static void list_holes(struct tam_run *run)
 {
-    char *found[TAM_MAX_CELLS_PER_BLOCK + 1];
+    const size_t first = tam_granule_of(run->base);
+    const uint8_t *states = tam_space.states + first;
     size_t count = 0;
-    const uint8_t *states = tam_state_at(first);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < cells; i++) {
-        found[count] = first + i * bytes;
-        count += states[i * (bytes / TAM_GRANULE)] < 1;
+    size_t from = run->free_from;
+    size_t at = run->listed;
+    for (; at < run->granules && count < TAM_RUN_HOLES; at += 64) {
+        __builtin_prefetch(states + at + 256, 1);
+        for (uint64_t cells = tam_bytes64_having(states + at, UINT8_MAX); cells;
+             cells &= cells - 1) {
+            size_t start = at + (size_t)__builtin_ctzll(cells);
+            run->holes[count] = (struct tam_hole){(uint16_t)from, (uint16_t)start};
+            count += from < start && count < TAM_COUNT(run->holes) - 2;
+            from = start + tam_cell_granules(first + start, states[start]);
+        }
     }
-    // Pairs with tam_state_store, where another thread let go of one of these cells.
+    if (at == run->granules && from < at)
+        run->holes[count++] = (struct tam_hole){(uint16_t)from, (uint16_t)at};
+    // Pairs with tam_state_store, where another thread let go of a cell in one of these holes.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE, 1);
+    run->listed = (uint16_t)at;
+    run->free_from = (uint16_t)from;
+    run->next_hole = 0;
+    run->hole_count = (uint8_t)count;
+}
 
-    found[count] = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (cleared)
-            tam_clear(found[i], bytes);
-        *(void **)found[i] = found[i + 1];
+static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
+{
+    run->base = tam_page_address(stretch.page);
+    run->granules = (uint16_t)(stretch.pages * TAM_PAGE_GRANULES);
+    if (stretch.free_granules < run->granules) {
+        run->listed = 0;
+        run->free_from = (uint16_t)tam_overhang_into(stretch.page);
+        return;
     }
-    return found[0];
+    run->listed = run->granules;
+    run->holes[0] = (struct tam_hole){0, run->granules};
+    run->next_hole = 0;
+    run->hole_count = 1;
 }
 
-TAM_INLINE void list_cells(struct tamis_run *run, size_t cells, size_t bytes)
+static bool has_next_hole(struct tam_run *run)
 {
-    char *first = tam_page_address(run->block);
-    void *list = tam_space.pages[run->block].free_cells == cells
-                     ? list_whole_block(first, cells, bytes, run->cleared)
-                     : list_free_cells(first, cells, bytes, run->cleared);
-    tam_compiler_barrier();
-    run->free = list;
-}
-
-// Most cells are of the smallest sizes, which get loops of their own.
-void tam_run_list_cells(struct tamis_run *run)
-{
-    const struct tam_page *block = &tam_space.pages[run->block];
-    const struct tam_class *cells = &tam_classes[block->size_class];
-    for (size_t i = 0; block->next && i < TAM_PAGE / TAM_GRANULE; i += 64)
-        __builtin_prefetch(tam_state_at(tam_page_address(block->next)) + i, 1);
-    if (cells->cell_bytes == 16)
-        list_cells(run, TAM_PAGE / 16, 16);
-    else if (cells->cell_bytes == 32)
-        list_cells(run, TAM_PAGE / 32, 32);
-    else if (cells->cell_bytes == 48)
-        list_cells(run, TAM_PAGE / 48, 48);
-    else
-        list_cells(run, cells->cells, cells->cell_bytes);
-}
-
-static void disown_first_block(struct tamis_run *run)
-{
-    struct tam_page *block = &tam_space.pages[run->block];
-    run->block = block->next;
-    // A sweep that sees this also sees the states of the objects allocated here.
-    __atomic_store_n(&block->owned, false, __ATOMIC_RELEASE);
-}
-
-bool tam_run_advance(struct tamis_run *run)
-{
-    if (run->block)
-        disown_first_block(run);
-    if (!run->block)
-        return false;
-    tam_run_list_cells(run);
+    while (run->next_hole == run->hole_count) {
+        if (run->listed < run->granules)
+            list_holes(run);
+        else if (run->next_stretch < run->stretch_count)
+            enter_stretch(run, run->stretches[run->next_stretch++]);
+        else
+            return false;
+    }
     return true;
 }
 
-static struct tam_page *claim_block(unsigned kind, unsigned size_class)
+// Each request that does not fit earns the right to pass over as much as its own size. So a run is
+// never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
+enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
-    uint32_t *vacant = &tam_kinds[kind].vacant[size_class];
-    if (*vacant) {
-        struct tam_page *block = &tam_space.pages[*vacant];
-        *vacant = block->next;
-        block->owned = block->touched = true;
-        return block;
+    insists |= bytes <= SMALL_REQUEST || run->tier == TAM_TIER_FRESH;
+    run->credit = tam_min(run->credit, bytes) + bytes;
+    for (size_t room; (room = (size_t)(run->end - run->hole->cursor)) < bytes;) {
+        if (!insists && room > run->credit)
+            return TAM_TOO_FINE;
+        if (!has_next_hole(run))
+            return TAM_USED_UP;
+        run->credit -= insists ? 0 : room;
+        tam_run_enter_next_hole(run);
     }
-    size_t pages = tam_classes[size_class].pages;
-    size_t page = pages == 1 ? tam_pages_take_one() : tam_pages_take(pages).page;
-    return page ? tam_block_open(page, pages, kind, size_class) : NULL;
+    run->credit = 0;
+    tam_run_make_ready(run, bytes);
+    return TAM_FOUND;
 }
 
-size_t tam_run_claim(struct tamis_run *run, unsigned kind, unsigned size_class)
+static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes, size_t most_pages)
 {
-    size_t cell_bytes = tam_classes[size_class].cell_bytes;
-    size_t claimed = 0;
-    uint32_t *link = &run->block;
-    do {
-        struct tam_page *block = claim_block(kind, size_class);
-        if (!block)
+    for (enum tam_grain grain = (enum tam_grain)run->tier; grain < TAM_GRAINS; grain++) {
+        struct tam_stretch stretch = tam_vacancies_take(run->kind, grain, most_pages);
+        if (stretch.page)
+            return stretch;
+    }
+    size_t least = (bytes + TAM_PAGE - 1) / TAM_PAGE;
+    struct tam_grant grant = tam_pages_take(least, tam_max(least, most_pages));
+    if (grant.page)
+        tam_tenancy_open(grant.page, grant.pages, run->kind, TAM_PAGE_CELLS);
+    return (struct tam_stretch){(uint32_t)grant.page, (uint16_t)grant.pages,
+                                (uint16_t)(grant.pages * TAM_PAGE_GRANULES)};
+}
+
+size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
+{
+    static_assert((int)MAX_CLAIM_PAGES <= TAM_MAX_STRETCH_PAGES, "one stretch may be all of it");
+    tam_assert(run->stretch_count == 0 && most_pages > 0);
+    size_t wanted = tam_min(run->claim_pages, most_pages);
+    size_t granules = 0;
+    for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {
+        struct tam_stretch stretch = claim_stretch(run, bytes, wanted - pages);
+        if (!stretch.page)
             break;
-        claimed += block->free_cells * cell_bytes;
-        *link = (uint32_t)tam_block_number(block);
-        link = &block->next;
-    } while (claimed + TAM_PAGE / 2 < (size_t)run->claim_pages * TAM_PAGE);
-    *link = 0;
-    run->claim_pages = (uint8_t)tam_min(tam_max(2 * (size_t)run->claim_pages, 1), MAX_CLAIM_PAGES);
-    return claimed;
+        tam_tenancy_own(stretch.page, stretch.pages);
+        run->stretches[run->stretch_count++] = stretch;
+        pages += stretch.pages;
+        granules += stretch.free_granules;
+    }
+    run->claim_pages = (uint16_t)tam_min(2 * wanted, MAX_CLAIM_PAGES);
+    return granules * TAM_GRANULE;
 }
 
-// Their blocks are still touched, as sweeping leaves them so while owned or with a cached cell.
-size_t tam_cells_drop(void **list, size_t cell_bytes)
+void tam_run_abandon(struct tam_run *run)
 {
-    size_t dropped = 0;
-    void **cell = *list;
-    *list = NULL;
-    for (; cell; dropped += cell_bytes) {
-        void **next = *cell;
-        tam_state_store(cell, TAM_STATE_FREE);
-        cell = next;
+    // In a forked child the owner may have been stopped anywhere, so this trusts no pointer.
+    size_t left = tam_min((size_t)(run->end - run->hole->cursor), MAX_CLAIM_PAGES * TAM_PAGE);
+    for (size_t i = 0; i < run->stretch_count; i++) {
+        tam_tenancy_disown(run->stretches[i].page, run->stretches[i].pages);
+        left += i >= run->next_stretch ? (size_t)run->stretches[i].free_granules * TAM_GRANULE : 0;
     }
-    return dropped;
-}
-
-size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes)
-{
-    size_t unused = tam_cells_drop(&run->free, cell_bytes);
-    if (run->block)
-        disown_first_block(run);
-    while (run->block) {
-        unused += tam_space.pages[run->block].free_cells * cell_bytes;
-        disown_first_block(run);
-    }
-    run->claim_pages /= 2;
-    return unused;
+    run->wasted += left;
+    *run->hole = (struct tamis_hole){0};
+    run->ready = run->end = run->sample_point = run->sampled_up_to = NULL;
+    run->next_hole = run->hole_count = run->next_stretch = run->stretch_count = 0;
+    run->listed = run->granules = 0;
 }

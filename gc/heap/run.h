@@ -1,28 +1,132 @@
-// Runs: a thread's private list of free cells of one kind and class. The structure and the way to
-// take a cell are public, in gc/tamis_alloc.h.
+// Runs: a thread's private supply of free space for one kind.
+//
+// A run owns a few stretches of pages. It goes through the holes between their survivors in address
+// order, and hands out cells of any size from each by moving a cursor. So objects that are made
+// together lie together. The cursor and the way to take a short cell are public, in
+// gc/tamis_alloc.h.
 //
 // Invariants:
 //   - Only the owning thread touches a run until it is dead, so allocation takes no lock.
-//   - `block` heads a list of blocks that the run owns. The cells come from the first.
-//   - A listed cell is either free and in that block, or TAM_STATE_CACHED and anywhere. Either way
-//     a collection leaves it alone, so the owner may be stopped between any two instructions.
-//   - If the kind is cleared, a listed cell is zero but for its link.
+//   - cursor <= limit <= ready <= end, and no granule in [cursor, end) has a state.
+//   - If the kind is cleared, [cursor, ready) is zero.
+//   - A collection never takes a run's pages from it, and only ever turns cells into free space. So
+//     the owner may be stopped between any two instructions.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
+#include "gc/heap/vacancies.h"
 #include "gc/os/bytes.h"
 
-// Lists the cells of the next block that the run owns. Returns false if it owns no more.
-// The run's list must be empty. Takes no lock.
-bool tam_run_advance(struct tamis_run *run);
+#include <gc/tamis_alloc.h>
 
-// Gives blocks to a run that owns none, and returns the bytes that are free in them, or 0 if memory
-// is exhausted. Needs the collector lock.
-size_t tam_run_claim(struct tamis_run *run, unsigned kind, unsigned size_class);
-void tam_run_list_cells(struct tamis_run *run);
+static_assert(TAMIS_INLINE_LIMIT == (TAM_LENGTH_LONG - 1) * TAM_GRANULE, "inline cells are short");
 
-// Gives up all cells and blocks, and returns the bytes that were not used. Sweeping finds them.
-size_t tam_run_abandon(struct tamis_run *run, size_t cell_bytes);
+// Each kind has a run of each tier. A request that would pass over too many holes that are too
+// small for it goes to the next tier, and leaves them for smaller ones.
+enum tam_tier {
+    TAM_TIER_SHORT, // Takes any vacancy. Short cells start here.
+    TAM_TIER_LONG,  // Takes roomy ones. Long cells start here.
+    TAM_TIER_FRESH, // Takes only empty pages.
+    TAM_TIERS
+};
 
-// Leaves a list of cells for sweeping to find, and returns their bytes.
-size_t tam_cells_drop(void **list, size_t cell_bytes);
+enum {
+    TAM_RUN_STRETCHES = 8,
+    TAM_RUN_HOLES = 16, // Listing stops at this many, and 64 granules may add 33.
+    // Cleared at once: enough to pay for the call, and little enough to stay in the nearest cache.
+    TAM_RUN_CLEARED_BYTES = 2048,
+};
+
+struct tam_run {
+    struct tamis_hole *hole; // `own_hole`, or one that the inline allocator can reach.
+    char *ready;
+    char *end;
+    uint8_t state; // Of a new object, less its length.
+    bool cleared;
+    uint8_t kind;
+    uint8_t tier;
+    uint8_t next_hole;
+    uint8_t hole_count;
+    uint8_t next_stretch;
+    uint8_t stretch_count;
+    size_t wasted; // Bytes that were claimed but passed over, and are not yet in the ledger.
+    size_t credit; // How many bytes of holes it may pass over for a request.
+    struct tamis_hole own_hole;
+
+    // The current stretch. The numbers are granules from `base`.
+    char *base;
+    uint16_t listed;    // The holes that end before here have been listed.
+    uint16_t free_from; // The end of the last cell before there.
+    uint16_t granules;
+    uint16_t claim_pages; // What the next claim asks for.
+    struct tam_hole {
+        uint16_t begin, end;
+    } holes[TAM_RUN_HOLES + 33];
+
+    struct tam_stretch stretches[TAM_RUN_STRETCHES]; // Change only under the heap lock.
+
+    // The heap profile's: see gc/alloc/sampler.h.
+    char *sample_point;
+    char *sampled_up_to;
+};
+
+// For a zeroed run. `hole` may be NULL.
+void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct tamis_hole *hole);
+
+TAM_INLINE bool tam_run_fits(const struct tam_run *run, size_t bytes)
+{
+    return bytes <= (size_t)(run->hole->limit - run->hole->cursor);
+}
+
+// For a cell that fits.
+TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t bytes,
+                              uintptr_t state_bias)
+{
+    if (size_class >= TAM_LENGTH_LONG)
+        *tam_class_at(tam_granule_of(run->hole->cursor)) = (uint8_t)size_class;
+    return tamis_hole_take_(run->hole, bytes, state_bias, run->state | tam_length_for(size_class));
+}
+
+// Raises the limit, for a request that fits before `end`.
+TAM_INLINE void tam_run_make_ready(struct tam_run *run, size_t bytes)
+{
+    char *ready = run->end;
+    if (run->cleared) {
+        size_t room = (size_t)(run->end - run->hole->cursor);
+        ready = run->hole->cursor + tam_min(room, bytes + TAM_RUN_CLEARED_BYTES);
+        if (ready <= run->ready)
+            ready = run->ready;
+        else
+            tam_clear(run->ready, (size_t)(ready - run->ready));
+        // A marker that sees a new object's state must not read an old descriptor from its cell.
+        __atomic_thread_fence(__ATOMIC_RELEASE);
+    }
+    run->hole->limit = run->ready = ready;
+}
+
+TAM_INLINE void tam_run_enter_next_hole(struct tam_run *run)
+{
+    struct tam_hole hole = run->holes[run->next_hole++];
+    run->wasted += (size_t)(run->end - run->hole->cursor);
+    run->hole->cursor = run->hole->limit = run->ready = run->base + hole.begin * TAM_GRANULE;
+    run->end = run->base + hole.end * TAM_GRANULE;
+}
+
+enum tam_finding {
+    TAM_FOUND,
+    TAM_TOO_FINE, // The request should go to the next tier.
+    TAM_USED_UP,  // The run needs a claim.
+};
+
+// Moves on until a cell of this size fits. If `insists`, the result is never TAM_TOO_FINE. Takes no
+// lock.
+enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
+
+// The rest needs the heap lock.
+
+// Gives a run that owns nothing at most `most_pages`, and returns the bytes that are free in them,
+// or 0 if memory is exhausted. If the pages are empty, a cell of `bytes` fits.
+size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages);
+
+// Gives up all pages, and adds what was left in them to `wasted`.
+void tam_run_abandon(struct tam_run *run);

@@ -1,21 +1,13 @@
 #include "gc/heap/space.h"
 
+#include "gc/heap/huge.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 
 #include <errno.h>
 #include <gc/gc_mark.h>
 
-#define CHUNK_BYTES ((size_t)TAM_CHUNK_PAGES * TAM_PAGE)
-
-// A huge page is paid for in full at the first touch, so a short program should meet none.
-#define SMALL_PAGED_HEAP (16 * TAM_MIB)
-#define SMALL_PAGED_STATES (2 * TAM_MIB)
-
 struct tam_space tam_space = {.colour = TAM_COLOUR_A};
-
-void *GC_least_plausible_heap_addr = (void *)UINTPTR_MAX;
-void *GC_greatest_plausible_heap_addr;
 
 // Tried in order. The first lies between AddressSanitizer's shadow and the program; the others
 // are for kernels and tools with a smaller address space. Each is a run of aligned windows.
@@ -29,28 +21,41 @@ static const struct {
     {(uintptr_t)0x1 << 35, 35, 2},
 };
 
-enum { STATES, PAGES, CHUNKS, TABLES };
+enum { STATES, CLASSES, PAGES, VACANCIES, CARDS, CHUNKS, TABLES };
+
+// Readers of the states look a little way back from any granule, even the first.
+#define STATES_MARGIN (64 * TAM_KIB)
 
 static struct table {
     char *begin;
     size_t mapped;
 } tables[TABLES];
 
-static int extend_table(struct table *table, size_t bytes)
+// The bytes of a table that describe the heap's first pages.
+static size_t table_bytes(size_t table, size_t pages)
+{
+    const size_t bytes[TABLES] = {
+        [STATES] = STATES_MARGIN + pages * TAM_PAGE_GRANULES,
+        [CLASSES] = pages * TAM_PAGE_GRANULES / TAM_LENGTH_LONG + 1,
+        [PAGES] = pages * sizeof(struct tam_page),
+        [VACANCIES] = pages * sizeof(struct tam_vacancy),
+        [CARDS] = pages,
+        [CHUNKS] = pages / TAM_CHUNK_PAGES * sizeof(struct tam_chunk),
+    };
+    return bytes[table];
+}
+
+static bool extend_table(struct table *table, size_t bytes)
 {
     bytes = tam_align_up(bytes, tam_os_page_size());
     if (bytes <= table->mapped)
-        return 0;
-    int error = tam_os_map_at(table->begin + table->mapped, bytes - table->mapped, false);
-    if (!error)
-        table->mapped = bytes;
-    return error;
-}
-
-static void prefer_huge_pages(char *area, size_t from, size_t to)
-{
-    if (from < to)
-        tam_os_prefer_huge_pages(area + from, to - from);
+        return true;
+    // With room to spare, as most tables gain only a few bytes for each chunk.
+    bytes = tam_align_up(bytes, 64 * TAM_KIB);
+    if (tam_os_map_at(table->begin + table->mapped, bytes - table->mapped, false))
+        return false;
+    table->mapped = bytes;
+    return true;
 }
 
 // Maps [from, to) of the heap, and the tables up to there.
@@ -60,16 +65,13 @@ static int map_stretch(size_t from, size_t to)
     int error = tam_os_map_at(heap + from, to - from, tam_space.executable);
     if (error)
         return error;
-    size_t states_before = tables[STATES].mapped;
-    if (extend_table(&tables[STATES], to / TAM_GRANULE) ||
-        extend_table(&tables[PAGES], to / TAM_PAGE * sizeof(struct tam_page)) ||
-        extend_table(&tables[CHUNKS], to / CHUNK_BYTES * sizeof(struct tam_chunk))) {
-        tam_os_unmap(heap + from, to - from);
-        return ENOMEM;
+    for (size_t i = 0; i < TABLES; i++) {
+        if (!extend_table(&tables[i], table_bytes(i, to / TAM_PAGE))) {
+            tam_os_unmap(heap + from, to - from);
+            return ENOMEM;
+        }
     }
-    prefer_huge_pages(heap, tam_max(from, SMALL_PAGED_HEAP), to);
-    prefer_huge_pages(tables[STATES].begin, tam_max(states_before, SMALL_PAGED_STATES),
-                      tables[STATES].mapped);
+    tam_huge_note_mapped(from / TAM_PAGE, to / TAM_PAGE);
     GC_least_plausible_heap_addr = heap;
     GC_greatest_plausible_heap_addr = heap + to;
     __atomic_store_n(&tam_space.bytes, to, __ATOMIC_RELEASE);
@@ -85,13 +87,18 @@ static void choose_window(size_t region, uint64_t random)
         regions[region].lowest + (random >> 48) % regions[region].windows * window_bytes;
     tam_space.window_mask = ~(window_bytes - 1);
     tam_space.capacity = window_bytes / 4;
-    tam_space.base = window + tam_align_down(random % tam_space.capacity, CHUNK_BYTES);
+    tam_space.base = window + tam_align_down(random % tam_space.capacity, TAM_CHUNK_BYTES);
     for (size_t i = 0; i < TABLES; i++) {
         if (tables[i].mapped)
             tam_os_unmap(tables[i].begin, tables[i].mapped);
-        tables[i] = (struct table){(char *)window + window_bytes / 2 + i * (window_bytes / 8), 0};
+        tables[i] = (struct table){(char *)window + window_bytes / 2 + i * (window_bytes / 16), 0};
     }
-    tam_space.states = (uint8_t *)tables[STATES].begin;
+    // The states themselves start on a huge page.
+    tables[STATES].begin += TAM_CHUNK_BYTES - STATES_MARGIN;
+    tam_space.states = (uint8_t *)tables[STATES].begin + STATES_MARGIN;
+    tam_space.classes = (uint8_t *)tables[CLASSES].begin;
+    tam_space.vacancies = (struct tam_vacancy *)tables[VACANCIES].begin;
+    tam_space.cards = (uint8_t *)tables[CARDS].begin;
     tam_space.pages = (struct tam_page *)tables[PAGES].begin;
     tam_space.chunks = (struct tam_chunk *)tables[CHUNKS].begin;
 }
@@ -102,7 +109,7 @@ static bool open_window(void)
     uint64_t random = tam_now_ns() ^ (uintptr_t)&tam_space;
     for (size_t try = 0; try < TAM_COUNT(regions) * TRIES_PER_REGION; try++) {
         choose_window(try / TRIES_PER_REGION, tam_random(&random));
-        if (map_stretch(0, CHUNK_BYTES) == 0)
+        if (map_stretch(0, TAM_CHUNK_BYTES) == 0)
             return true;
     }
     return false;
@@ -110,13 +117,14 @@ static bool open_window(void)
 
 size_t tam_space_grow(size_t chunks)
 {
+    tam_assert_held(&tam_heap_lock);
     if (!tam_space.bytes)
         return open_window() ? 1 : 0;
-    size_t bytes = chunks * CHUNK_BYTES;
+    size_t bytes = chunks * TAM_CHUNK_BYTES;
     // A failure to map at an address may also mean that the kernel has no more room at all, so the
     // steps double and soon reach the end.
     for (size_t gap = 0; tam_space.bytes + gap + bytes <= tam_space.capacity;
-         gap = tam_max(2 * gap, CHUNK_BYTES)) {
+         gap = tam_max(2 * gap, TAM_CHUNK_BYTES)) {
         size_t from = tam_space.bytes + gap;
         int error = map_stretch(from, from + bytes);
         if (error != EEXIST)
@@ -125,8 +133,13 @@ size_t tam_space_grow(size_t chunks)
     return 0;
 }
 
-void tam_space_use_huge_pages_throughout(void)
+void tam_space_release_tables(size_t page, size_t end)
 {
-    tam_os_collapse((void *)tam_space.base, SMALL_PAGED_HEAP);
-    tam_os_collapse(tam_space.states, SMALL_PAGED_STATES);
+    // A byte of the classes may be shared with a neighbouring page, so one is spared at each end.
+    for (size_t i = STATES; i <= VACANCIES; i++) {
+        size_t from = tam_align_up(table_bytes(i, page), tam_os_page_size());
+        size_t to = tam_align_down(table_bytes(i, end) - (i == CLASSES), tam_os_page_size());
+        if (from < to)
+            tam_os_release(tables[i].begin + from, to - from);
+    }
 }

@@ -1,56 +1,91 @@
 // The heap's address space and its side tables.
 //
 // The heap is one stretch of a window at a random high address, where integers seldom point.
-// Nothing is reserved: the heap and each table are mapped as they grow, and never move.
+// Nothing is reserved: the heap and each table are mapped as they grow, and never move or shrink.
+// So any address in the space, and its entry in any table, can be read at any time without a lock.
 #pragma once
 
 #include "gc/heap/state.h"
+#include "gc/os/lock.h"
 
-// The heap's own unit, whatever the system's page size.
+// The heap's own unit, whatever the system's page size. Page 0 is never used, so that 0 can mean no
+// page and the heap's base points at no object.
 enum {
     TAM_PAGE_SHIFT = 12,
     TAM_PAGE = 1 << TAM_PAGE_SHIFT,
-    TAM_CHUNK_PAGES = 512, // The space grows by whole chunks.
+    TAM_PAGE_GRANULES = TAM_PAGE / TAM_GRANULE,
+    TAM_CHUNK_PAGES = 512, // The space grows by whole chunks, each the size of a huge page.
 };
 
-// A block is one large object, or a few pages of equal cells. It is named by its first page.
-// Page 0 is never used, so that 0 can mean no block and the heap's base points at no object.
-//
-// Threads set `owned` and `touched` without the lock, so each has a byte to itself.
+#define TAM_CHUNK_BYTES ((size_t)TAM_CHUNK_PAGES * TAM_PAGE)
+
+enum tam_page_use {
+    TAM_PAGE_UNUSED,
+    TAM_PAGE_CELLS, // Small objects of one kind and any sizes. One may reach into the next pages.
+    TAM_PAGE_LARGE_FIRST,
+    TAM_PAGE_LARGE_REST,
+};
+
+// Reasons why an object that starts on a page cannot be freed or resized the fast way.
+enum {
+    TAM_NOTE_REGISTERED = 1, // A weak table has an entry for some object, or for a word in it.
+    TAM_NOTE_LINKS = 2,      // Some word of this very page is a disappearing link.
+    TAM_NOTE_ALTERED = 4,    // Some object's attributes are not its kind's.
+    TAM_NOTE_SAMPLE = 8,     // From this bit up: how many objects the heap profile has sampled.
+};
+
 struct tam_page {
-    uint32_t distance;  // Pages back to the block's first.
-    uint8_t size_class; // TAM_CLASS_NONE outside blocks.
-    uint8_t kind;
-
-    // The rest counts only on a block's first page.
-    bool owned;   // A thread allocates from it, so it may be swept but not handed on.
-    bool touched; // Its cells may have changed hands since it was last swept.
-    // If not 0, freeing one of its objects must be reported: see tam_weak_forget.
-    uint8_t watched;
-    uint8_t bin;        // If not 0, tam_free needs nothing else: see tam_block_set_watched.
-    uint16_t mixed : 1; // Some object's attributes are not its kind's.
-    uint16_t free_cells : 15;
     union {
-        uint32_t next;    // In a list of blocks of cells.
-        uint32_t pages;   // Of a large object.
-        uint32_t unasked; // On a large object's second page: bytes at its end never asked for.
+        uint32_t pages;    // TAM_PAGE_LARGE_FIRST
+        uint32_t distance; // TAM_PAGE_LARGE_REST: pages back to the first.
+        struct {           // TAM_PAGE_CELLS, in granules, as of the page's last sweep.
+            uint16_t live; // Of the cells that start here.
+            uint8_t free;
+            uint8_t starts;
+        };
     };
+    uint8_t use;
+    uint8_t kind;
+    bool touched;  // Its cells may have changed hands since it was swept. Set without a lock.
+    uint8_t notes; // Guarded by the collector lock.
+} __attribute__((aligned(8)));
+
+static_assert(sizeof(struct tam_page) == 8, "an entry must be readable in one load");
+
+// Adjacent pages that have room for cells. See gc/heap/vacancies.h.
+struct tam_vacancy {
+    uint32_t next;
+    uint16_t pages;
+    uint16_t free_granules;
 };
 
-static_assert(sizeof(struct tam_page) == 16, "the page table should stay at 0.4% of the heap");
+// A bit per page in each. The heap lock guards them, but for the last.
+enum tam_bitmap {
+    TAM_BITMAP_FREE,
+    TAM_BITMAP_RESIDENT,  // If clear, the page reads as zeros and costs nothing.
+    TAM_BITMAP_SCANNABLE, // It may hold pointers.
+    TAM_BITMAP_ROOTED,    // It may hold uncollectable objects, or some with a disclaim procedure.
+    TAM_BITMAP_OWNED,     // A thread is allocating from it.
+    TAM_BITMAP_UNSWEPT,
+    TAM_BITMAP_FULL,      // Its last sweep found no room worth offering.
+    TAM_BITMAP_PROTECTED, // Only a hint: see gc/mark/dirty.h.
+    TAM_BITMAPS
+};
 
-// A bit per page in each bitmap.
 struct tam_chunk {
-    uint64_t free[TAM_CHUNK_PAGES / 64];
-    uint64_t resident[TAM_CHUNK_PAGES / 64]; // If clear, the page reads as zeros and costs nothing.
-    uint64_t guarded[TAM_CHUNK_PAGES / 64];  // The kernel records writes: see gc/mark/dirty.h.
-};
+    uint64_t bitmaps[TAM_BITMAPS][TAM_CHUNK_PAGES / 64];
+    bool small_paged; // See gc/heap/huge.h.
+} __attribute__((aligned(64)));
 
 struct tam_space {
+    // The first three are public, as struct tamis_cards.
     uintptr_t base;
-    size_t bytes; // Only grows. Read without the lock, after the tables that it covers are mapped.
+    size_t bytes;   // Only grows. Stored after the tables that it covers are mapped.
+    uint8_t *cards; // A byte per page: see gc/heap/cards.h.
     uint8_t *states;
+    uint8_t *classes; // Of the long cells: see tam_class_at.
     struct tam_page *pages;
+    struct tam_vacancy *vacancies; // By page too.
     struct tam_chunk *chunks;
     uintptr_t window_mask; // A heap address agrees with the base in these bits.
     size_t capacity;
@@ -61,27 +96,31 @@ struct tam_space {
 extern TAM_HIDDEN struct tam_space tam_space;
 
 // Maps `chunks` more chunks at the end, and returns the first new page, or 0 if the system
-// refuses. A foreign mapping in the way is stepped over. Needs the collector lock.
+// refuses. A foreign mapping in the way is stepped over.
 size_t tam_space_grow(size_t chunks);
 
-// For a heap of 32 MiB or more, whose oldest objects would otherwise stay on small pages. Takes
-// milliseconds, and no lock.
-void tam_space_use_huge_pages_throughout(void);
+// Gives back the parts of the tables that describe only [page, end), all of it free.
+void tam_space_release_tables(size_t page, size_t end);
 
 TAM_INLINE size_t tam_space_pages(void)
 {
-    return tam_space.bytes >> TAM_PAGE_SHIFT;
+    return __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE) >> TAM_PAGE_SHIFT;
+}
+
+TAM_INLINE uintptr_t tam_offset_of(const void *address)
+{
+    return (uintptr_t)address - tam_space.base;
 }
 
 TAM_INLINE bool tam_space_contains(const void *address)
 {
     size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
-    return (uintptr_t)address - tam_space.base < bytes;
+    return tam_offset_of(address) < bytes;
 }
 
 TAM_INLINE size_t tam_page_of(const void *address)
 {
-    return ((uintptr_t)address - tam_space.base) >> TAM_PAGE_SHIFT;
+    return tam_offset_of(address) >> TAM_PAGE_SHIFT;
 }
 
 TAM_INLINE char *tam_page_address(size_t page)
@@ -89,9 +128,19 @@ TAM_INLINE char *tam_page_address(size_t page)
     return (char *)tam_space.base + (page << TAM_PAGE_SHIFT);
 }
 
+TAM_INLINE size_t tam_granule_of(const void *address)
+{
+    return tam_offset_of(address) >> TAM_GRANULE_SHIFT;
+}
+
+TAM_INLINE char *tam_granule_address(size_t granule)
+{
+    return (char *)tam_space.base + (granule << TAM_GRANULE_SHIFT);
+}
+
 TAM_INLINE uint8_t *tam_state_at(const void *address)
 {
-    return &tam_space.states[((uintptr_t)address - tam_space.base) >> TAM_GRANULE_SHIFT];
+    return &tam_space.states[tam_granule_of(address)];
 }
 
 // Added to an address divided by the granule, this gives the address of its state.
@@ -109,4 +158,11 @@ TAM_INLINE unsigned tam_state_load(const void *address)
 TAM_INLINE void tam_state_store(const void *address, unsigned state)
 {
     __atomic_store_n(tam_state_at(address), (uint8_t)state, __ATOMIC_RELEASE);
+}
+
+// The size class of the long cell that starts at this granule. No two long cells start within
+// TAM_LENGTH_LONG granules of each other, so a byte for that many is enough.
+TAM_INLINE uint8_t *tam_class_at(size_t granule)
+{
+    return &tam_space.classes[granule / TAM_LENGTH_LONG];
 }

@@ -1,12 +1,14 @@
 // The state byte: one per 16-byte granule, beside the heap.
 //
-// It is zero unless an allocated object starts at its granule. So one load tells the marker that a
-// word points at an object, whether that is marked, and how to scan it, and a stray word that
-// points at a free cell marks nothing.
+// It is zero unless a cell starts at its granule. So one load tells the marker that a word points
+// at an object, whether that is marked, and how to scan it, and a stray word that points at free
+// space marks nothing. Since it also holds the length, objects of any sizes can share a page.
 //
-// The two high bits are the colour. A new object has none. Marking paints the heap's current
-// colour, which survivors keep: a young collection leaves it alone and so skips them, while a full
-// one swaps it for the other and so unmarks everything at once. An uncollectable object has both.
+//     bits 7-6  colour     bits 5-4  sort     bits 3-0  length
+//
+// A new object has no colour. Marking paints the heap's current colour, which survivors keep: a
+// young collection leaves it alone and so skips them, while a full one swaps it for the other and
+// so unmarks everything at once. An uncollectable object has both.
 #pragma once
 
 #include "gc/os/base.h"
@@ -19,24 +21,31 @@ enum {
 enum {
     TAM_COLOUR_A = 0x40,
     TAM_COLOUR_B = 0x80,
-    TAM_PINNED = TAM_COLOUR_A | TAM_COLOUR_B,
+    TAM_UNCOLLECTABLE = TAM_COLOUR_A | TAM_COLOUR_B,
 };
 
-// The six low bits are the shape.
 enum {
-    TAM_SHAPE_MASK = 0x3f,
-    TAM_SHAPE_MAX_GRANULES = 56, // From 1 to here: scan that many granules.
-    TAM_SHAPE_WHOLE = 59,        // Scan it all; the page table has the size.
-    TAM_SHAPE_BY_KIND = 60,      // Scan as the kind's descriptor says.
-    TAM_SHAPE_WATCHED = 61,      // During marking only: see gc/mark/watch.h.
-    TAM_SHAPE_CACHED = 62,       // No object: see TAM_STATE_CACHED.
-    TAM_SHAPE_LEAF = 63,         // Holds no pointers.
+    TAM_SORT_MASK = 0x30,
+    TAM_SORT_SCANNED = 0x00,   // Any word may be a pointer.
+    TAM_SORT_DESCRIBED = 0x10, // Scanned as its kind's descriptor says.
+    TAM_SORT_AWAITED = 0x20,   // Within a pause only: see gc/mark/await.h.
+    TAM_SORT_LEAF = 0x30,      // Holds no pointers.
 };
+
+// The length is in granules, and never 0.
+enum {
+    TAM_LENGTH_MASK = 0x0f,
+    TAM_LENGTH_LONG = 15, // That many or more: see tam_cell_granules.
+};
+
+// The sort and the length together are the shape: all that a marker needs to scan the object.
+enum { TAM_SHAPE_MASK = TAM_SORT_MASK | TAM_LENGTH_MASK };
 
 enum {
     TAM_STATE_FREE = 0,
-    // Freed by hand and waiting in a thread's run. Pinned, so that sweeping leaves it there.
-    TAM_STATE_CACHED = TAM_PINNED | TAM_SHAPE_CACHED,
+    // Plus a length: no object, but a cell that was freed by hand and waits in a thread's bin. It
+    // has both colours, so that markers and sweeps leave it there.
+    TAM_STATE_BINNED = TAM_UNCOLLECTABLE | TAM_SORT_AWAITED,
 };
 
 TAM_INLINE unsigned tam_state_shape(unsigned state)
@@ -44,19 +53,27 @@ TAM_INLINE unsigned tam_state_shape(unsigned state)
     return state & TAM_SHAPE_MASK;
 }
 
+TAM_INLINE unsigned tam_state_sort(unsigned state)
+{
+    return state & TAM_SORT_MASK;
+}
+
+TAM_INLINE unsigned tam_state_with_sort(unsigned state, unsigned sort)
+{
+    return (state & ~(unsigned)TAM_SORT_MASK) | sort;
+}
+
 TAM_INLINE bool tam_state_is_object(unsigned state)
 {
-    return state != TAM_STATE_FREE && state != TAM_STATE_CACHED;
+    return state != TAM_STATE_FREE && (state & ~(unsigned)TAM_LENGTH_MASK) != TAM_STATE_BINNED;
 }
 
-TAM_INLINE bool tam_state_is_pinned(unsigned state)
+TAM_INLINE bool tam_state_is_uncollectable(unsigned state)
 {
-    return state >= TAM_PINNED;
+    return state >= TAM_UNCOLLECTABLE;
 }
 
-// The shape that scans every word of a cell.
-TAM_INLINE unsigned tam_shape_conservative(size_t cell_bytes)
+TAM_INLINE unsigned tam_length_for(size_t granules)
 {
-    size_t granules = cell_bytes / TAM_GRANULE;
-    return granules <= TAM_SHAPE_MAX_GRANULES ? (unsigned)granules : TAM_SHAPE_WHOLE;
+    return (unsigned)tam_min(granules, TAM_LENGTH_LONG);
 }

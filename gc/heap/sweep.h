@@ -1,20 +1,28 @@
-// Sweeping reads and writes only the side tables. It frees empty blocks and lists those with room;
-// a dead object's memory is first touched when a run lists its cell.
+// Sweeping reads and writes only the side tables. It frees empty pages and lists those with room;
+// a dead object's memory is first touched when a run gets to it. Needs the heap lock.
+//
+// A sweep begins in the pause that ends marking, and goes on in steps, in address order, while the
+// program runs. It kills every cell that lacks the heap's colour, as a new object does too. So
+// until a page has been swept, nothing may be allocated on it.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 
 enum tam_sweep {
-    TAM_SWEEP_ALL,       // After full marking. Threads are stopped.
-    TAM_SWEEP_YOUNG,     // After young marking. Threads are stopped.
-    TAM_SWEEP_HAND_FREED // Without marking, and with threads running: no object dies.
+    TAM_SWEEP_FULL,
+    TAM_SWEEP_YOUNG,     // Only touched pages can hold dead objects.
+    TAM_SWEEP_HAND_FREED // Without marking: no object dies.
 };
 
-// Bytes in allocated cells.
+// Sweeping this many pages takes some tens of microseconds.
+enum { TAM_SWEEP_STEP_PAGES = 2048 };
+
+// In bytes.
 struct tam_census {
-    size_t scanned;
+    size_t scanned; // In allocated cells, like the next.
     size_t leaf;
-    size_t exposed; // Of the scanned: those that a young collection would have to rescan.
+    size_t exposed;  // Of the scanned: those that a young collection would have to rescan.
+    size_t stranded; // Free, but on pages too full to be worth allocating from.
 };
 
 TAM_INLINE size_t tam_census_total(struct tam_census census)
@@ -22,22 +30,26 @@ TAM_INLINE size_t tam_census_total(struct tam_census census)
     return census.scanned + census.leaf;
 }
 
-// If `thrifty`, even a block's last free cell is offered for allocation. Needs the collector lock.
-struct tam_census tam_sweep(enum tam_sweep sweep, bool thrifty);
+// Whether a sweep is under way. May be read without the lock, as a hint.
+extern TAM_HIDDEN bool tam_sweeping;
 
-// Whether a swept block is too full to be worth allocating from.
-TAM_INLINE bool tam_block_is_dense(const struct tam_page *block)
+// Sweeps the pages that threads own, which for all but TAM_SWEEP_HAND_FREED must be stopped. If
+// `thrifty`, even a page's last free granule will be offered for allocation.
+void tam_sweep_begin(enum tam_sweep sweep, bool thrifty);
+
+// Sweeps a page of cells out of turn, if it is one and has not been. Its room is not offered.
+void tam_sweep_page_now(size_t page);
+
+// Goes on through about this many pages, if a sweep is under way.
+void tam_sweep_step(size_t pages);
+
+TAM_INLINE void tam_sweep_finish(void)
 {
-    return (size_t)block->free_cells * 16 <= tam_block_cells(block);
+    tam_sweep_step(SIZE_MAX);
 }
 
-// Whether a young collection may skip a swept block for as long as nothing is written to it. A mark
-// procedure or a type's descriptor may lead to memory whose changes the kernel does not see.
-TAM_INLINE bool tam_block_is_settled(const struct tam_page *block)
-{
-    return !block->touched && tam_block_is_dense(block) &&
-           (block->kind == TAM_KIND_TYPED || !tam_kind_is_described(&tam_kinds[block->kind]));
-}
+// What the last sweep that followed marking found, once it is over.
+struct tam_census tam_sweep_census(void);
 
-// After marking was cut short: makes every collectable object young again.
+// After marking was cut short: makes every collectable object young again. Threads are stopped.
 void tam_sweep_erase_marks(void);

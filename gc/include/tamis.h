@@ -12,6 +12,7 @@
 #include "gc/tamis_coroutine.h"
 #include "gc/tamis_inspect.h"
 #include "gc/tamis_memory.h"
+#include "gc/tamis_pauses.h"
 #include "gc/tamis_pool.h"
 #include "gc/tamis_threads.h"
 #include "gc/tamis_weak.h"

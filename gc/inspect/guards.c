@@ -101,11 +101,11 @@ static void name_type(struct tam_object object, void *contents, char name[GC_TYP
     static const char *const built_in[TAM_BUILT_IN_KINDS] = {
         [TAM_KIND_LEAF] = "pointer-free",
         [TAM_KIND_SCANNED] = "scanned",
-        [TAM_KIND_PINNED_SCANNED] = "uncollectable",
-        [TAM_KIND_PINNED_LEAF] = "pointer-free, uncollectable",
+        [TAM_KIND_UNCOLLECTABLE_SCANNED] = "uncollectable",
+        [TAM_KIND_UNCOLLECTABLE_LEAF] = "pointer-free, uncollectable",
         [TAM_KIND_TYPED] = "typed",
     };
-    unsigned kind = object.block->kind;
+    unsigned kind = object.page->kind;
     if (tam_kinds[kind].describe)
         tam_kinds[kind].describe(contents, name);
     else if (kind < TAM_BUILT_IN_KINDS)

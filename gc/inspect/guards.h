@@ -7,7 +7,7 @@
 // of this needs the collector lock, so that no collection sees a header half written.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 
 struct tam_guard_header {
     const char *file;

@@ -1,5 +1,6 @@
 #include "gc/inspect/inspect.h"
 
+#include "gc/cycle/events.h"
 #include "gc/inspect/profile.h"
 #include "gc/inspect/stats.h"
 #include "gc/inspect/trace.h"
@@ -8,6 +9,8 @@
 #include "gc/os/settings.h"
 
 #include <errno.h>
+
+bool tam_inspect_logs;
 
 static bool prints_stats;
 static bool traces;

@@ -3,6 +3,9 @@
 
 #include "gc/os/base.h"
 
+// GC_PRINT_STATS
+extern TAM_HIDDEN bool tam_inspect_logs;
+
 // Does nothing the second time. Needs the collector lock.
 void tam_inspect_init(void);
 

@@ -1,7 +1,6 @@
 #include "gc/inspect/invariants.h"
 
 #include "gc/heap/pages.h"
-#include "gc/os/message.h"
 
 #include <string.h>
 
@@ -11,8 +10,8 @@
 struct totals {
     size_t used_pages;
     size_t resident_pages;
-    size_t blocks;
-    struct tam_census live;
+    size_t covered_to; // A granule: the end of the last cell.
+    size_t live_bytes;
 };
 
 static TAM_COLD void broken(const void *address, const char *promise)
@@ -23,125 +22,99 @@ static TAM_COLD void broken(const void *address, const char *promise)
 static bool is_all_zero(const void *begin, size_t bytes)
 {
     const uint8_t *at = begin;
-    return bytes == 0 || (at[0] == 0 && memcmp(at, at + 1, bytes - 1) == 0);
+    return at[0] == 0 && memcmp(at, at + 1, bytes - 1) == 0;
 }
 
-static void check_no_objects(const char *begin, const char *end)
+static void check_object(struct tam_object object)
 {
-    REQUIRE(is_all_zero(tam_state_at(begin), (size_t)(end - begin) / TAM_GRANULE), begin,
-            "only the start of a cell may have a state");
-}
-
-static void check_object(const struct tam_page *block, const char *cell, unsigned state)
-{
-    size_t bytes = tam_block_cell_bytes(block);
-    unsigned usual = tam_kind_state(&tam_kinds[block->kind], bytes);
-    unsigned shape = tam_state_shape(state);
-    bool attributed = shape == TAM_SHAPE_LEAF || shape == tam_shape_conservative(bytes);
-    REQUIRE(state & tam_space.colour, cell, "a sweep must leave only marked objects");
-    REQUIRE(shape == tam_state_shape(usual) || (block->mixed && attributed), cell,
-            "an object's shape must suit its kind and size");
-    REQUIRE(block->mixed || tam_state_is_pinned(state) == tam_state_is_pinned(usual), cell,
-            "an object must be as collectable as its kind");
-}
-
-// Returns how many are occupied.
-static size_t check_cells(const struct tam_page *block)
-{
-    size_t occupied = 0;
-    size_t bytes = tam_block_cell_bytes(block);
-    const char *cell = tam_block_address(block);
-    for (size_t left = tam_block_cells(block); left > 0; left--, cell += bytes) {
-        unsigned state = tam_state_load(cell);
-        occupied += state != TAM_STATE_FREE;
-        if (tam_state_is_object(state))
-            check_object(block, cell, state);
-        check_no_objects(cell + TAM_GRANULE, cell + bytes);
-    }
-    check_no_objects(cell, tam_block_address(block) + tam_block_pages(block) * TAM_PAGE);
-    return occupied;
-}
-
-static void check_block_pages(const struct tam_page *block)
-{
-    const char *address = tam_block_address(block);
-    size_t page = tam_block_number(block);
-    REQUIRE(block->size_class <= TAM_CLASS_LARGE && block->kind < tam_kind_count, address,
-            "a block's class and kind must exist");
-    size_t pages = tam_block_pages(block);
-    REQUIRE(page > 0 && pages > 0 && pages <= tam_space_pages() - page, address,
-            "a block must lie in the heap");
-    for (size_t i = 0; i < pages; i++) {
-        REQUIRE(block[i].distance == i && block[i].size_class == block->size_class &&
-                    block[i].kind == block->kind,
-                address + i * TAM_PAGE, "each page of a block must lead to its first");
-        REQUIRE(!tam_bitmap_test(TAM_BITMAP_FREE, page + i) &&
-                    tam_bitmap_test(TAM_BITMAP_RESIDENT, page + i),
-                address + i * TAM_PAGE, "a block's pages must be resident and not free");
+    unsigned usual = tam_kind_state(&tam_kinds[object.page->kind]);
+    unsigned sort = tam_state_sort(object.state);
+    bool altered = object.page->notes & TAM_NOTE_ALTERED;
+    REQUIRE(object.state & tam_space.colour, object.begin,
+            "a sweep must leave only marked objects");
+    REQUIRE(sort == tam_state_sort(usual) ||
+                (altered && (sort == TAM_SORT_LEAF || sort == TAM_SORT_SCANNED)),
+            object.begin, "an object's sort must suit its kind");
+    REQUIRE(altered ||
+                tam_state_is_uncollectable(object.state) == tam_state_is_uncollectable(usual),
+            object.begin, "an object must be as collectable as its kind");
+    for (size_t page = tam_page_of(object.begin); page < tam_object_end_page(object); page++) {
+        REQUIRE(sort == TAM_SORT_LEAF || tam_bitmap_test(TAM_BITMAP_SCANNABLE, page), object.begin,
+                "the pages of an object with pointers must be scannable");
+        REQUIRE(!tam_state_is_uncollectable(object.state) ||
+                    tam_bitmap_test(TAM_BITMAP_ROOTED, page),
+                object.begin, "the pages of an uncollectable object must be rooted");
     }
 }
 
-static void check_block(const struct tam_page *block, struct totals *totals)
+static void check_pages_of(struct tam_object cell)
 {
-    check_block_pages(block);
-    size_t occupied = check_cells(block);
-    // A block's owner may have been stopped anywhere, and does not keep the count.
-    REQUIRE(block->owned ||
-                (occupied > 0 && block->free_cells == tam_block_cells(block) - occupied),
-            tam_block_address(block), "a block's count of free cells must match its states");
-    totals->blocks++;
-    totals->used_pages += tam_block_pages(block);
-    *(tam_kind_is_leaf(&tam_kinds[block->kind]) ? &totals->live.leaf : &totals->live.scanned) +=
-        occupied * tam_block_cell_bytes(block);
+    size_t first = tam_page_of(cell.begin);
+    bool large = tam_object_is_large(cell);
+    REQUIRE(cell.bytes > 0 && tam_object_end_page(cell) <= tam_space_pages(), cell.begin,
+            "a cell must lie in the heap");
+    REQUIRE(large ? cell.bytes == (size_t)cell.page->pages * TAM_PAGE &&
+                        (uintptr_t)cell.begin % TAM_PAGE == 0
+                  : cell.page->use == TAM_PAGE_CELLS && cell.bytes <= TAM_MAX_CELL,
+            cell.begin, "a cell must suit its page's use");
+    for (size_t page = first + 1; page < tam_object_end_page(cell); page++) {
+        const struct tam_page *entry = &tam_space.pages[page];
+        REQUIRE(entry->kind == cell.page->kind &&
+                    (large ? entry->use == TAM_PAGE_LARGE_REST && entry->distance == page - first
+                           : entry->use == TAM_PAGE_CELLS),
+                tam_page_address(page), "all the pages of a cell must be used alike");
+    }
 }
 
-static void check_unused_page(size_t page)
+static void check_cells(size_t page, struct totals *totals)
+{
+    for (size_t granule = page * TAM_PAGE_GRANULES; granule < (page + 1) * TAM_PAGE_GRANULES;
+         granule++) {
+        if (tam_space.states[granule] == TAM_STATE_FREE)
+            continue;
+        struct tam_object cell = tam_object_starting_at(tam_granule_address(granule));
+        REQUIRE(granule >= totals->covered_to, cell.begin,
+                "only the start of a cell may have a state");
+        check_pages_of(cell);
+        if (tam_state_is_object(cell.state))
+            check_object(cell);
+        totals->covered_to = granule + cell.bytes / TAM_GRANULE;
+        totals->live_bytes += cell.bytes;
+    }
+}
+
+static void check_page(size_t page, struct totals *totals)
 {
     const char *address = tam_page_address(page);
-    REQUIRE(is_all_zero(&tam_space.pages[page], sizeof(struct tam_page)), address,
-            "a page outside any block must have an empty entry");
-    REQUIRE(tam_bitmap_test(TAM_BITMAP_FREE, page) || !tam_bitmap_test(TAM_BITMAP_RESIDENT, page),
-            address, "a resident page must be free or in a block");
-    check_no_objects(address, address + TAM_PAGE);
-}
-
-static void check_vacant_list(unsigned kind, unsigned size_class, size_t most_blocks)
-{
-    size_t length = 0;
-    for (size_t page = tam_kinds[kind].vacant[size_class]; page;
-         page = tam_space.pages[page].next) {
-        REQUIRE(page < tam_space_pages() && ++length <= most_blocks, tam_page_address(page),
-                "a list of blocks must end");
-        const struct tam_page *block = &tam_space.pages[page];
-        REQUIRE(block->distance == 0 && block->kind == kind && block->size_class == size_class &&
-                    !block->owned && block->free_cells > 0,
-                tam_page_address(page), "a listed block must be of its list's sort, and have room");
+    const struct tam_page *entry = &tam_space.pages[page];
+    bool is_free = tam_bitmap_test(TAM_BITMAP_FREE, page);
+    bool is_resident = tam_bitmap_test(TAM_BITMAP_RESIDENT, page);
+    bool has_cells = !is_all_zero(tam_state_at(address), TAM_PAGE_GRANULES);
+    totals->resident_pages += is_resident;
+    REQUIRE(!tam_bitmap_test(TAM_BITMAP_UNSWEPT, page), address, "a sweep must reach every page");
+    if (entry->use == TAM_PAGE_UNUSED) {
+        REQUIRE(is_all_zero(entry, sizeof *entry) && !has_cells, address,
+                "an unused page must have an empty entry and no states");
+        REQUIRE(is_free || !is_resident, address, "a resident page must be free or in use");
+        return;
     }
+    totals->used_pages++;
+    REQUIRE(page > 0 && entry->use <= TAM_PAGE_LARGE_REST && entry->kind < tam_kind_count, address,
+            "a page's use and kind must exist");
+    REQUIRE(!is_free && is_resident, address, "a page in use must be resident and not free");
+    if (has_cells)
+        check_cells(page, totals);
 }
 
-void tam_invariants_check(struct tam_census live)
+void tam_invariants_check(const struct tam_report *report)
 {
     struct totals totals = {0};
-    for (size_t page = 0; page < tam_space_pages();) {
-        const struct tam_page *entry = &tam_space.pages[page];
-        if (entry->size_class == TAM_CLASS_NONE) {
-            check_unused_page(page++);
-        } else {
-            check_block(entry, &totals);
-            page += tam_block_pages(entry);
-        }
-    }
-    for (size_t page = 0; page < tam_space_pages(); page += 64)
-        totals.resident_pages +=
-            (size_t)__builtin_popcountll(*tam_bitmap_word(TAM_BITMAP_RESIDENT, page));
-    for (unsigned kind = 0; kind < tam_kind_count; kind++)
-        for (unsigned size_class = 1; size_class < TAM_CLASSES; size_class++)
-            check_vacant_list(kind, size_class, totals.blocks);
-
+    for (size_t page = 0; page < tam_space_pages(); page++)
+        check_page(page, &totals);
     const void *heap = tam_page_address(0);
     REQUIRE(tam_footprint.used == totals.used_pages * TAM_PAGE &&
                 tam_footprint.resident == totals.resident_pages * TAM_PAGE,
             heap, "the counts of used and resident bytes must match the pages");
-    REQUIRE(live.scanned == totals.live.scanned && live.leaf == totals.live.leaf, heap,
+    REQUIRE(report->young || tam_census_total(tam_sweep_census()) == totals.live_bytes, heap,
             "the count of live bytes must match the states");
 }

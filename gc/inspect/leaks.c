@@ -1,7 +1,8 @@
 #include "gc/inspect/leaks.h"
 
-#include "gc/heap/sweep.h"
+#include "gc/alloc/free.h"
 #include "gc/inspect/guards.h"
+#include "gc/inspect/profile.h"
 #include "gc/mark/mark.h"
 #include "gc/os/message.h"
 
@@ -46,8 +47,9 @@ static void report(struct finding finding)
         return;
     if (guarded)
         tam_guards_erase(object);
-    tam_state_store(object.begin, TAM_STATE_FREE);
-    object.block->touched = true;
+    if (object.page->notes >= TAM_NOTE_SAMPLE)
+        tam_profile_forget(object);
+    tam_free_memory(object);
 }
 
 void tam_leaks_report(void)
@@ -60,5 +62,4 @@ void tam_leaks_report(void)
         report(findings.items[i]);
     leaks = 0;
     tam_vector_free(&findings);
-    tam_sweep(TAM_SWEEP_HAND_FREED, false);
 }

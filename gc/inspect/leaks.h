@@ -1,5 +1,5 @@
 // What a collection has to report: leaked objects, and debugging objects that were overwritten.
-// Needs the collector lock, held from the first call to the second.
+// Needs both locks, held from the first call to the second.
 #pragma once
 
 #include "gc/os/base.h"

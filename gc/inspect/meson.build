@@ -1,4 +1,5 @@
 sources += files(
+  'events.c',
   'guards.c',
   'inspect.c',
   'invariants.c',
@@ -8,7 +9,6 @@ sources += files(
   'path_text.c',
   'pprof.c',
   'profile.c',
-  'sampler.c',
   'stats.c',
   'symbols.c',
   'trace.c',

@@ -1,6 +1,7 @@
 // The field numbers are those of pprof's profile.proto. A message's fields may come in any order.
 #include "gc/inspect/pprof.h"
 
+#include "gc/cycle/events.h"
 #include "gc/inspect/symbols.h"
 #include "gc/os/memory.h"
 

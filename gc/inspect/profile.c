@@ -1,7 +1,7 @@
 #include "gc/inspect/profile.h"
 
+#include "gc/cycle/events.h"
 #include "gc/inspect/pprof.h"
-#include "gc/inspect/sampler.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
@@ -14,6 +14,7 @@
 
 // Half of this cost up to 9% on programs that do nothing but allocate.
 #define DEFAULT_PERIOD TAM_MIB
+#define LEAST_PERIOD (128 * TAM_KIB)
 
 enum { MOST_FRAMES = 64 };
 
@@ -26,7 +27,6 @@ struct stack {
 struct sample {
     struct tam_entry entry;
     struct tam_estimate estimate;
-    bool was_object; // Its thread may be stopped between sampling a cell and allocating it.
 };
 
 // From the linker: the start of this module.
@@ -57,9 +57,9 @@ void tam_profile_init(void)
     if (!output.pattern)
         return;
     size_t period = DEFAULT_PERIOD;
-    if (tam_setting_size("TAMIS_PROFILE_PERIOD", &period) && period < TAM_LEAST_SAMPLE_PERIOD) {
+    if (tam_setting_size("TAMIS_PROFILE_PERIOD", &period) && period < LEAST_PERIOD) {
         tam_complain("ignoring TAMIS_PROFILE_PERIOD: expected a size of at least %zuk",
-                     TAM_LEAST_SAMPLE_PERIOD / TAM_KIB);
+                     LEAST_PERIOD / TAM_KIB);
         period = DEFAULT_PERIOD;
     }
     measure_own_module();
@@ -94,14 +94,13 @@ static struct tam_site *site_of(const struct stack *stack)
     return site;
 }
 
-// A block's `watched` is 1 for good once the weak tables have set it, and until then twice the
-// number of its samples. So frees get their fast path back when the last sample has gone.
-static void count_in_block(const void *cell, int change)
+// Frees get their fast path back when a page's last sample has gone. A count that has reached the
+// most that fits stays there.
+static void count_in_page(const void *object, int change)
 {
-    struct tam_page *block = tam_block_of(cell);
-    if (block->watched % 2 == 0 && block->watched + change > 0)
-        tam_block_set_watched(block,
-                              (unsigned)tam_min((ptrdiff_t)2 * change + block->watched, UINT8_MAX));
+    uint8_t *notes = &tam_space.pages[tam_page_of(object)].notes;
+    if (*notes < 256 - TAM_NOTE_SAMPLE && (change > 0 || *notes >= TAM_NOTE_SAMPLE))
+        *notes += change * TAM_NOTE_SAMPLE;
 }
 
 static void add_to(struct tam_estimate *sum, struct tam_estimate estimate)
@@ -110,7 +109,7 @@ static void add_to(struct tam_estimate *sum, struct tam_estimate estimate)
     sum->bytes += estimate.bytes;
 }
 
-void tam_profile_add(const void *cell, size_t bytes, size_t weight)
+void tam_profile_add(struct tam_object object, size_t weight)
 {
     struct stack stack = {0};
     int saved_errno = errno;
@@ -119,45 +118,30 @@ void tam_profile_add(const void *cell, size_t bytes, size_t weight)
 
     TAM_LOCK_SCOPE();
     struct tam_site *site = site_of(&stack);
-    struct sample *sample = site ? tam_table_add(&samples, (uintptr_t)cell) : NULL;
+    struct sample *sample = site ? tam_table_add(&samples, (uintptr_t)object.begin) : NULL;
     if (!sample)
         return;
     sample->entry.tag = (uint32_t)(site - (struct tam_site *)tam_table_at(&profile.sites, 0));
-    sample->estimate = (struct tam_estimate){(double)weight / (double)bytes, (double)weight};
-    sample->was_object = false;
+    sample->estimate = (struct tam_estimate){(double)weight / (double)object.bytes, (double)weight};
     add_to(&site->estimates[TAM_ALLOCATED], sample->estimate);
-    count_in_block(cell, 1);
+    count_in_page(object.begin, 1);
 }
 
 void tam_profile_forget(struct tam_object object)
 {
     for (void *sample; (sample = tam_table_find(&samples, (uintptr_t)object.begin));) {
         tam_table_remove(&samples, sample);
-        count_in_block(object.begin, -1);
+        count_in_page(object.begin, -1);
     }
 }
 
 static bool keep_if_live(void *entry)
 {
-    struct sample *sample = entry;
-    const void *cell = (const void *)sample->entry.key;
-    unsigned state = tam_state_load(cell);
-    sample->was_object |= tam_state_is_object(state);
-    if (!sample->was_object || state & tam_space.colour)
+    const void *object = (const void *)((struct sample *)entry)->entry.key;
+    if (tam_state_load(object) & tam_space.colour)
         return true;
-    count_in_block(cell, -1);
+    count_in_page(object, -1);
     return false;
-}
-
-void tam_profile_drop_freed(void)
-{
-    TAM_FOR_EACH_ENTRY (struct sample, sample, &samples, false) {
-        const void *cell = (const void *)sample->entry.key;
-        if (sample->was_object && tam_state_load(cell) == TAM_STATE_FREE) {
-            count_in_block(cell, -1);
-            tam_table_remove(&samples, sample);
-        }
-    }
 }
 
 static void sum_samples(void)
@@ -179,7 +163,8 @@ static void sum_samples(void)
 
 void tam_profile_drop_dead(bool young)
 {
-    tam_table_retain(&samples, false, keep_if_live);
+    samples.settled = 0;
+    tam_table_retain(&samples, keep_if_live);
     if (!young)
         sum_samples();
 }

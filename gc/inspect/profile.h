@@ -2,11 +2,8 @@
 // noted.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 #include "gc/os/table.h"
-
-// The mean bytes between samples, or 0 if there is no profile. Fixed at start-up.
-extern TAM_HIDDEN size_t tam_sample_period;
 
 enum tam_measure {
     TAM_ALLOCATED,
@@ -33,16 +30,14 @@ struct tam_profile {
 
 void tam_profile_init(void);
 
-// Records the caller's stack for a cell, which need not be an object yet, and counts it as `weight`
-// bytes. Takes the collector lock.
-void tam_profile_add(const void *cell, size_t bytes, size_t weight);
+// Records the caller's stack for an object, and counts it as `weight` bytes. Takes the collector
+// lock.
+void tam_profile_add(struct tam_object object, size_t weight);
 
-// The object, whose block is watched, is being freed by hand.
+// The object, whose page has samples, is being freed by hand.
 void tam_profile_forget(struct tam_object object);
 // Between marking and sweeping.
 void tam_profile_drop_dead(bool young);
-// After a collection has freed the objects that it kept only to disclaim or report them.
-void tam_profile_drop_freed(void);
 
 // No lock may be held for these. The first returns 0 or an error number.
 int tam_profile_write(const char *path);

@@ -1,6 +1,8 @@
 #include "gc/inspect/stats.h"
 
-#include "gc/heap/pages.h"
+#include "gc/alloc/ledger.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/dirty.h"
 #include "gc/os/message.h"
 
 #include <stdio.h>
@@ -27,6 +29,10 @@ const char *const tam_root_sort_names[TAMIS_ROOT_SORTS] = {
 };
 
 static struct tamis_stats totals;
+static size_t concurrent_collections;
+static uint64_t work_ns;
+static uint64_t assist_ns;
+static size_t pause_count;
 static uint32_t pauses[DOUBLINGS * STEPS];
 
 static size_t bucket_of(uint64_t ns)
@@ -44,22 +50,52 @@ static uint64_t middle_of(size_t bucket)
 
 static uint64_t percentile(size_t percent)
 {
-    size_t rank = (totals.collections * percent + 99) / 100;
+    size_t rank = (pause_count * percent + 99) / 100;
     size_t passed = 0;
-    for (size_t bucket = 0; rank < totals.collections && bucket < TAM_COUNT(pauses); bucket++)
+    for (size_t bucket = 0; rank < pause_count && bucket < TAM_COUNT(pauses); bucket++)
         if ((passed += pauses[bucket]) >= rank)
             return tam_min(middle_of(bucket), totals.longest_pause_ns);
     return totals.longest_pause_ns;
 }
 
-void tam_stats_add(const struct tam_report *report)
+void tam_stats_add_pause(const struct tam_pause *pause)
 {
-    uint64_t pause_ns = report->resumed_ns - report->stopping_ns;
+    uint64_t pause_ns = pause->resumed_ns - pause->stopping_ns;
     pauses[bucket_of(pause_ns)]++;
-    totals.collections++;
-    totals.young_collections += report->young;
+    pause_count++;
     totals.total_pause_ns += pause_ns;
     totals.longest_pause_ns = tam_max(totals.longest_pause_ns, pause_ns);
+}
+
+void tam_stats_log(const struct tam_report *report, size_t number)
+{
+    const struct tam_pause *pause = &report->last_pause;
+    char before[160] = "";
+    if (report->concurrent)
+        (void)snprintf(before, sizeof before,
+                       " after %lu us of concurrent marking (%u pauses, longest %lu, assists %lu)",
+                       (pause->stopping_ns - report->began_ns) / 1000, report->pauses,
+                       report->longest_pause_ns / 1000, report->assist_ns / 1000);
+    tam_print(
+        tam_outlets.log_fd,
+        "Tamis: collection %zu (%s): pause %lu us (stop %lu, mark %lu, weak %lu, resume %lu)%s, "
+        "work %lu us, roots %zu KiB, live %zu KiB, heap %zu KiB, budget %zu KiB\n",
+        number, report->young ? "young" : "full", (pause->resumed_ns - pause->stopping_ns) / 1000,
+        (pause->stopped_ns - pause->stopping_ns) / 1000,
+        (pause->marked_ns - pause->stopped_ns) / 1000,
+        (pause->settled_ns - pause->marked_ns) / 1000,
+        (pause->resumed_ns - pause->settled_ns) / 1000, before, report->work_ns / 1000,
+        tam_report_root_bytes(report) / TAM_KIB, tam_census_total(report->live) / TAM_KIB,
+        tam_footprint.resident / TAM_KIB, tam_schedule.pacer.budget / TAM_KIB);
+}
+
+void tam_stats_add(const struct tam_report *report)
+{
+    totals.collections++;
+    totals.young_collections += report->young;
+    concurrent_collections += report->concurrent;
+    work_ns += report->work_ns;
+    assist_ns += report->assist_ns;
     totals.live_bytes = tam_census_total(report->live);
     if (!report->young)
         totals.peak_live_bytes = tam_max(totals.peak_live_bytes, totals.live_bytes);
@@ -82,22 +118,37 @@ void tam_stats_print(void)
 {
     struct tamis_stats stats;
     tam_stats_get(&stats);
+    static const char *const trackings[] = {
+        [TAM_TRACKING_NONE] = "none: ",
+        [TAM_TRACKING_KERNEL] = "the kernel's, through userfaultfd",
+        [TAM_TRACKING_BARRIER] = "the program's write barrier",
+    };
+    const char *obstacle = tam_dirty_obstacle();
     char roots[512] = "";
     for (size_t sort = 0; sort < TAMIS_ROOT_SORTS; sort++)
         (void)snprintf(roots + strlen(roots), sizeof roots - strlen(roots), "%s%s %zu",
                        sort ? ", " : "", tam_root_sort_names[sort], stats.root_bytes[sort]);
     // In one write, as other processes may share the stream.
-    tam_print(tam_outlets.log_fd,
-              "Tamis: summary of process %d\n"
-              "  collections  %zu, of which %zu young\n"
-              "  pauses (us)  total %lu, median %lu, 90%% %lu, 99%% %lu, longest %lu\n"
-              "  heap (KiB)   peak %zu, last %zu\n"
-              "  live (KiB)   peak %zu, last %zu\n"
-              "  threads      %zu\n"
-              "  roots (B)    %s\n",
-              getpid(), stats.collections, stats.young_collections, stats.total_pause_ns / 1000,
-              stats.median_pause_ns / 1000, stats.p90_pause_ns / 1000, stats.p99_pause_ns / 1000,
-              stats.longest_pause_ns / 1000, stats.peak_heap_bytes / TAM_KIB,
-              stats.heap_bytes / TAM_KIB, stats.peak_live_bytes / TAM_KIB,
-              stats.live_bytes / TAM_KIB, stats.threads, roots);
+    tam_print(
+        tam_outlets.log_fd,
+        "Tamis: summary of process %d\n"
+        "  collections  %zu, of which %zu young\n"
+        "  pauses (us)  total %lu, median %lu, 90%% %lu, 99%% %lu, longest %lu\n"
+        "  heap (KiB)   peak %zu, last %zu\n"
+        "  live (KiB)   peak %zu, last %zu\n"
+        "  threads      %zu\n"
+        "  roots (B)    %s\n"
+        "  concurrent   %zu collections\n"
+        "  marking (us) %lu on all processors, %lu within allocation\n"
+        "  heap lock    %zu visits for %zu MiB\n"
+        "  tracking     %s%s\n",
+        getpid(), stats.collections, stats.young_collections, stats.total_pause_ns / 1000,
+        stats.median_pause_ns / 1000, stats.p90_pause_ns / 1000, stats.p99_pause_ns / 1000,
+        stats.longest_pause_ns / 1000, stats.peak_heap_bytes / TAM_KIB, stats.heap_bytes / TAM_KIB,
+        stats.peak_live_bytes / TAM_KIB, stats.live_bytes / TAM_KIB, stats.threads, roots,
+        concurrent_collections, work_ns / 1000, assist_ns / 1000, tam_ledger.claims,
+        (tam_ledger.allocated_before + tam_ledger.allocated) / TAM_MIB, trackings[tam_tracking],
+        tam_tracking != TAM_TRACKING_NONE ? ""
+        : obstacle                        ? obstacle
+                                          : "no collection needed any");
 }

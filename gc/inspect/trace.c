@@ -117,6 +117,34 @@ bool tam_trace_init(void)
     return true;
 }
 
+void tam_trace_add_pause(const struct tam_report *report)
+{
+    if (!output.pattern)
+        return;
+    const struct tam_pause *pause = &report->last_pause;
+    enter_own_track();
+    start_slice(!pause->is_final ? "pause"
+                : report->young  ? "young collection"
+                                 : "full collection",
+                pause->stopping_ns, pause->resumed_ns);
+    tam_buffer_print(&buffer, ",\"args\":{\"number\":%lu,\"threads\":%zu}}",
+                     GC_gc_no + !pause->is_final, report->threads);
+    add_phase("stop", pause->stopping_ns, pause->stopped_ns);
+    add_phase("mark", pause->stopped_ns, pause->marked_ns);
+    add_phase("weak", pause->marked_ns, pause->settled_ns);
+    add_phase("resume", pause->settled_ns, pause->resumed_ns);
+    flush();
+}
+
+// On a track of the process's, apart from any thread's pauses.
+static void add_background(const char *name, size_t number, uint64_t begin_ns, uint64_t end_ns)
+{
+    start_event("b", name, begin_ns);
+    tam_buffer_print(&buffer, ",\"cat\":\"gc\",\"id\":%zu}", number);
+    start_event("e", name, end_ns);
+    tam_buffer_print(&buffer, ",\"cat\":\"gc\",\"id\":%zu}", number);
+}
+
 void tam_trace_add(const struct tam_report *report, size_t number)
 {
     if (!output.pattern)
@@ -124,17 +152,12 @@ void tam_trace_add(const struct tam_report *report, size_t number)
     struct tamis_stats stats;
     tam_stats_get(&stats);
     enter_own_track();
-    start_slice(report->young ? "young collection" : "full collection", report->stopping_ns,
-                report->resumed_ns);
-    tam_buffer_print(&buffer, ",\"args\":{\"number\":%zu,\"threads\":%zu}}", number,
-                     report->threads);
-    add_phase("stop", report->stopping_ns, report->stopped_ns);
-    add_phase("mark", report->stopped_ns, report->marked_ns);
-    add_phase("weak", report->marked_ns, report->settled_ns);
-    add_phase("sweep", report->settled_ns, report->swept_ns);
-    add_phase("resume", report->swept_ns, report->resumed_ns);
-    add_sizes(report->resumed_ns, stats.live_bytes);
-    start_event("C", "root bytes", report->resumed_ns);
+    if (report->concurrent)
+        add_background("concurrent marking", number, report->began_ns,
+                       report->last_pause.stopping_ns);
+    add_background("sweep", number, report->last_pause.resumed_ns, report->swept_ns);
+    add_sizes(report->swept_ns, stats.live_bytes);
+    start_event("C", "root bytes", report->swept_ns);
     for (size_t sort = 0; sort < TAMIS_ROOT_SORTS; sort++)
         tam_buffer_print(&buffer, "%s\"%s\":%zu", sort ? "," : ",\"args\":{",
                          tam_root_sort_names[sort], stats.root_bytes[sort]);

@@ -9,5 +9,6 @@
 // Returns whether a trace is wanted.
 bool tam_trace_init(void);
 // These do nothing unless a trace is being written.
+void tam_trace_add_pause(const struct tam_report *report);
 void tam_trace_add(const struct tam_report *report, size_t number);
 void tam_trace_finish(void);

@@ -1,8 +1,10 @@
 #include "gc/inspect/verify.h"
 
+#include "gc/cycle/cycle.h"
 #include "gc/inspect/invariants.h"
 #include "gc/inspect/path.h"
-#include "gc/os/message.h"
+#include "gc/mark/dirty.h"
+#include "gc/mark/tasks.h"
 
 #include <string.h>
 
@@ -11,7 +13,7 @@
 
 bool tam_verifying;
 
-// Of each guarded page, as the last collection left it.
+// Of each page that may hold pointers, from before its marked objects were last scanned.
 static TAM_VECTOR(uint64_t) page_digests;
 
 static uint64_t digest(size_t page)
@@ -25,48 +27,76 @@ static uint64_t digest(size_t page)
     return state;
 }
 
-// A dangling pointer comes to point at a young object when its cell is reused. A young collection
-// rightly misses that, on a page which really has not changed.
+static void note_digest(size_t page)
+{
+    if (page < page_digests.count)
+        page_digests.items[page] = digest(page);
+}
+
+static void note_all_digests(void)
+{
+    size_t pages = tam_space_pages();
+    page_digests.count = tam_vector_reserve(&page_digests, pages) ? pages : 0;
+    TAM_FOR_EACH_RUN (TAM_BITMAP_SCANNABLE, page, end, 0, pages)
+        for (size_t each = page; each < end; each++)
+            note_digest(each);
+}
+
+void tam_verify_marking(void)
+{
+    tam_on_rescan = note_digest;
+    if (!tam_cycle.report.young)
+        note_all_digests();
+}
+
+// A dangling pointer comes to point at a new object when its cell is reused. A collection that does
+// not start from scratch in its last pause rightly misses that, on a page which has not changed.
 static bool is_leftover(const struct tam_step *step)
 {
     if (step->edge != TAM_EDGE_FIELD || !tam_space_contains(step->slot))
         return false;
     size_t page = tam_page_of(step->slot);
-    return tam_bitmap_test(TAM_BITMAP_GUARDED, page) &&
-           (page >= page_digests.count || page_digests.items[page] == digest(page));
+    return page >= page_digests.count ? !page_digests.count
+                                      : page_digests.items[page] == digest(page);
 }
 
 static enum tam_verdict judge(const struct tam_walk *walk, const struct tam_step *step)
 {
-    const bool *young = walk->context;
+    const struct tam_report *report = walk->context;
     if (tam_state_load(step->object) & tam_space.colour)
         return TAM_FOLLOW;
-    return *young && is_leftover(step) ? TAM_IGNORE : TAM_FINISH;
+    return (report->young || report->concurrent) && is_leftover(step) ? TAM_IGNORE : TAM_FINISH;
 }
 
-static void abort_if_found(const struct tam_walk *walk, bool young)
+static void abort_if_found(const struct tam_walk *walk, const struct tam_report *report)
 {
     if (!walk->finished || walk->failed)
         return;
-    void *object = walk->steps.items[walk->steps.count - 1].object;
+    const struct tam_step *step = &walk->steps.items[walk->steps.count - 1];
+    void *object = step->object;
     struct tam_path path = {0};
     if (tam_path_take(&path, walk)) {
         tam_complain("%p is reachable from", object);
         tam_path_print(&path);
     }
-    tam_fatal("verify: a %s collection did not mark the live object %p", young ? "young" : "full",
-              object);
+    if (tam_tracking == TAM_TRACKING_BARRIER && (report->young || report->concurrent) &&
+        step->edge == TAM_EDGE_FIELD)
+        tam_fatal("verify: missed write barrier: %p was stored at %p, in the object at %p, and not "
+                  "reported",
+                  object, step->slot, (void *)walk->steps.items[step->from].object);
+    tam_fatal("verify: a %s%s collection did not mark the live object %p",
+              report->concurrent ? "concurrent " : "", report->young ? "young" : "full", object);
 }
 
-void tam_verify_marks(bool young, void (*settle)(bool young))
+void tam_verify_marks(const struct tam_report *report, void (*settle)(void))
 {
     static bool warned;
-    struct tam_walk walk = {.judge = judge, .context = &young};
+    struct tam_walk walk = {.judge = judge, .context = report};
     tam_walk_run(&walk);
-    abort_if_found(&walk, young);
-    settle(young);
+    abort_if_found(&walk, report);
+    settle();
     tam_walk_finalizable(&walk);
-    abort_if_found(&walk, young);
+    abort_if_found(&walk, report);
     if (walk.failed && !warned)
         tam_complain("verify: some collections go unchecked, for lack of memory");
     warned |= walk.failed;
@@ -85,18 +115,15 @@ static void poison_if_dead(struct tam_object object, void *unused)
         tam_verify_poison(object);
 }
 
-// Cells that are free already are left alone, as some thread's run may list them.
+// Free space is left alone, as some thread's run may have cleared it already.
 void tam_verify_poison_dead(void)
 {
     tam_heap_visit_objects(poison_if_dead, NULL);
 }
 
-void tam_verify_swept(const struct tam_report *report)
+void tam_verify_sweep(const struct tam_report *report)
 {
-    tam_invariants_check(report->live);
-    size_t pages = tam_space_pages();
-    page_digests.count = tam_vector_reserve(&page_digests, pages) ? pages : 0;
-    for (size_t page = 0; page < page_digests.count; page++)
-        if (tam_bitmap_test(TAM_BITMAP_GUARDED, page))
-            page_digests.items[page] = digest(page);
+    tam_sweep_finish();
+    tam_invariants_check(report);
+    note_all_digests();
 }

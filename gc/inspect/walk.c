@@ -2,10 +2,10 @@
 
 #include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
+#include "gc/mark/await.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/mark.h"
-#include "gc/mark/watch.h"
 #include "gc/os/memory.h"
 #include "gc/weak/ephemerons.h"
 #include "gc/weak/finalizers.h"
@@ -25,14 +25,9 @@ static size_t visited_bytes(void)
     return tam_space.bytes / TAM_GRANULE / 8;
 }
 
-static size_t granule_of(const char *object)
-{
-    return ((uintptr_t)object - tam_space.base) / TAM_GRANULE;
-}
-
 static bool is_visited(const struct tam_walk *walk, const char *object)
 {
-    return walk->visited[granule_of(object) / 64] >> granule_of(object) % 64 & 1;
+    return walk->visited[tam_granule_of(object) / 64] >> tam_granule_of(object) % 64 & 1;
 }
 
 static bool is_over(const struct tam_walk *walk)
@@ -51,7 +46,7 @@ static void follow(struct tam_walk *walk, uintptr_t word, const void *slot, enum
     enum tam_verdict verdict = walk->judge(walk, &step);
     if (verdict == TAM_IGNORE)
         return;
-    walk->visited[granule_of(object) / 64] |= UINT64_C(1) << granule_of(object) % 64;
+    walk->visited[tam_granule_of(object) / 64] |= UINT64_C(1) << tam_granule_of(object) % 64;
     walk->failed = !tam_vector_push(&walk->steps, step);
     walk->finished = verdict == TAM_FINISH;
 }
@@ -95,11 +90,11 @@ static void add_wait(struct tam_walk *walk, const char *object, enum tam_edge ed
 
 static void follow_fields(struct tam_walk *walk, struct tam_object object)
 {
-    unsigned shape = tam_watch_true_shape(object);
+    unsigned sort = tam_await_true_sort(object);
     walk->reach = TAM_REACH_HEAP;
-    if (shape == TAM_SHAPE_BY_KIND)
-        tam_scan_object(&tam_leader, object.begin, shape, TAM_SCAN_NOW);
-    else if (shape != TAM_SHAPE_LEAF)
+    if (sort == TAM_SORT_DESCRIBED)
+        tam_scan_object(tam_leader, object, sort);
+    else if (sort != TAM_SORT_LEAF)
         follow_span(walk, tam_span_between(object.begin, object.begin + object.bytes, walk->reach),
                     0);
 }
@@ -136,15 +131,16 @@ static void visit_pool(const void *begin, const void *end, void *walk)
     visit_root(&(struct tam_root){.begin = begin, .end = end, .sort = TAM_ROOT_POOL}, walk);
 }
 
-static void visit_pinned(struct tam_object object, void *walk)
+static void visit_uncollectable(struct tam_object object, void *walk)
 {
-    if (tam_state_is_pinned(object.state))
+    if (tam_state_is_uncollectable(object.state))
         follow(walk, (uintptr_t)object.begin, NULL, TAM_REACH_ANYWHERE);
 }
 
 static void visit_referents(struct tam_object object, void *walk)
 {
-    follow_fields(walk, object);
+    if (tam_kinds[object.page->kind].keeps_referents)
+        follow_fields(walk, object);
 }
 
 static void visit_ephemeron(const struct tamis_ephemeron *ephemeron, void *walk)
@@ -173,9 +169,7 @@ static void follow_roots(struct tam_walk *walk)
 {
     follow_kept(walk);
     start_hold(walk, TAM_HOLD_UNCOLLECTABLE);
-    TAM_FOR_EACH_BLOCK (block)
-        if (tam_kinds[block->kind].pinned || block->mixed)
-            tam_block_visit_objects(block, visit_pinned, walk);
+    tam_rooted_visit_objects(visit_uncollectable, walk);
     start_hold(walk, TAM_HOLD_FINALIZER_DATA);
     TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, false)
         follow(walk, (uintptr_t)each->finalizer.data, NULL, TAM_REACH_ANYWHERE);
@@ -184,9 +178,7 @@ static void follow_roots(struct tam_walk *walk)
     start_hold(walk, TAM_HOLD_TOGGLE);
     tam_toggles_mark_strong();
     start_hold(walk, TAM_HOLD_DISCLAIM);
-    TAM_FOR_EACH_BLOCK (block)
-        if (tam_kinds[block->kind].keeps_referents)
-            tam_block_visit_objects(block, visit_referents, walk);
+    tam_rooted_visit_objects(visit_referents, walk);
     start_hold(walk, TAM_HOLD_CLIENT);
     for (size_t i = 0; i < tam_client_roots.pushed.count; i++) {
         const struct tam_pushed_word *pushed = &tam_client_roots.pushed.items[i];
@@ -231,8 +223,8 @@ static void walk_from(struct tam_walk *walk, void (*follow_first)(struct tam_wal
     if (is_over(walk))
         return;
     struct tam_marker *outer = tam_my_marker;
-    tam_my_marker = &tam_leader;
-    tam_leader.report = follow_reported;
+    tam_my_marker = tam_leader;
+    tam_leader->report = follow_reported;
     reporting_to = walk;
     follow_first(walk);
     while (!is_over(walk) && walk->scanned_steps < walk->steps.count) {
@@ -240,7 +232,7 @@ static void walk_from(struct tam_walk *walk, void (*follow_first)(struct tam_wal
         follow_kept(walk);
     }
     reporting_to = NULL;
-    tam_leader.report = NULL;
+    tam_leader->report = NULL;
     tam_my_marker = outer;
 }
 

@@ -1,18 +1,27 @@
 #include "gc/mark/descriptor.h"
 
+#include "gc/heap/cards.h"
 #include "gc/mark/layout.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
 #include "gc/os/message.h"
+
+bool tam_marking_in_pause;
 
 static GC_mark_proc procedures[TAM_FIRST_LAYOUT_PROCEDURE];
 static unsigned procedure_count = GC_RESERVED_MARK_PROCS;
 
 void tam_procedure_set(unsigned index, GC_mark_proc procedure)
 {
+    tam_assert_held(&tam_collector_lock);
     if (index >= TAM_COUNT(procedures))
         tam_fatal("mark procedure number %u: the highest is %zu", index, TAM_COUNT(procedures) - 1);
     procedures[index] = procedure;
+}
+
+bool tam_procedures_in_use(void)
+{
+    return procedure_count > GC_RESERVED_MARK_PROCS;
 }
 
 unsigned tam_procedure_add(GC_mark_proc procedure)
@@ -21,14 +30,28 @@ unsigned tam_procedure_add(GC_mark_proc procedure)
     return procedure_count++;
 }
 
-TAM_INLINE void scan_prefix(struct tam_marker *marker, struct tam_object object, size_t bytes,
-                            enum tam_scan_time time)
+// What a type or a mark procedure says of an object can change with no write to the object. So it
+// is asked only in a pause, and its card stays set, so that it is asked in every one.
+static bool may_ask_program_about(struct tam_object object)
 {
-    struct tam_span span = tam_span_between(object.begin, object.begin + bytes, TAM_REACH_HEAP);
-    if (time == TAM_SCAN_NOW)
-        tam_mark_span_now(marker, span);
-    else
-        tam_mark_span(marker, span);
+    if (!tam_space.cards[tam_page_of(object.begin)])
+        tam_card_set(object.begin);
+    return tam_marking_in_pause;
+}
+
+GC_word tam_descriptor_in_type(struct tam_object object, GC_word descriptor)
+{
+    if (!may_ask_program_about(object))
+        return TAM_DESCRIPTOR_LATER;
+    while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
+        GC_signed_word offset = (GC_signed_word)(descriptor & ~(GC_word)GC_DS_TAGS);
+        const char *type = *(const char *const *)object.begin;
+        if (offset >= 0)
+            descriptor = *(const tam_word *)(object.begin + offset);
+        else
+            descriptor = type ? *(const tam_word *)(type - offset - GC_INDIR_PER_OBJ_BIAS) : 0;
+    }
+    return descriptor;
 }
 
 TAM_INLINE void scan_bitmap(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
@@ -40,43 +63,46 @@ TAM_INLINE void scan_bitmap(struct tam_marker *marker, struct tam_object object,
     }
 }
 
-TAM_INLINE void call_procedure(struct tam_marker *marker, struct tam_object object,
-                               GC_word descriptor)
+static void call_procedure(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
 {
     unsigned index = tam_descriptor_procedure(descriptor);
-    if (index >= TAM_FIRST_LAYOUT_PROCEDURE) {
-        tam_layout_scan(marker, object, descriptor);
-    } else if (!procedures[index]) {
+    if (!may_ask_program_about(object))
+        return;
+    if (!procedures[index])
         tam_fatal("the object at %p names mark procedure %u, which does not exist",
                   (void *)object.begin, index);
-    } else if (marker->is_leader || tam_mark_procs_may_run_in_parallel()) {
+    if (marker->is_leader || tam_mark_procs_may_run_in_parallel())
         procedures[index]((GC_word *)object.begin, (struct GC_ms_entry *)marker,
                           (struct GC_ms_entry *)(marker + 1),
                           tam_descriptor_environment(descriptor));
-    } else {
-        tam_work_leave_to_leader(object.begin, TAM_SHAPE_BY_KIND);
-    }
+    else
+        tam_work_leave_to_leader(object.begin);
 }
 
-void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shape,
-                     enum tam_scan_time time)
+void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned sort,
+                   struct tam_span part)
 {
-    if (shape == TAM_SHAPE_LEAF)
+    if (sort == TAM_SORT_LEAF)
         return;
-    struct tam_object object = tam_object_starting_at(begin);
-    if (shape == TAM_SHAPE_WATCHED) {
-        tam_work_leave_to_leader(object.begin, shape);
-        return;
-    }
-    GC_word descriptor = shape == TAM_SHAPE_BY_KIND ? tam_descriptor_of(object) : object.bytes;
+    GC_word descriptor = sort == TAM_SORT_DESCRIBED ? tam_descriptor_of(object) : object.bytes;
+    const tam_word *first = (const tam_word *)object.begin;
     switch (descriptor & GC_DS_TAGS) {
     case GC_DS_LENGTH:
-        scan_prefix(marker, object, tam_min(descriptor, object.bytes), time);
+        part.end = first + tam_min(descriptor / sizeof *first, (size_t)(part.end - first));
+        if (part.begin < part.end)
+            tam_mark_span_now(marker, part);
         break;
     case GC_DS_BITMAP:
-        scan_bitmap(marker, object, descriptor);
+        if (part.begin == first)
+            scan_bitmap(marker, object, descriptor);
         break;
-    default:
-        call_procedure(marker, object, descriptor);
+    case GC_DS_PROC:
+        if (tam_descriptor_procedure(descriptor) >= TAM_FIRST_LAYOUT_PROCEDURE)
+            tam_layout_scan(marker, object, descriptor, part);
+        else if (part.begin == first)
+            call_procedure(marker, object, descriptor);
+        break;
+    default: // TAM_DESCRIPTOR_LATER
+        break;
     }
 }

@@ -3,25 +3,34 @@
 
 #include "gc/mark/marker.h"
 
-enum tam_scan_time {
-    TAM_SCAN_LAZILY, // A long object may be left to the next drain.
-    TAM_SCAN_NOW,
-};
+// Whether the program's threads are stopped, so that its mark procedures may be called and its
+// memory outside the heap may be read. Changes only while no helper is at work.
+extern TAM_HIDDEN bool tam_marking_in_pause;
+
+// Stands for a descriptor that cannot be read now.
+#define TAM_DESCRIPTOR_LATER GC_DS_PER_OBJECT
+
+GC_word tam_descriptor_in_type(struct tam_object object, GC_word descriptor);
 
 // Follows a per-object descriptor to the real one.
 TAM_INLINE GC_word tam_descriptor_of(struct tam_object object)
 {
-    const struct tam_kind *kind = &tam_kinds[object.block->kind];
+    // Pairs with the fence after the cell was cleared.
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    const struct tam_kind *kind = &tam_kinds[object.page->kind];
     GC_word descriptor = kind->descriptor + (kind->adds_size ? object.bytes : 0);
     while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
-        GC_signed_word offset = (GC_signed_word)(descriptor & ~(GC_word)GC_DS_TAGS);
-        const char *type = *(const char *const *)object.begin;
-        if (offset >= 0)
-            descriptor = *(const tam_word *)(object.begin + offset);
-        else
-            descriptor = type ? *(const tam_word *)(type - offset - GC_INDIR_PER_OBJ_BIAS) : 0;
+        if (tam_unlikely((GC_signed_word)descriptor < 0))
+            return tam_descriptor_in_type(object, descriptor);
+        descriptor = *(const tam_word *)(object.begin + (descriptor & ~(GC_word)GC_DS_TAGS));
     }
     return descriptor;
+}
+
+// If the program has freed the object since it was found, its size may be another's.
+TAM_INLINE size_t tam_readable_bytes(struct tam_object object)
+{
+    return tam_min(object.bytes, tam_space_pages() * TAM_PAGE - tam_offset_of(object.begin));
 }
 
 // The bits of a bitmap descriptor that lie within an object. The highest is its first word.
@@ -39,11 +48,19 @@ TAM_INLINE size_t tam_descriptor_next_word(GC_word *bits)
     return index;
 }
 
-// Marks what the object points to.
-void tam_scan_object(struct tam_marker *marker, const void *begin, unsigned shape,
-                     enum tam_scan_time time);
+// Marks what an object of this sort points to. Where its words can be told apart, only those within
+// `part` are read.
+void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned sort,
+                   struct tam_span part);
+
+TAM_INLINE void tam_scan_object(struct tam_marker *marker, struct tam_object object, unsigned sort)
+{
+    const char *end = object.begin + tam_readable_bytes(object);
+    tam_scan_part(marker, object, sort, tam_span_between(object.begin, end, TAM_REACH_HEAP));
+}
 
 // These need the collector lock.
+bool tam_procedures_in_use(void);
 unsigned tam_procedure_add(GC_mark_proc procedure);
 void tam_procedure_set(unsigned index, GC_mark_proc procedure);
 

@@ -1,123 +1,244 @@
 #include "gc/mark/dirty.h"
 
-#include "gc/heap/sweep.h"
+#include "gc/heap/cards.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
 #include "gc/os/write_tracking.h"
 
-static size_t registered_bytes;
+enum {
+    PIECE_PAGES = 2048, // The kernel takes up to a few tenths of a millisecond over this many.
+    // A call that changes protection interrupts every running thread, which costs as much as about
+    // this many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.
+    LEAST_RUN_PAGES = 16,
+    MOST_BRIDGED_PAGES = 128,
+    LEAST_UNPROTECTED_PAGES = 3, // Lifting protection interrupts nobody.
+};
+
+enum tam_tracking tam_tracking;
+enum tam_barrier tam_barrier;
+
+// All atomic.
+static size_t registered_pages;
+static size_t faults;
+static bool failed;
+static bool unchecked; // Pages have been protected since the last look for pinned ones.
+
+static const char *obstacle;
+
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 
 // Protection is by whole system pages.
-static size_t pages_per_system_page;
+static size_t system_page_pages(void)
+{
+    return tam_max(tam_os_page_size() / TAM_PAGE, 1);
+}
+
+static void stop_kernel_tracking(void)
+{
+    tam_bitmap_fill(TAM_BITMAP_PROTECTED, false, 0, registered_pages);
+    STORE(registered_pages, 0);
+    failed = unchecked = false;
+    tam_tracking_close();
+    if (tam_tracking == TAM_TRACKING_KERNEL)
+        tam_tracking = TAM_TRACKING_NONE;
+}
 
 bool tam_dirty_available(void)
 {
-    if (!tam_tracking_open())
+    tam_assert_held(&tam_collector_lock);
+    if (tam_tracking != TAM_TRACKING_NONE)
+        return true;
+    const char *refusal = tam_barrier == TAM_BARRIER_PREFERRED ? "" : tam_tracking_open();
+    if (!refusal) {
+        tam_tracking = TAM_TRACKING_KERNEL;
+    } else if (tam_barrier != TAM_BARRIER_ABSENT) {
+        // What was stored before now may have gone unreported.
+        tam_cards_set_within(TAM_BITMAP_SCANNABLE, 0, tam_space_pages());
+        tam_tracking = TAM_TRACKING_BARRIER;
+    } else {
+        obstacle = refusal;
+    }
+    return tam_tracking != TAM_TRACKING_NONE;
+}
+
+void tam_dirty_prefer_barrier(void)
+{
+    tam_barrier = TAM_BARRIER_PREFERRED;
+    if (tam_tracking == TAM_TRACKING_KERNEL)
+        stop_kernel_tracking();
+    tam_dirty_available();
+}
+
+const char *tam_dirty_obstacle(void)
+{
+    return obstacle;
+}
+
+static void note_written(const char *begin, const char *end, void *unused)
+{
+    (void)unused;
+    size_t page = tam_page_of(begin);
+    size_t written = tam_bitmap_fill(TAM_BITMAP_PROTECTED, false, page, tam_page_of(end));
+    __atomic_fetch_add(&faults, written, __ATOMIC_RELAXED);
+    tam_cards_set_within(TAM_BITMAP_SCANNABLE, page, tam_page_of(end));
+}
+
+// The range is within the registered pages.
+static void collect_written(size_t page, size_t end, bool protects)
+{
+    page = tam_align_down(page, system_page_pages());
+    end = tam_align_up(end, system_page_pages());
+    if (protects)
+        STORE(unchecked, true);
+    if (!tam_tracking_visit_written(tam_page_address(page), tam_page_address(end), protects,
+                                    note_written, NULL)) {
+        STORE(failed, true);
+        tam_cards_set_within(TAM_BITMAP_SCANNABLE, page, end);
+    } else if (protects) {
+        tam_bitmap_fill(TAM_BITMAP_PROTECTED, true, page, end);
+    }
+}
+
+static bool unprotect(size_t page, size_t end)
+{
+    page = tam_align_down(page, system_page_pages());
+    end = tam_align_up(end, system_page_pages());
+    tam_bitmap_fill(TAM_BITMAP_PROTECTED, false, page, end);
+    return tam_tracking_unprotect(tam_page_address(page), (end - page) * TAM_PAGE);
+}
+
+static void unprotect_if_worthwhile(size_t page, size_t end)
+{
+    page = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end);
+    end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, page, end);
+    if (end - page >= LEAST_UNPROTECTED_PAGES)
+        unprotect(page, end);
+}
+
+void tam_dirty_expect_writes(size_t page, size_t end)
+{
+    if (LOAD(registered_pages))
+        unprotect_if_worthwhile(page, end);
+}
+
+size_t tam_dirty_prepare_protection(void)
+{
+    tam_assert_held(&tam_collector_lock);
+    size_t end = tam_space_pages();
+    if (tam_tracking != TAM_TRACKING_KERNEL)
+        return 0;
+    if (LOAD(failed) || !tam_tracking_intact() ||
+        (registered_pages < end && !tam_tracking_register(tam_page_address(registered_pages),
+                                                          (end - registered_pages) * TAM_PAGE))) {
+        STORE(failed, true);
+        return 0;
+    }
+    STORE(registered_pages, end);
+    return (end + PIECE_PAGES - 1) / PIECE_PAGES;
+}
+
+static size_t piece_end(size_t piece)
+{
+    return tam_min((piece + 1) * PIECE_PAGES, LOAD(registered_pages));
+}
+
+void tam_dirty_protect_piece(size_t piece)
+{
+    size_t last = piece_end(piece);
+    size_t page = piece * PIECE_PAGES;
+    while ((page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, page, last)) < last) {
+        size_t end = page + 1;
+        for (size_t further = end; further; end = further ? further : end) {
+            size_t reach = tam_min(end + MOST_BRIDGED_PAGES, last);
+            further = tam_bitmap_rewind(TAM_BITMAP_SCANNABLE, false, end, reach);
+            further = further > end ? further : 0;
+        }
+        collect_written(page, end, true);
+        page = end;
+    }
+}
+
+// Pointer-free pages need no protection, but full ones may lie inside a run, which saves calls.
+bool tam_dirty_protect_full_pages(size_t piece)
+{
+    if (piece >= tam_dirty_prepare_protection())
         return false;
-    pages_per_system_page = tam_max(tam_os_page_size() / TAM_PAGE, 1);
+    size_t done = piece * PIECE_PAGES;
+    TAM_FOR_EACH_RUN (TAM_BITMAP_FULL, run, run_end, done, piece_end(piece)) {
+        size_t page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, run, run_end);
+        size_t end = tam_bitmap_rewind(TAM_BITMAP_SCANNABLE, false, page, run_end);
+        if (end - page < LEAST_RUN_PAGES)
+            continue;
+        unprotect_if_worthwhile(done, page);
+        done = end;
+        if (tam_bitmap_find(TAM_BITMAP_PROTECTED, false, page, end) < end)
+            collect_written(page, end, true);
+    }
+    unprotect_if_worthwhile(done, piece_end(piece));
     return true;
 }
 
-static void forget_guards(void)
+bool tam_dirty_unprotect(size_t piece)
 {
-    tam_bitmap_fill(TAM_BITMAP_GUARDED, false, 0, registered_bytes / TAM_PAGE);
-    registered_bytes = 0;
-    tam_tracking_close();
-}
-
-static void note_written(const char *begin, const char *end, void *written_pages)
-{
-    *(size_t *)written_pages +=
-        tam_bitmap_fill(TAM_BITMAP_GUARDED, false, tam_page_of(begin), tam_page_of(end));
-}
-
-bool tam_dirty_read(size_t *written_pages)
-{
-    size_t end = tam_bitmap_rewind(TAM_BITMAP_GUARDED, false, 0, registered_bytes / TAM_PAGE);
-    size_t begin = tam_bitmap_find(TAM_BITMAP_GUARDED, true, 0, end);
-    *written_pages = 0;
-    if (begin == end || (tam_tracking_intact() &&
-                         tam_tracking_visit_written(tam_page_address(begin), tam_page_address(end),
-                                                    note_written, written_pages)))
-        return true;
-    forget_guards();
-    return false;
-}
-
-// Changes only the pages that need it, with one system call for each stretch.
-static bool set_guards(size_t page, size_t end, bool guarded)
-{
-    size_t unit = pages_per_system_page;
-    page = guarded ? tam_align_up(page, unit) : tam_align_down(page, unit);
-    end = guarded ? tam_align_down(end, unit) : tam_align_up(end, unit);
-    page = tam_bitmap_find(TAM_BITMAP_GUARDED, !guarded, page, end);
-    if (page >= end)
-        return true;
-    end = tam_bitmap_rewind(TAM_BITMAP_GUARDED, guarded, page, end);
-    tam_bitmap_fill(TAM_BITMAP_GUARDED, guarded, page, end);
-    return tam_tracking_protect(tam_page_address(page), (end - page) * TAM_PAGE, guarded);
-}
-
-// Finds the next stretch to guard from *page on, moves *page to it and returns its end.
-// Pointer-free blocks need no guard, but small full ones may lie inside a stretch, which saves
-// system calls.
-static size_t next_stretch(size_t *page)
-{
-    size_t end = 0;
-    size_t reached = 0;
-    for (struct tam_page *block = tam_block_from(*page); block; block = tam_block_from(reached)) {
-        bool leaf = tam_kind_is_leaf(&tam_kinds[block->kind]) && !block->mixed;
-        bool fits = tam_block_is_settled(block) && !(leaf && tam_block_is_large(block));
-        if (end && (!fits || tam_block_number(block) != reached))
-            break;
-        reached = tam_block_number(block) + tam_block_pages(block);
-        if (fits && !leaf) {
-            *page = end ? *page : tam_block_number(block);
-            end = reached;
-        }
-    }
-    return end;
-}
-
-static bool guard_settled_blocks(void)
-{
-    size_t done = 0;
-    for (size_t page = 0, end; (end = next_stretch(&page)); done = page = end)
-        if (!set_guards(done, page, false) || !set_guards(page, end, true))
-            return false;
-    return set_guards(done, tam_space_pages(), false);
+    size_t page = piece * PIECE_PAGES;
+    if (page >= registered_pages ||
+        tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, registered_pages) == registered_pages ||
+        !tam_tracking_intact())
+        return false;
+    unprotect_if_worthwhile(page, piece_end(piece));
+    return true;
 }
 
 // The kernel writes these without a fault, so their protection means nothing.
-static void unguard_pinned(const char *begin, const char *end, void *failed)
+static void unprotect_pinned(const char *begin, const char *end, void *unused)
 {
+    (void)unused;
     uintptr_t low = tam_max((uintptr_t)begin, tam_space.base);
-    uintptr_t high = tam_min((uintptr_t)end, tam_space.base + registered_bytes);
-    if (low < high &&
-        !set_guards(tam_page_of((char *)low), tam_page_of((char *)high - 1) + 1, false))
-        *(bool *)failed = true;
+    uintptr_t high = tam_min((uintptr_t)end, (uintptr_t)tam_page_address(registered_pages));
+    if (low < high && !unprotect(tam_page_of((char *)low), tam_page_of((char *)high - 1) + 1))
+        STORE(failed, true);
 }
 
-void tam_dirty_guard(void)
+bool tam_dirty_check(void)
 {
-    size_t known = registered_bytes;
-    registered_bytes = tam_space.bytes;
-    bool failed = false;
-    if (!tam_tracking_intact() ||
-        (known < tam_space.bytes &&
-         !tam_tracking_register((char *)tam_space.base + known, tam_space.bytes - known)) ||
-        !guard_settled_blocks() || !tam_os_visit_pinned(unguard_pinned, &failed) || failed)
-        forget_guards();
+    tam_assert_held(&tam_collector_lock);
+    if (tam_tracking != TAM_TRACKING_KERNEL)
+        return true;
+    if (failed || !tam_tracking_intact()) {
+        obstacle = "the kernel refused a request, or the program closed the descriptors";
+    } else if (unchecked && (!tam_os_visit_pinned(unprotect_pinned, NULL) || failed)) {
+        obstacle = "the kernel or a device may write to pinned pages that cannot be listed";
+    } else {
+        unchecked = false;
+        return true;
+    }
+    stop_kernel_tracking();
+    return false;
 }
 
-void tam_dirty_unguard_all(void)
+void tam_dirty_read(void)
 {
-    if (registered_bytes &&
-        !(tam_tracking_intact() && set_guards(0, registered_bytes / TAM_PAGE, false)))
-        forget_guards();
+    tam_assert_held(&tam_heap_lock);
+    size_t pages = tam_space_pages();
+    if (tam_tracking == TAM_TRACKING_BARRIER) {
+        tam_cards_set_within(TAM_BITMAP_OWNED, 0, pages);
+        return;
+    }
+    size_t end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, 0, registered_pages);
+    size_t begin = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, 0, end);
+    tam_cards_set_within(TAM_BITMAP_SCANNABLE, 0, begin);
+    tam_cards_set_within(TAM_BITMAP_SCANNABLE, end, pages);
+    if (begin < end)
+        collect_written(begin, end, false);
+}
+
+size_t tam_dirty_faults(void)
+{
+    return LOAD(faults);
 }
 
 void tam_dirty_forget_in_child(void)
 {
-    forget_guards();
+    stop_kernel_tracking();
 }

@@ -1,25 +1,57 @@
-// Which old pages the program has written since the last collection, as told by the kernel.
+// Which pages the program has written, so that their cards can be set.
 //
-// A page's bit in TAM_BITMAP_GUARDED means that it is write-protected through userfaultfd. The
-// kernel lifts the protection at the first write, without a signal and for system calls too.
-// A young collection skips guarded pages and rescans all others, so not guarding is always safe.
-// All of this needs the collector lock.
+// Either the program says so through a write barrier, or the kernel does. Pages are write-protected
+// through userfaultfd, and the kernel lifts the protection at the first write, without a signal and
+// for system calls too. Only the kernel knows which pages are protected, and any that is not counts
+// as written. So losing protection is always safe, and TAM_BITMAP_PROTECTED is only a hint that
+// saves faults and system calls.
+//
+// Protecting a page sets its card, if it counted as written. That card is rescanned only after the
+// next pause, as gc/os/pinned.h requires.
+//
+// All of this needs the collector lock, except where noted.
 #pragma once
 
-#include "gc/os/base.h"
+#include "gc/heap/space.h"
 
-// Sets tracking up if it is not. Returns false if the kernel does not allow it.
+enum tam_tracking { TAM_TRACKING_NONE, TAM_TRACKING_KERNEL, TAM_TRACKING_BARRIER };
+
+// Changes only between collections. May be read without the lock.
+extern TAM_HIDDEN enum tam_tracking tam_tracking;
+
+// What the program has said of its write barrier.
+enum tam_barrier { TAM_BARRIER_ABSENT, TAM_BARRIER_OFFERED, TAM_BARRIER_PREFERRED };
+extern TAM_HIDDEN enum tam_barrier tam_barrier;
+
+// Sets some tracking up if none is, and returns whether there is one.
 bool tam_dirty_available(void);
+// Gives up the kernel's tracking for the barrier. Only between collections.
+void tam_dirty_prefer_barrier(void);
+// Why there is none, or NULL.
+const char *tam_dirty_obstacle(void);
 
-// Unguards the pages that have been written. If it returns false, nothing is known and the
-// collection must be full. Threads are stopped.
-bool tam_dirty_read(size_t *written_pages);
+// Returns into how many pieces the protecting of all scannable pages falls, which may be 0. Any
+// marker may then do any of them, without the lock.
+size_t tam_dirty_prepare_protection(void);
+void tam_dirty_protect_piece(size_t piece);
 
-// After sweeping, with threads still stopped: guards the blocks that are worth it.
-void tam_dirty_guard(void);
+// Between collections, one piece at a time: protects the full pages, which a young collection can
+// then skip, or else lifts all protection. Returns false if there is no such piece.
+bool tam_dirty_protect_full_pages(size_t piece);
+bool tam_dirty_unprotect(size_t piece);
 
-// Lifts all protection, which costs a fault per page written, until the next tam_dirty_guard.
-void tam_dirty_unguard_all(void);
+// For pages that are about to be filled: one system call is cheaper than a fault for each. Takes no
+// lock.
+void tam_dirty_expect_writes(size_t page, size_t end);
+
+// In every pause that marks. If it returns false, tracking has failed and the pause has to finish
+// the collection.
+bool tam_dirty_check(void);
+// In a pause: sets the cards of all pages that count as written.
+void tam_dirty_read(void);
+
+// How many protected pages have ever been found written, each at the cost of a fault.
+size_t tam_dirty_faults(void);
 
 // A forked child inherits descriptors that still describe its parent.
 void tam_dirty_forget_in_child(void);

@@ -2,12 +2,11 @@
 
 #include "gc/os/message.h"
 
-int GC_all_interior_pointers = 1;
-
 uint64_t tam_displacements[(TAM_MAX_DISPLACEMENT + 1) / 64] = {1};
 
 void tam_displacement_register(size_t offset)
 {
+    tam_assert_held(&tam_collector_lock);
     if (offset > TAM_MAX_DISPLACEMENT)
         tam_fatal("GC_register_displacement(%zu): a displacement can be at most %d", offset,
                   TAM_MAX_DISPLACEMENT);

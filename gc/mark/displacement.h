@@ -10,7 +10,6 @@ enum { TAM_MAX_DISPLACEMENT = 4095 };
 // A bit per offset.
 extern TAM_HIDDEN uint64_t tam_displacements[(TAM_MAX_DISPLACEMENT + 1) / 64];
 
-// Needs the collector lock.
 void tam_displacement_register(size_t offset);
 
 TAM_INLINE bool tam_reach_is_total(enum tam_reach reach)

@@ -12,6 +12,8 @@ TAM_INLINE size_t tam_filter_word(uintptr_t *found, size_t count, uintptr_t word
     return count + (word - base < bytes);
 }
 
+enum { TAM_FILTER_SLACK = 16 };
+
 // The same for many words, with the processor's best vector instructions. It may leave out a word
-// that repeats the one before it. `found` needs room for one more than all the words.
+// that repeats the one before it. `found` needs room for all the words, and the slack.
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end);

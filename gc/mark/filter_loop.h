@@ -25,7 +25,7 @@ TAM_INLINE size_t tam_filter_loop(uintptr_t *found, const tam_word *word, const 
 {
     enum { LANES = sizeof(tam_lanes) / sizeof *word, GROUP = 4 * LANES };
     const uintptr_t base = tam_space.base;
-    const size_t bytes = tam_space.bytes;
+    const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
     const uintptr_t mask = tam_space.window_mask;
     const uintptr_t window = base & mask;
     size_t count = 0;

@@ -1,22 +1,24 @@
 #include "gc/mark/layout.h"
 
+#include "gc/heap/pool.h"
+
 #include <gc/gc_typed.h>
 
 enum { INLINE_BITS = 64 - GC_DS_TAG_BITS };
 
-// Each is its number of bits, then the bits. A descriptor's environment is the index of the former.
-static TAM_VECTOR(GC_word) long_bitmaps;
-
+// It is stored as its number of bits, then the bits, and the descriptor's environment is the
+// address. It never moves, as markers read it without a lock.
 static GC_word store_long_bitmap(const GC_word *bitmap, size_t bits)
 {
     size_t words = (bits + 63) / 64;
-    size_t index = long_bitmaps.count;
-    if (!tam_vector_reserve(&long_bitmaps, index + 1 + words))
+    GC_word *stored =
+        tam_pool_alloc(TAM_POOL_UNSCANNED, (1 + words) * sizeof *stored, sizeof *stored);
+    if (!stored)
         return bits * sizeof(GC_word); // Scanning too much is safe.
-    long_bitmaps.items[index] = bits;
-    __builtin_memcpy(&long_bitmaps.items[index + 1], bitmap, words * sizeof *bitmap);
-    long_bitmaps.count += 1 + words;
-    return GC_MAKE_PROC(TAM_PROCEDURE_LONG_BITMAP, index);
+    stored[0] = bits;
+    __builtin_memcpy(stored + 1, bitmap, words * sizeof *bitmap);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    return GC_MAKE_PROC(TAM_PROCEDURE_LONG_BITMAP, (uintptr_t)stored);
 }
 
 GC_word tam_layout_describe(const GC_word *bitmap, size_t bits)
@@ -43,7 +45,7 @@ static tam_word *last_word(struct tam_object object)
 
 struct tam_layout tam_layout_read(struct tam_object object)
 {
-    GC_word descriptor = *last_word(object);
+    GC_word descriptor = __atomic_load_n(last_word(object), __ATOMIC_ACQUIRE);
     return descriptor == GC_MAKE_PROC(TAM_PROCEDURE_REPEATED, 0)
                ? ((struct tam_layout *)last_word(object))[-1]
                : (struct tam_layout){.descriptor = descriptor};
@@ -58,21 +60,25 @@ TAM_INLINE bool is_pointer(GC_word descriptor, size_t index)
     if ((descriptor & GC_DS_TAGS) != GC_DS_PROC ||
         tam_descriptor_procedure(descriptor) != TAM_PROCEDURE_LONG_BITMAP)
         return true; // A procedure looks at no more than a conservative scan does.
-    const GC_word *stored = &long_bitmaps.items[tam_descriptor_environment(descriptor)];
+    const GC_word *stored = (const GC_word *)tam_descriptor_environment(descriptor);
     return index < stored[0] && GC_get_bit(stored + 1, index);
 }
 
-void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
+                     struct tam_span part)
 {
     struct tam_layout layout = {.descriptor = descriptor};
     if (tam_descriptor_procedure(descriptor) == TAM_PROCEDURE_REPEATED) {
         layout = tam_layout_read(object);
         object.bytes -= tam_layout_trailer_bytes(layout);
     }
-    const tam_word *word = (const tam_word *)object.begin;
-    const tam_word *end = word + object.bytes / sizeof *word;
-    for (size_t index = layout.phase; word < end; word++) {
-        if (*word - tam_space.base < tam_space.bytes && is_pointer(layout.descriptor, index))
+    const tam_word *first = (const tam_word *)object.begin;
+    const tam_word *end = first + tam_min(object.bytes / sizeof *first, (size_t)(part.end - first));
+    size_t index = layout.phase + (size_t)(part.begin - first);
+    index = layout.stride ? index % layout.stride : index;
+    tam_marker_count_steps(marker, (size_t)(part.end - part.begin) / 4);
+    for (const tam_word *word = part.begin; word < end; word++) {
+        if (tam_space_contains((const void *)*word) && is_pointer(layout.descriptor, index))
             tam_mark_word(marker, *word, word, TAM_REACH_HEAP);
         if (++index == layout.stride)
             index = 0;

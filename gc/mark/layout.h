@@ -30,7 +30,7 @@ TAM_INLINE GC_word tam_descriptor_environment(GC_word descriptor)
     return descriptor >> (GC_DS_TAG_BITS + GC_LOG_MAX_MARK_PROCS);
 }
 
-// Bit i of the bitmap is set if word i may be a pointer. Needs the collector lock.
+// Bit i of the bitmap is set if word i may be a pointer.
 GC_word tam_layout_describe(const GC_word *bitmap, size_t bits);
 
 TAM_INLINE size_t tam_layout_trailer_bytes(struct tam_layout layout)
@@ -47,11 +47,11 @@ TAM_INLINE void tam_layout_write(char *cell_end, struct tam_layout layout)
         ((struct tam_layout *)last)[-1] = layout;
         descriptor = GC_MAKE_PROC(TAM_PROCEDURE_REPEATED, 0);
     }
-    tam_compiler_barrier();
-    *last = descriptor;
+    __atomic_store_n(last, descriptor, __ATOMIC_RELEASE);
     tam_compiler_barrier();
 }
 struct tam_layout tam_layout_read(struct tam_object object);
 
-// For a descriptor that names one of the two procedures.
-void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_word descriptor);
+// Scans part of an object whose descriptor names one of the two procedures.
+void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
+                     struct tam_span part);

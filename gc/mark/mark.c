@@ -1,87 +1,80 @@
 #include "gc/mark/mark.h"
 
+#include "gc/heap/cards.h"
+#include "gc/heap/sweep.h"
+#include "gc/mark/await.h"
 #include "gc/mark/descriptor.h"
-#include "gc/mark/watch.h"
-#include "gc/mark/work.h"
 
-struct tam_marker tam_leader = {.is_leader = true};
+static uint64_t deadline;
+static int (*stop_request)(void);
+static bool told_to_stop;
 
-void tam_mark_begin(bool young, int (*should_stop)(void))
+void tam_mark_enter_pause(void)
 {
-    tam_my_marker = &tam_leader;
-    if (!young)
-        tam_space.colour ^= TAM_PINNED;
-    tam_work_begin(should_stop);
+    tam_assert(!tam_marking_in_pause && !tam_sweeping);
+    tam_work_close();
+    tam_work_end_chore();
+    tam_work_set_careful(false);
+    tam_my_marker = tam_leader;
+    tam_marking_in_pause = true;
+    tam_mark_set_deadline(TAM_FOREVER, NULL);
 }
 
-// Queues the objects of a block whose states have all of these colour bits.
-static void push_coloured(const struct tam_page *block, unsigned colours)
+void tam_mark_set_deadline(uint64_t deadline_ns, int (*should_stop)(void))
 {
-    size_t bytes = tam_block_cell_bytes(block);
-    const char *cell = tam_block_address(block);
-    for (size_t left = tam_block_cells(block); left > 0; left--, cell += bytes) {
-        unsigned state = tam_state_load(cell);
-        if ((state & colours) == colours && state != TAM_STATE_CACHED)
-            tam_marker_push(&tam_leader, cell, tam_state_shape(state));
-    }
+    deadline = deadline_ns;
+    stop_request = should_stop;
+    told_to_stop = false;
 }
 
-// Keeps the leader's stack short, and the objects just queued in the cache.
-static void drain_if_deep(void)
+static int ask_whether_to_stop(void)
 {
-    enum { DEEP = 4096 };
-    if (tam_leader.stack.count > DEEP)
-        tam_work_drain(&tam_leader);
+    return told_to_stop = told_to_stop || stop_request();
 }
 
-static void push_referents(struct tam_object object, void *unused)
+bool tam_mark_was_told_to_stop(void)
 {
-    (void)unused;
-    tam_mark_referents(object);
+    return told_to_stop;
 }
 
-// Of a plain large object, only the pages that were written need scanning.
-static void push_written(const struct tam_page *block)
+void tam_mark_leave_pause(void)
 {
-    size_t page = tam_block_number(block);
-    size_t end = page + tam_block_pages(block);
-    if (!tam_block_is_large(block) ||
-        tam_state_shape(tam_state_load(tam_block_address(block))) != TAM_SHAPE_WHOLE) {
-        if (tam_bitmap_find(TAM_BITMAP_GUARDED, false, page, end) < end)
-            push_coloured(block, tam_space.colour);
-        return;
-    }
-    if (!tam_survives(tam_block_address(block)))
-        return;
-    while ((page = tam_bitmap_find(TAM_BITMAP_GUARDED, false, page, end)) < end) {
-        const char *begin = tam_page_address(page);
-        page = tam_bitmap_find(TAM_BITMAP_GUARDED, true, page, end);
-        tam_mark_span(&tam_leader, tam_span_between(begin, tam_page_address(page), TAM_REACH_HEAP));
-    }
+    tam_work_close();
+    // Roots can be read only now. This also marks each object that a stopped thread is freeing.
+    tam_work_read_spans();
+    tam_await_end();
+    for (const void *object; (object = tam_work_take_leftover());)
+        tam_cards_set_object(tam_object_starting_at(object));
+    tam_marking_in_pause = false;
+    tam_my_marker = NULL;
 }
 
-void tam_mark_heap_roots(bool young)
+void tam_mark_begin_full(void)
 {
-    TAM_FOR_EACH_BLOCK (block) {
-        const struct tam_kind *kind = &tam_kinds[block->kind];
-        if (tam_kind_is_leaf(kind) && !block->mixed)
-            continue;
-        if (kind->keeps_referents)
-            tam_block_visit_objects(block, push_referents, NULL);
-        else if (young)
-            push_written(block);
-        else if (kind->pinned || block->mixed)
-            push_coloured(block, TAM_PINNED);
-        drain_if_deep();
-    }
+    tam_assert(tam_marking_in_pause);
+    tam_space.colour ^= TAM_UNCOLLECTABLE;
+    size_t end = tam_space_pages();
+    for (uint8_t *card = tam_space.cards, *last = card + end;
+         (card = memchr(card, 1, (size_t)(last - card)));)
+        memset(card, 0, tam_min(256, (size_t)(last - card)));
+}
+
+void tam_mark_heap_roots(void)
+{
+    tam_cards_set_within(TAM_BITMAP_ROOTED, 0, tam_space_pages());
+}
+
+void tam_mark_push_cards(void)
+{
+    tam_marker_push_task(tam_leader, TAM_GREY_CARDS, 0, tam_space_pages());
 }
 
 static bool scan_leftovers(void)
 {
     bool any = false;
-    for (tam_grey grey; (grey = tam_work_take_leftover()); any = true) {
-        const char *object = (const char *)tam_space.base + tam_grey_offset(grey);
-        tam_watch_fire(object);
+    for (const void *object; (object = tam_work_take_leftover()); any = true) {
+        if (tam_survives(object))
+            tam_await_resolve(object);
         tam_mark_referents(tam_object_starting_at(object));
     }
     return any;
@@ -92,31 +85,22 @@ static bool recover_lost_objects(void)
 {
     if (!tam_work_take_loss())
         return false;
-    TAM_FOR_EACH_BLOCK (block) {
-        push_coloured(block, tam_space.colour);
-        drain_if_deep();
-    }
+    tam_mark_push_cards();
     return true;
 }
 
 bool tam_mark_drain(void)
 {
-    do
-        tam_work_drain(&tam_leader);
-    while (!tam_work_abandoned() && (scan_leftovers() || recover_lost_objects()));
-    return !tam_work_abandoned();
+    tam_assert(tam_marking_in_pause);
+    bool done;
+    do {
+        done = tam_work_join(deadline, stop_request ? ask_whether_to_stop : NULL);
+        tam_work_close();
+    } while (done && (scan_leftovers() || recover_lost_objects()));
+    return done;
 }
 
 void tam_mark_referents(struct tam_object object)
 {
-    tam_scan_object(&tam_leader, object.begin, tam_watch_true_shape(object), TAM_SCAN_NOW);
-}
-
-void tam_mark_end(void)
-{
-    tam_my_marker = NULL;
-    tam_watch_end();
-    tam_work_end();
-    tam_leader.stack.count = 0;
-    tam_vector_trim(&tam_leader.stack);
+    tam_scan_object(tam_leader, object, tam_await_true_sort(object));
 }

@@ -1,25 +1,35 @@
-// A marking phase as its leader runs it. Threads are stopped and the collector lock is held.
+// Marking as its leader runs it, with the collector lock held.
 #pragma once
 
-#include "gc/mark/marker.h"
+#include "gc/mark/work.h"
 
-extern TAM_HIDDEN struct tam_marker tam_leader;
+// A pause's marking lies between these two. Whatever work is left at the end waits, closed.
+void tam_mark_enter_pause(void);
+void tam_mark_leave_pause(void);
 
-// A full phase starts with nothing marked; a young one with the last collection's survivors.
-// `should_stop` may be NULL.
-void tam_mark_begin(bool young, int (*should_stop)(void));
+// Drains fail once the deadline passes or `should_stop`, which may be NULL, returns nonzero.
+void tam_mark_set_deadline(uint64_t deadline_ns, int (*should_stop)(void));
+bool tam_mark_was_told_to_stop(void);
 
-// Queues the heap's own roots: uncollectable objects and, in a young phase, the old objects that
-// may point to young ones.
-void tam_mark_heap_roots(bool young);
+// In a pause: unmarks everything.
+void tam_mark_begin_full(void);
+// Then: sets the cards of the objects that are roots themselves.
+void tam_mark_heap_roots(void);
 
-// Marks all that is reachable from what has been queued. Returns false if the phase was abandoned.
+// Queues a pass over the cards.
+void tam_mark_push_cards(void);
+
+// In a pause: marks all that is reachable from what has been queued. False if it was cut short.
 bool tam_mark_drain(void);
 
-// Queues what an object points to, but not the object.
+// In a pause: queues what an object points to, but not the object.
 void tam_mark_referents(struct tam_object object);
 
-void tam_mark_end(void);
+// For a pointer that the collector itself holds.
+TAM_INLINE void tam_mark_pointer(const void *pointer)
+{
+    tam_mark_word(tam_leader, (uintptr_t)pointer, NULL, TAM_REACH_ANYWHERE);
+}
 
 // Whether the address is in a marked object, or else outside the heap, where nothing dies.
 // Between collections: whether it survived the last one.
@@ -36,7 +46,7 @@ TAM_INLINE bool tam_survives(const void *address)
 // Marks an object without scanning it, or unmarks it.
 TAM_INLINE void tam_mark_set(struct tam_object object, bool marked)
 {
-    if (!tam_state_is_pinned(object.state))
+    if (!tam_state_is_uncollectable(object.state))
         tam_state_store(object.begin,
                         tam_state_shape(object.state) | (marked ? tam_space.colour : 0));
 }

@@ -9,18 +9,20 @@
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/filter.h"
+#include "gc/mark/tasks.h"
 #include "gc/mark/work.h"
 
 enum {
     WORDS_PER_GRANULE = TAM_GRANULE / sizeof(tam_word),
-    MAX_OBJECT_WORDS = TAM_SHAPE_MAX_GRANULES * WORDS_PER_GRANULE,
-    BATCH = 64,         // Objects in each stage.
-    BATCH_WORDS = 1536, // Larger objects are flushed early, to find no more than about this.
-    AHEAD = 16,         // Objects prefetched before they are read. More at once only get dropped.
+    MAX_SHORT_SHAPE = TAM_SORT_SCANNED | (TAM_LENGTH_LONG - 1),
+    MAX_SHORT_WORDS = MAX_SHORT_SHAPE * WORDS_PER_GRANULE,
+    MAX_FILTERED_WORDS = 256, // An object up to this long stays in the pipeline.
+    BATCH = 64,               // Objects in each stage.
+    BATCH_WORDS = BATCH * MAX_SHORT_WORDS,
+    FLUSH_WORDS = 512, // Longer objects are flushed early, to find no more than about this.
+    MAX_FOUND = BATCH_WORDS + FLUSH_WORDS + MAX_FILTERED_WORDS + TAM_FILTER_SLACK,
+    AHEAD = 16, // Objects prefetched before they are read. More at once only get dropped.
     STATES_AHEAD = 24,
-    SMALL_GRANULES = 8,
-    LINE_GRANULES = 64 / TAM_GRANULE,
-    MAX_FOUND = BATCH_WORDS + MAX_OBJECT_WORDS + 1,
     NARROW = 6,           // Up to this many waiting objects, the plain loop is faster.
     STEPS_PER_POLL = 512, // Objects scanned between looks at what other markers want.
     SHARED_SPAN_WORDS = 512,
@@ -36,28 +38,27 @@ struct view {
     size_t bytes;
     uint8_t *states;
     unsigned colour;
+    bool careful;
     bool total;             // Every interior pointer counts. A constant in each copy of the loops.
     unsigned first_granule; // Otherwise: a bit for each offset in it that counts.
 };
 
-TAM_INLINE struct view view_for(bool total)
+TAM_INLINE struct view view_for(const struct tam_marker *marker, bool total)
 {
     return (struct view){
-        tam_space.base,   tam_space.bytes, tam_space.states,
-        tam_space.colour, total,           (uint16_t)tam_displacements[0] * 0x10001U};
+        .base = tam_space.base,
+        .bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE),
+        .states = tam_space.states,
+        .colour = tam_space.colour,
+        .careful = marker->careful,
+        .total = total,
+        .first_granule = (uint16_t)tam_displacements[0],
+    };
 }
 
-TAM_INLINE unsigned state_of(const struct view *view, uintptr_t offset)
+TAM_INLINE unsigned state_of(const struct view *view, size_t granule)
 {
-    return __atomic_load_n(&view->states[offset >> TAM_GRANULE_SHIFT], __ATOMIC_RELAXED);
-}
-
-// Returns the offset of the object that this offset keeps alive, or 0. Inline, as it is the common
-// case in some languages.
-TAM_INLINE uintptr_t resolve_interior(const struct view *view, uintptr_t offset)
-{
-    uintptr_t begin = tam_cell_offset(offset);
-    return view->total || tam_displacement_counts(offset - begin, TAM_REACH_HEAP) ? begin : 0;
+    return __atomic_load_n(&view->states[granule], __ATOMIC_RELAXED);
 }
 
 // One test for both exceptions: subtracting 1 gives a free state every colour, and leaves the
@@ -67,34 +68,45 @@ TAM_INLINE bool is_unmarked_object(const struct view *view, unsigned state)
     return !((state - 1) & view->colour);
 }
 
-// If the offset keeps an unmarked object alive, marks that, moves the offset into its first
-// granule, stores its shape and returns true.
-TAM_INLINE bool claim(const struct view *view, uintptr_t *offset, unsigned *shape)
+// Returns the shape, or 0 if there is no longer an unmarked object.
+TAM_INLINE unsigned paint_carefully(uint8_t *place, unsigned colour)
 {
-    unsigned state = state_of(view, *offset);
+    for (uint8_t state = __atomic_load_n(place, __ATOMIC_RELAXED); !((state - 1U) & colour);)
+        if (__atomic_compare_exchange_n(place, &state, (uint8_t)(tam_state_shape(state) | colour),
+                                        true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return tam_state_shape(state);
+    return 0;
+}
+
+// If this offset in the heap keeps an unmarked object alive, marks that, stores its first granule
+// and its shape, and returns true.
+TAM_INLINE bool claim(const struct view *view, uintptr_t offset, size_t *granule, unsigned *shape)
+{
+    *granule = offset >> TAM_GRANULE_SHIFT;
+    unsigned state = state_of(view, *granule);
     if (tam_unlikely(!is_unmarked_object(view, state))) {
         if (state != TAM_STATE_FREE)
             return false;
-        *offset = resolve_interior(view, *offset);
-        state = state_of(view, *offset);
-        if (!is_unmarked_object(view, state))
+        *granule = tam_cell_around(*granule);
+        state = state_of(view, *granule);
+        if (!is_unmarked_object(view, state) ||
+            !(view->total ||
+              tam_displacement_counts(offset - *granule * TAM_GRANULE, TAM_REACH_HEAP)))
             return false;
-    }
-    if (!view->total && tam_unlikely(!(view->first_granule >> *offset % 32 & 1)))
+    } else if (!view->total && tam_unlikely(!(view->first_granule >> offset % TAM_GRANULE & 1))) {
         return false;
+    }
+    if (tam_unlikely(view->careful))
+        return (*shape = paint_carefully(&view->states[*granule], view->colour));
     *shape = tam_state_shape(state);
-    __atomic_store_n(&view->states[*offset >> TAM_GRANULE_SHIFT], (uint8_t)(*shape | view->colour),
-                     __ATOMIC_RELAXED);
+    __atomic_store_n(&view->states[*granule], (uint8_t)(*shape | view->colour), __ATOMIC_RELAXED);
     return true;
 }
 
 static TAM_COLD void grow_stack(struct tam_marker *marker)
 {
-    if (tam_vector_reserve(&marker->stack, marker->stack.count + MAX_FOUND))
-        return;
-    // The dropped objects are marked, so a pass over the heap will find them again.
-    marker->stack.count = 0;
-    tam_work_note_loss();
+    if (!tam_vector_reserve(&marker->stack, marker->stack.count + MAX_FOUND))
+        tam_work_drop_stack(marker);
 }
 
 // Returns the top of the stack, with room above it for a batch.
@@ -104,6 +116,11 @@ TAM_INLINE tam_grey *open_stack(struct tam_marker *marker)
                      marker->stack.mapped_bytes))
         grow_stack(marker);
     return marker->stack.items + marker->stack.count;
+}
+
+tam_grey *tam_marker_make_room(struct tam_marker *marker)
+{
+    return open_stack(marker);
 }
 
 TAM_INLINE void close_stack(struct tam_marker *marker, const tam_grey *top)
@@ -120,7 +137,7 @@ TAM_INLINE size_t drop_marked(const struct view *view, uintptr_t *found, size_t 
         if (i + STATES_AHEAD < count)
             __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT]);
         found[kept] = offset;
-        kept += (state_of(view, offset) & view->colour) < 1;
+        kept += (state_of(view, offset >> TAM_GRANULE_SHIFT) & view->colour) < 1;
     }
     return kept;
 }
@@ -134,87 +151,93 @@ TAM_INLINE void mark_found(struct tam_marker *marker, const struct view *view, u
     tam_grey *top = open_stack(marker);
     size_t pushed = 0;
     for (size_t i = 0; i < kept; i++) {
-        uintptr_t offset = found[i];
+        size_t granule;
         unsigned shape;
         if (i + STATES_AHEAD < kept)
             __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT], 1);
-        if (tam_unlikely(!claim(view, &offset, &shape))) {
+        if (tam_unlikely(!claim(view, found[i], &granule, &shape))) {
             marked_before++;
             continue;
         }
-        top[pushed] = tam_grey_at(offset, shape);
-        pushed += shape < TAM_SHAPE_LEAF;
+        top[pushed] = tam_grey_at(granule, shape);
+        pushed += shape < TAM_SORT_LEAF;
     }
     close_stack(marker, top + pushed);
     if (count)
         marker->finds_mostly_new = marked_before <= count / 16;
 }
 
-TAM_INLINE void count_steps(struct tam_marker *marker, size_t steps)
+static TAM_NOINLINE void mark_found_in(struct tam_marker *marker, bool total, uintptr_t *found,
+                                       size_t count)
 {
-    if (tam_likely(marker->steps_to_poll > steps)) {
-        marker->steps_to_poll -= (unsigned)steps;
-        return;
+    if (total) {
+        const struct view view = view_for(marker, true);
+        mark_found(marker, &view, found, count);
+    } else {
+        const struct view view = view_for(marker, false);
+        mark_found(marker, &view, found, count);
     }
-    marker->steps_to_poll = STEPS_PER_POLL;
-    tam_work_poll(marker);
 }
 
-static TAM_NOINLINE void scan_uncommon(struct tam_marker *marker, tam_grey grey)
+void tam_marker_count_steps(struct tam_marker *marker, size_t steps)
 {
-    const char *object = (const char *)tam_space.base + tam_grey_offset(grey);
-    tam_scan_object(marker, object, tam_grey_shape(grey), TAM_SCAN_LAZILY);
+    marker->steps_to_poll = (unsigned)tam_saturating_sub(marker->steps_to_poll, steps);
+}
+
+TAM_INLINE const tam_word *words_of(const struct view *view, size_t granule)
+{
+    return (const tam_word *)(view->base + granule * TAM_GRANULE);
 }
 
 // Follows one chain for a while, pushing whatever branches off it.
-TAM_INLINE void follow_chain(struct tam_marker *marker, const struct view *view)
+TAM_INLINE void follow_chain(struct tam_marker *marker, bool total)
 {
     tam_grey grey = marker->stack.items[--marker->stack.count];
     unsigned shape = tam_grey_shape(grey);
-    if (shape > TAM_SHAPE_MAX_GRANULES) {
-        scan_uncommon(marker, grey);
-        count_steps(marker, 1);
+    if (shape > MAX_SHORT_SHAPE) {
+        tam_task_run(marker, grey);
         return;
     }
-    uintptr_t current = tam_grey_offset(grey);
+    const struct view view = view_for(marker, total);
+    size_t current = tam_grey_granule(grey);
+    const tam_word *word = words_of(&view, current);
     tam_grey *top = open_stack(marker);
     const tam_grey *wide = marker->stack.items + NARROW;
     size_t steps = 0;
     do {
-        const tam_word *word = (const tam_word *)tam_align_down(view->base + current, TAM_GRANULE);
         const tam_word *end = word + (size_t)shape * WORDS_PER_GRANULE;
-        shape = TAM_SHAPE_LEAF;
+        shape = TAM_SORT_LEAF;
 #pragma GCC unroll 2
         for (; word < end; word++) {
-            uintptr_t offset = *word - view->base;
+            uintptr_t offset = *word - view.base;
+            size_t granule;
             unsigned found_shape;
-            if (offset >= view->bytes || !claim(view, &offset, &found_shape) ||
-                found_shape == TAM_SHAPE_LEAF)
+            if (offset >= view.bytes || !claim(&view, offset, &granule, &found_shape) ||
+                found_shape >= TAM_SORT_LEAF)
                 continue;
-            if (shape != TAM_SHAPE_LEAF)
+            if (shape != TAM_SORT_LEAF)
                 *top++ = tam_grey_at(current, shape);
-            current = offset;
+            current = granule;
             shape = found_shape;
         }
-    } while (++steps < STEPS_PER_POLL && shape <= TAM_SHAPE_MAX_GRANULES && top < wide);
+        word = words_of(&view, current);
+    } while (++steps < STEPS_PER_POLL && shape <= MAX_SHORT_SHAPE && top < wide);
     *top = tam_grey_at(current, shape);
-    close_stack(marker, top + (shape != TAM_SHAPE_LEAF));
-    count_steps(marker, steps);
+    close_stack(marker, top + (shape != TAM_SORT_LEAF));
+    tam_marker_count_steps(marker, steps);
 }
 
+// The last byte is exact for a short object, and a fair guess for any other.
 TAM_INLINE void prefetch_object(const struct view *view, tam_grey grey)
 {
-    const char *object = (const char *)view->base + tam_grey_offset(grey);
-    size_t granules = tam_grey_shape(grey);
+    const char *object = (const char *)words_of(view, tam_grey_granule(grey));
+    size_t bytes = (grey & TAM_LENGTH_MASK) * TAM_GRANULE;
     __builtin_prefetch(object);
-    if (granules > LINE_GRANULES) {
-        // An uncommon shape does not tell the size.
-        granules = granules > TAM_SHAPE_MAX_GRANULES ? LINE_GRANULES
-                                                     : tam_min(granules, 4 * LINE_GRANULES);
-        __builtin_prefetch(object + granules * TAM_GRANULE / 3);
-        __builtin_prefetch(object + granules * TAM_GRANULE * 2 / 3);
+    if (bytes > 64) {
+        __builtin_prefetch(object + bytes / 3);
+        __builtin_prefetch(object + bytes * 2 / 3);
     }
-    __builtin_prefetch(object + granules * TAM_GRANULE - 1);
+    __builtin_prefetch(object + bytes - 1);
 }
 
 TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, tam_grey *batch)
@@ -229,37 +252,40 @@ TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, 
     return count;
 }
 
-static TAM_NOINLINE void mark_found_in(struct tam_marker *marker, bool total, uintptr_t *found,
-                                       size_t count)
-{
-    if (total) {
-        const struct view view = view_for(true);
-        mark_found(marker, &view, found, count);
-    } else {
-        const struct view view = view_for(false);
-        mark_found(marker, &view, found, count);
-    }
-}
-
-// Keeps objects with a bitmap or a short length in the pipeline, and returns the new count.
+// Keeps objects with a bitmap or a modest length in the pipeline, and returns the new count.
 static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey grey,
                                            uintptr_t *found, size_t count)
 {
-    const struct view view = view_for(true);
-    const tam_word *words = (const tam_word *)(view.base + tam_grey_offset(grey));
+    unsigned shape = tam_grey_shape(grey);
+    // A task may be long, so a batch runs no more of them once a poll is due.
+    if (shape > TAM_SHAPE_MASK && !marker->steps_to_poll) {
+        *open_stack(marker) = grey;
+        marker->stack.count++;
+        return count;
+    }
+    if (shape >= TAM_SORT_AWAITED) {
+        tam_task_run(marker, grey);
+        return count;
+    }
+    const struct view view = view_for(marker, true);
+    const tam_word *words = words_of(&view, tam_grey_granule(grey));
     struct tam_object object = tam_object_starting_at(words);
-    GC_word descriptor =
-        tam_grey_shape(grey) == TAM_SHAPE_BY_KIND ? tam_descriptor_of(object) : GC_DS_PROC;
+    GC_word descriptor = shape < TAM_SORT_DESCRIBED ? object.bytes : tam_descriptor_of(object);
+    if (count > FLUSH_WORDS) {
+        mark_found_in(marker, tam_reach_is_total(TAM_REACH_HEAP), found, count);
+        count = 0;
+    }
     if ((descriptor & GC_DS_TAGS) == GC_DS_BITMAP) {
         for (GC_word bits = tam_descriptor_bits(descriptor, object.bytes); bits;)
             count = tam_filter_word(found, count, words[tam_descriptor_next_word(&bits)], view.base,
                                     view.bytes);
     } else if ((descriptor & GC_DS_TAGS) == GC_DS_LENGTH &&
-               descriptor <= MAX_OBJECT_WORDS * sizeof *words) {
-        for (size_t i = 0; i < tam_min(descriptor, object.bytes) / sizeof *words; i++)
-            count = tam_filter_word(found, count, words[i], view.base, view.bytes);
+               descriptor <= MAX_FILTERED_WORDS * sizeof *words) {
+        size_t length = tam_min(descriptor, tam_readable_bytes(object)) / sizeof *words;
+        count += tam_filter_words(found + count, words, words + length);
+        tam_marker_count_steps(marker, length / 8);
     } else {
-        scan_uncommon(marker, grey);
+        tam_task_run(marker, grey);
     }
     return count;
 }
@@ -273,17 +299,11 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *vie
         if (i + AHEAD < objects)
             prefetch_object(view, batch[i + AHEAD]);
         unsigned granules = tam_grey_shape(batch[i]);
-        if (tam_unlikely(granules > SMALL_GRANULES)) {
-            if (count > BATCH_WORDS - BATCH * SMALL_GRANULES * WORDS_PER_GRANULE) {
-                mark_found_in(marker, view->total, found, count);
-                count = 0;
-            }
-            if (granules > TAM_SHAPE_MAX_GRANULES) {
-                count = filter_uncommon(marker, batch[i], found, count);
-                continue;
-            }
+        if (tam_unlikely(granules > MAX_SHORT_SHAPE)) {
+            count = filter_uncommon(marker, batch[i], found, count);
+            continue;
         }
-        const tam_word *word = (const tam_word *)(view->base + tam_grey_offset(batch[i]));
+        const tam_word *word = words_of(view, tam_grey_granule(batch[i]));
         do {
             count = tam_filter_word(found, count, word[0], view->base, view->bytes);
             count = tam_filter_word(found, count, word[1], view->base, view->bytes);
@@ -293,39 +313,38 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *vie
     return count;
 }
 
+// Runs until little is waiting or a poll is due.
 static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
-    const struct view view = view_for(total);
+    const struct view view = view_for(marker, total);
     tam_grey batch[BATCH];
     uintptr_t found[MAX_FOUND];
     size_t count = 0;
     do {
         size_t objects = pop_batch(marker, &view, batch);
-        mark_found_in(marker, total, found,
-                      count); // The last batch's, while this one's memory arrives.
+        // The last batch's, while this one's memory arrives.
+        mark_found_in(marker, total, found, count);
         count = filter_batch(marker, &view, batch, objects, found);
-        count_steps(marker, objects);
-    } while (marker->stack.count + count > NARROW);
+        tam_marker_count_steps(marker, objects);
+    } while (marker->stack.count + count > NARROW && marker->steps_to_poll);
     mark_found_in(marker, total, found, count);
-}
-
-TAM_INLINE void trace(struct tam_marker *marker, bool total)
-{
-    const struct view view = view_for(total);
-    while (marker->stack.count > 0) {
-        if (marker->stack.count <= NARROW)
-            follow_chain(marker, &view);
-        else
-            run_pipeline(marker, total);
-    }
 }
 
 void tam_marker_trace(struct tam_marker *marker)
 {
-    if (tam_reach_is_total(TAM_REACH_HEAP))
-        trace(marker, true);
-    else
-        trace(marker, false);
+    bool total = tam_reach_is_total(TAM_REACH_HEAP);
+    while (marker->stack.count > 0) {
+        if (marker->stack.count > NARROW)
+            run_pipeline(marker, total);
+        else if (total)
+            follow_chain(marker, true);
+        else
+            follow_chain(marker, false);
+        if (!marker->steps_to_poll) {
+            marker->steps_to_poll = STEPS_PER_POLL;
+            tam_work_poll(marker);
+        }
+    }
 }
 
 bool tam_marker_init(struct tam_marker *marker)
@@ -334,27 +353,32 @@ bool tam_marker_init(struct tam_marker *marker)
     return tam_vector_reserve(&marker->stack, MIN_STACK_BYTES / sizeof(tam_grey));
 }
 
-void tam_marker_push(struct tam_marker *marker, const void *object, unsigned shape)
+void tam_marker_push_task(struct tam_marker *marker, unsigned task, size_t granule, size_t count)
 {
-    tam_grey *top = open_stack(marker);
-    *top = tam_grey_at((uintptr_t)object - tam_space.base, shape);
-    close_stack(marker, top + (shape != TAM_SHAPE_LEAF));
+    size_t unit = task == TAM_GREY_CARDS ? TAM_PAGE_GRANULES : 1;
+    for (size_t piece; (piece = tam_min(count, TAM_GREY_MAX_COUNT)); count -= piece) {
+        *open_stack(marker) = tam_grey_at(granule, task) | piece << TAM_GREY_COUNT_SHIFT;
+        marker->stack.count++;
+        granule += piece * unit;
+    }
 }
 
 void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
                    enum tam_reach reach)
 {
-    if (word - tam_space.base >= tam_space.bytes)
+    if (!tam_space_contains((const void *)word))
         return;
     if (tam_unlikely(marker->report)) {
         marker->report(marker, word, slot);
         return;
     }
-    const struct view view = view_for(tam_reach_is_total(reach));
-    uintptr_t offset = word - view.base;
+    const struct view view = view_for(marker, tam_reach_is_total(reach));
+    size_t granule;
     unsigned shape;
-    if (claim(&view, &offset, &shape) && shape != TAM_SHAPE_LEAF)
-        tam_marker_push(marker, (const void *)(view.base + offset), shape);
+    if (claim(&view, word - view.base, &granule, &shape) && shape < TAM_SORT_LEAF) {
+        *open_stack(marker) = tam_grey_at(granule, shape);
+        marker->stack.count++;
+    }
 }
 
 void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
@@ -366,8 +390,9 @@ void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const 
         return;
     }
     uintptr_t found[MAX_FOUND];
+    tam_marker_count_steps(marker, (size_t)(end - begin) / 8);
     while (begin < end) {
-        const tam_word *batch_end = begin + tam_min((size_t)(end - begin), BATCH_WORDS + 1);
+        const tam_word *batch_end = begin + tam_min((size_t)(end - begin), BATCH_WORDS);
         size_t count = tam_filter_words(found, begin, batch_end);
         if (count)
             mark_found_in(marker, tam_reach_is_total(reach), found, count);

@@ -1,20 +1,31 @@
-// A marker: one thread's share of a marking phase, and the ways to give it work.
+// A marker: one thread's share of marking, and the ways to give it work.
 //
 // An object is marked when it is first found and scanned when it leaves a marker's stack. Two
 // markers may find it at once; both then store the same state and scan it, which is harmless and
-// cheaper than an atomic operation.
+// cheaper than an atomic operation. Only if the program may be changing states too, by freeing
+// objects while markers run beside it, do they compare and swap: see gc/alloc/edit.h.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 #include "gc/os/vector.h"
 
-// A marked object that is yet to be scanned: its offset in the heap, above a byte for its shape.
-typedef uintptr_t tam_grey;
+// A piece of work, mostly a marked object that is yet to be scanned. From the top: 36 bits for a
+// granule, 20 for a count, and a byte for the object's shape or one of the tasks below.
+typedef uint64_t tam_grey;
+
+enum {
+    TAM_GREY_WORDS = TAM_SHAPE_MASK + 1, // Scan `count` granules.
+    TAM_GREY_CARDS,                      // Rescan those of `count` pages whose cards are set.
+    TAM_GREY_COUNT_SHIFT = 8,
+    TAM_GREY_GRANULE_SHIFT = 28,
+    TAM_GREY_MAX_COUNT = 1 << 19,
+};
 
 struct tam_marker {
     TAM_VECTOR(tam_grey) stack;
-    bool is_leader;        // The thread that runs the collection.
+    bool is_leader;        // It serves the program's thread that holds the collector lock.
     bool finds_mostly_new; // Few of the pointers seen lately led to marked objects.
+    bool careful;          // It compares and swaps.
     unsigned steps_to_poll;
     // If set, nothing is marked: each word that would be followed is passed here instead.
     void (*report)(struct tam_marker *marker, uintptr_t word, const void *slot);
@@ -40,16 +51,19 @@ TAM_INLINE struct tam_span tam_span_between(const void *begin, const void *end,
     return (struct tam_span){(const tam_word *)first, (const tam_word *)last, reach};
 }
 
-enum { TAM_GREY_SHAPE_BITS = 8 };
-
-TAM_INLINE tam_grey tam_grey_at(uintptr_t heap_offset, unsigned shape)
+TAM_INLINE tam_grey tam_grey_at(size_t granule, unsigned shape)
 {
-    return heap_offset >> TAM_GRANULE_SHIFT << (TAM_GRANULE_SHIFT + TAM_GREY_SHAPE_BITS) | shape;
+    return granule << TAM_GREY_GRANULE_SHIFT | shape;
 }
 
-TAM_INLINE uintptr_t tam_grey_offset(tam_grey grey)
+TAM_INLINE size_t tam_grey_granule(tam_grey grey)
 {
-    return grey >> TAM_GREY_SHAPE_BITS;
+    return grey >> TAM_GREY_GRANULE_SHIFT;
+}
+
+TAM_INLINE size_t tam_grey_count(tam_grey grey)
+{
+    return grey % (1U << TAM_GREY_GRANULE_SHIFT) >> TAM_GREY_COUNT_SHIFT;
 }
 
 TAM_INLINE unsigned tam_grey_shape(tam_grey grey)
@@ -57,7 +71,7 @@ TAM_INLINE unsigned tam_grey_shape(tam_grey grey)
     return (uint8_t)grey;
 }
 
-// The calling thread's marker while it takes part in a marking phase, and otherwise NULL.
+// The calling thread's marker while it takes part in marking, and otherwise NULL.
 extern TAM_HIDDEN _Thread_local struct tam_marker *tam_my_marker;
 
 // Maps the least stack with which marking can always finish.
@@ -77,14 +91,20 @@ TAM_INLINE void tam_mark_span_now(struct tam_marker *marker, struct tam_span spa
     tam_mark_words_now(marker, span.begin, span.end, span.reach);
 }
 
-// May leave the span to be read, by any marker, during the next drain.
+// For a root. May leave it to be read, by any marker, later in the same pause.
 TAM_INLINE void tam_mark_span(struct tam_marker *marker, struct tam_span span)
 {
     tam_mark_words(marker, span.begin, span.end, span.reach);
 }
 
-// Queues a marked object for scanning.
-void tam_marker_push(struct tam_marker *marker, const void *object, unsigned shape);
+// Returns the top of the stack, with room above it for at least a page's objects.
+tam_grey *tam_marker_make_room(struct tam_marker *marker);
 
-// Scans until the marker's own stack is empty.
+// Queues a task for `count` granules or pages, in as many pieces as it takes.
+void tam_marker_push_task(struct tam_marker *marker, unsigned task, size_t granule, size_t count);
+
+// Counts work towards the marker's next look at what the others want. A step is about one object.
+void tam_marker_count_steps(struct tam_marker *marker, size_t steps);
+
+// Works until the marker's own stack is empty, which a poll may make it.
 void tam_marker_trace(struct tam_marker *marker);

@@ -1,4 +1,5 @@
 sources += files(
+  'await.c',
   'descriptor.c',
   'dirty.c',
   'displacement.c',
@@ -6,7 +7,7 @@ sources += files(
   'layout.c',
   'mark.c',
   'marker.c',
-  'watch.c',
+  'tasks.c',
   'work.c',
   'workers.c',
 )

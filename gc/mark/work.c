@@ -1,57 +1,91 @@
 #include "gc/mark/work.h"
 
-#include "gc/os/lock.h"
+#include "gc/mark/tasks.h"
+#include "gc/mark/workers.h"
+#include "gc/os/delay.h"
 #include "gc/os/system.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
-    SLICE_WORDS = 4096, // Of a span, taken at once. Bounds the growth of a stack.
-    MAX_HANDFUL = 1024, // Objects that change hands at once.
-    // Waking a thread takes tens of microseconds, so a drain shorter than this many polls is over
+    SLICE_WORDS = 4096, // Of a root, taken at once.
+    MAX_HANDFUL = 1024, // Greys that change hands at once.
+    // Waking a thread takes tens of microseconds, so work that takes fewer polls than this is over
     // before it could help.
     POLLS_BEFORE_WAKING = 8,
+    POLLS_PER_CLOCK = 4,
 };
 
 #define HELPER_SPIN_NS (TAM_NS_PER_MS / 10)
 #define HELPER_IDLE_NS (2 * TAM_NS_PER_S)
 
-// The lock guards all but the fields that say otherwise.
+static struct seat {
+    struct tam_marker marker;
+    bool busy; // Atomic.
+    size_t polls;
+    uint64_t counted_ns; // Up to when its time has been added to `busy_ns`.
+    uint64_t busy_ns;    // Atomic.
+    struct {
+        struct tam_lock lock;
+        TAM_VECTOR(tam_grey) greys;
+    } queue __attribute__((aligned(64)));
+} seats[TAM_MAX_MARKERS] = {{.marker.is_leader = true}};
+
+struct tam_marker *const tam_leader = &seats[0].marker;
+
 static struct {
     struct tam_lock lock;
     TAM_VECTOR(struct tam_span) spans;
-    TAM_VECTOR(tam_grey) objects;
-    TAM_VECTOR(tam_grey) leftovers;
-    bool open; // The leader is draining.
+    TAM_VECTOR(const void *) leftovers;
     bool lost;
 } shared __attribute__((aligned(64)));
 
-// Written under the lock, and polled without it.
+// All atomic. A marker counts as busy from before it takes work until after it has put any back. So
+// if `stocks` is seen empty and `busy` zero, with no `stints` begun in between, nothing is left.
 static struct {
-    bool has_work; // And is open.
-    bool abandoned;
-    unsigned busy_helpers;
-    unsigned hungry;   // Markers that wait for work, awake or not. Atomic.
-    unsigned sleepers; // Atomic.
+    uint64_t stocks; // A bit for each queue that is not empty.
+    bool has_spans;
+    bool open;
+    bool careful;
+    unsigned busy;
+    unsigned stints;
+    unsigned hungry; // Markers that wait for work, awake or not.
+    unsigned sleepers;
     uint32_t wake_ups; // A futex.
 } hints __attribute__((aligned(64)));
 
+static struct {
+    void (*do_piece)(size_t number);
+    size_t pieces;
+    size_t next; // Atomic.
+} chore;
+
 // The leader's own.
+static uint64_t leader_deadline_ns;
 static int (*stop_request)(void);
-static size_t leader_polls;
+static bool leader_is_late;
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
-#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 #define ADD(field, amount) __atomic_fetch_add(&(field), amount, __ATOMIC_SEQ_CST)
 
-static void unlock_and_publish(void)
+static uint64_t bit_of(const struct seat *seat)
 {
-    bool has_work = shared.open && (shared.spans.count || shared.objects.count);
-    if (has_work != hints.has_work)
-        STORE(hints.has_work, has_work);
-    tam_unlock(&shared.lock);
+    return UINT64_C(1) << (seat - seats);
+}
+
+static bool has_work(void)
+{
+    if (LOAD(chore.do_piece))
+        return LOAD(chore.next) < LOAD(chore.pieces);
+    return LOAD(hints.stocks) || LOAD(hints.has_spans);
+}
+
+bool tam_work_is_done(void)
+{
+    unsigned stints = LOAD(hints.stints);
+    return !LOAD(hints.busy) && !has_work() && LOAD(hints.stints) == stints;
 }
 
 // A missed wake-up costs only help: the leader can always finish alone.
@@ -63,206 +97,336 @@ static void wake_helpers(void)
     tam_futex_wake(&hints.wake_ups, INT_MAX);
 }
 
-bool tam_work_offer_span(struct tam_span span)
-{
-    tam_lock(&shared.lock);
-    bool offered = tam_vector_push(&shared.spans, span);
-    unlock_and_publish();
-    return offered;
-}
-
-void tam_work_leave_to_leader(const void *object, unsigned shape)
-{
-    tam_lock(&shared.lock);
-    if (!tam_vector_push(&shared.leftovers, tam_grey_at((uintptr_t)object - tam_space.base, shape)))
-        shared.lost = true;
-    tam_unlock(&shared.lock);
-}
-
-tam_grey tam_work_take_leftover(void)
-{
-    return shared.leftovers.count ? shared.leftovers.items[--shared.leftovers.count] : 0;
-}
-
-void tam_work_note_loss(void)
-{
-    tam_lock(&shared.lock);
-    shared.lost = true;
-    tam_unlock(&shared.lock);
-}
-
-bool tam_work_take_loss(void)
-{
-    bool lost = shared.lost;
-    shared.lost = false;
-    return lost;
-}
-
-// The oldest entries go, as they tend to lead to the most work. The newest fill their place.
-static void give_objects(struct tam_marker *marker)
-{
-    size_t count = tam_min(marker->stack.count / 2, MAX_HANDFUL);
-    tam_lock(&shared.lock);
-    if (tam_vector_reserve(&shared.objects, shared.objects.count + count)) {
-        tam_grey *stack = marker->stack.items;
-        memcpy(shared.objects.items + shared.objects.count, stack, count * sizeof *stack);
-        shared.objects.count += count;
-        marker->stack.count -= count;
-        memcpy(stack, stack + marker->stack.count, count * sizeof *stack);
-    }
-    unlock_and_publish();
-}
-
-void tam_work_poll(struct tam_marker *marker)
-{
-    if (marker->is_leader && stop_request && !hints.abandoned && stop_request())
-        tam_work_abandon();
-    if (LOAD(hints.abandoned)) {
-        marker->stack.count = 0;
-        return;
-    }
-    if ((marker->is_leader && ++leader_polls < POLLS_BEFORE_WAKING) || !LOAD(hints.hungry))
-        return;
-    if (!LOAD(hints.has_work) && marker->stack.count >= 4)
-        give_objects(marker);
-    if (LOAD(hints.has_work))
-        wake_helpers();
-}
-
-// With the lock held and the marker's stack empty. Leaves any span to read in `slice`.
-static bool take_work(struct tam_marker *marker, struct tam_span *slice)
-{
-    *slice = (struct tam_span){0};
-    if (hints.abandoned)
-        shared.objects.count = shared.spans.count = 0;
-    if (!shared.open)
-        return false;
-    if (shared.objects.count) {
-        size_t takers = tam_max(LOAD(hints.hungry), 1);
-        size_t count = tam_min((shared.objects.count + takers - 1) / takers, MAX_HANDFUL);
-        shared.objects.count -= count;
-        memcpy(marker->stack.items, shared.objects.items + shared.objects.count,
-               count * sizeof(tam_grey));
-        marker->stack.count = count;
-        return true;
-    }
-    if (!shared.spans.count)
-        return false;
-    struct tam_span *span = &shared.spans.items[shared.spans.count - 1];
-    *slice = *span;
-    if (span->end - span->begin > SLICE_WORDS)
-        span->begin = slice->end = span->begin + SLICE_WORDS;
-    else
-        shared.spans.count--;
-    return true;
-}
-
-// Works until nothing is shared, and returns with the lock held.
-static void work_while_possible(struct tam_marker *marker)
-{
-    for (struct tam_span slice; take_work(marker, &slice); tam_lock(&shared.lock)) {
-        unlock_and_publish();
-        tam_mark_span_now(marker, slice);
-        if (slice.end - slice.begin == SLICE_WORDS)
-            tam_work_poll(marker);
-        tam_marker_trace(marker);
-    }
-}
-
 // The thread waited for may have lost its processor to this one.
 static void wait_a_moment(unsigned *spins)
 {
     if (++*spins % 64)
         tam_cpu_relax();
     else
-        tam_syscall(SYS_sched_yield);
+        tam_os_yield();
 }
 
-void tam_work_drain(struct tam_marker *leader)
+bool tam_work_offer_span(struct tam_span span)
 {
-    if (!leader->stack.count && !shared.spans.count)
+    TAM_SCOPE_OF(&shared.lock, scope);
+    if (!tam_vector_push(&shared.spans, span))
+        return false;
+    if (!hints.has_spans)
+        STORE(hints.has_spans, true);
+    return true;
+}
+
+static bool take_span(struct tam_span *slice)
+{
+    TAM_SCOPE_OF(&shared.lock, scope);
+    if (!shared.spans.count)
+        return false;
+    struct tam_span *span = &shared.spans.items[shared.spans.count - 1];
+    *slice = *span;
+    if (span->end - span->begin > SLICE_WORDS)
+        span->begin = slice->end = span->begin + SLICE_WORDS;
+    else if (--shared.spans.count == 0)
+        STORE(hints.has_spans, false);
+    return true;
+}
+
+void tam_work_leave_to_leader(const void *object)
+{
+    TAM_SCOPE_OF(&shared.lock, scope);
+    if (tam_vector_push(&shared.leftovers, object))
         return;
-    leader_polls = 0;
-    tam_lock(&shared.lock);
-    shared.open = true;
-    unlock_and_publish();
-    tam_marker_trace(leader);
-    for (tam_lock(&shared.lock);; tam_lock(&shared.lock)) {
-        work_while_possible(leader);
-        if (!hints.busy_helpers)
-            break;
-        unlock_and_publish();
+    tam_task_defer(tam_grey_at(tam_granule_of(object), TAM_LENGTH_LONG));
+    shared.lost = true;
+}
+
+const void *tam_work_take_leftover(void)
+{
+    return shared.leftovers.count ? shared.leftovers.items[--shared.leftovers.count] : NULL;
+}
+
+void tam_work_drop_stack(struct tam_marker *marker)
+{
+    while (marker->stack.count)
+        tam_task_defer(marker->stack.items[--marker->stack.count]);
+    STORE(shared.lost, true);
+}
+
+bool tam_work_take_loss(void)
+{
+    return shared.lost && __atomic_exchange_n(&shared.lost, false, __ATOMIC_SEQ_CST);
+}
+
+// The oldest greys go, as they tend to lead to the most work. The newest fill their place.
+static bool give(struct seat *seat, size_t count)
+{
+    TAM_SCOPE_OF(&seat->queue.lock, scope);
+    __typeof__(seat->queue.greys) *queue = &seat->queue.greys;
+    if (!tam_vector_reserve(queue, queue->count + count))
+        return false;
+    tam_grey *stack = seat->marker.stack.items;
+    memcpy(queue->items + queue->count, stack, count * sizeof *stack);
+    queue->count += count;
+    size_t left = seat->marker.stack.count -= count;
+    memcpy(stack, stack + tam_max(left, count), tam_min(left, count) * sizeof *stack);
+    __atomic_fetch_or(&hints.stocks, bit_of(seat), __ATOMIC_SEQ_CST);
+    return true;
+}
+
+static void give_all(struct seat *seat)
+{
+    if (seat->marker.stack.count && !give(seat, seat->marker.stack.count))
+        tam_work_drop_stack(&seat->marker);
+}
+
+// Looks at its own queue first, and then at those that follow, so that thieves spread out.
+static bool steal(struct seat *thief)
+{
+    uint64_t stocks = LOAD(hints.stocks);
+    if (!stocks)
+        return false;
+    uint64_t following = stocks & -bit_of(thief);
+    struct seat *seat = &seats[__builtin_ctzll(following ? following : stocks)];
+    TAM_SCOPE_OF(&seat->queue.lock, scope);
+    __typeof__(seat->queue.greys) *queue = &seat->queue.greys;
+    size_t takers = tam_max(LOAD(hints.hungry), 1);
+    size_t count = tam_min((queue->count + takers - 1) / takers, MAX_HANDFUL);
+    queue->count -= count;
+    memcpy(thief->marker.stack.items, queue->items + queue->count, count * sizeof(tam_grey));
+    thief->marker.stack.count = count;
+    if (!queue->count)
+        __atomic_fetch_and(&hints.stocks, ~bit_of(seat), __ATOMIC_SEQ_CST);
+    return true;
+}
+
+static uint64_t count_time(struct seat *seat)
+{
+    uint64_t now = tam_now_ns();
+    __atomic_store_n(&seat->busy_ns, seat->busy_ns + (now - seat->counted_ns), __ATOMIC_RELAXED);
+    return seat->counted_ns = now;
+}
+
+static bool should_leave(struct seat *seat, bool reads_clock)
+{
+    uint64_t now = reads_clock ? count_time(seat) : 0;
+    if (!seat->marker.is_leader)
+        return !LOAD(hints.open);
+    return leader_is_late |= now >= leader_deadline_ns || (stop_request && stop_request());
+}
+
+static void share(struct seat *seat)
+{
+    if ((seat->marker.is_leader && seat->polls < POLLS_BEFORE_WAKING) || !LOAD(hints.hungry))
+        return;
+    if (!(LOAD(hints.stocks) & bit_of(seat)) && seat->marker.stack.count >= 2)
+        give(seat, tam_min(seat->marker.stack.count / 2, MAX_HANDFUL));
+    if (has_work())
+        wake_helpers();
+}
+
+// Release, so that whoever sees this also sees the marker's plain stores from before.
+static void heed_careful(struct seat *seat)
+{
+    __atomic_store_n(&seat->marker.careful, LOAD(hints.careful), __ATOMIC_RELEASE);
+}
+
+void tam_work_poll(struct tam_marker *marker)
+{
+    struct seat *seat = (struct seat *)marker;
+    tam_hand_over_point();
+    heed_careful(seat);
+    if (should_leave(seat, ++seat->polls % POLLS_PER_CLOCK == 0))
+        give_all(seat);
+    else
+        share(seat);
+}
+
+static void do_chore(struct seat *seat)
+{
+    for (size_t piece; !should_leave(seat, true) && (piece = ADD(chore.next, 1)) < chore.pieces;)
+        chore.do_piece(piece);
+}
+
+static void trace_while_possible(struct seat *seat)
+{
+    for (struct tam_span slice;;) {
+        tam_marker_trace(&seat->marker);
+        if (should_leave(seat, false))
+            return;
+        tam_hand_over_point();
+        if (steal(seat))
+            continue;
+        if (!LOAD(hints.has_spans) || !take_span(&slice))
+            return;
+        tam_mark_span_now(&seat->marker, slice);
+        if (slice.end - slice.begin == SLICE_WORDS)
+            tam_work_poll(&seat->marker);
+    }
+}
+
+static void work_a_stint(struct seat *seat)
+{
+    ADD(hints.busy, 1);
+    ADD(hints.stints, 1);
+    STORE(seat->marker.careful, false);
+    STORE(seat->busy, true);
+    // Being counted as busy first, a helper either sees the work closed or is waited for.
+    if (LOAD(hints.open)) {
+        heed_careful(seat);
+        seat->counted_ns = tam_now_ns();
+        if (LOAD(chore.do_piece))
+            do_chore(seat);
+        else
+            trace_while_possible(seat);
+        count_time(seat);
+    }
+    tam_hand_over_point();
+    STORE(seat->busy, false);
+    ADD(hints.busy, -1);
+}
+
+bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void))
+{
+    tam_assert_held(&tam_collector_lock);
+    if (!tam_leader->stack.count && tam_work_is_done())
+        return true;
+    leader_deadline_ns = deadline_ns;
+    stop_request = should_stop;
+    leader_is_late = false;
+    seats[0].polls = 0;
+    STORE(hints.open, true);
+    for (work_a_stint(seats); !leader_is_late && !tam_work_is_done(); work_a_stint(seats)) {
         ADD(hints.hungry, 1);
-        for (unsigned spins = 0; !LOAD(hints.has_work) && LOAD(hints.busy_helpers);)
+        for (unsigned spins = 0; !has_work() && LOAD(hints.busy) && !leader_is_late;) {
             wait_a_moment(&spins);
+            leader_is_late = spins % 64 == 0 && tam_now_ns() >= deadline_ns;
+        }
         ADD(hints.hungry, -1);
     }
-    shared.open = false;
-    unlock_and_publish();
+    return !leader_is_late;
+}
+
+void tam_work_hand_over(void)
+{
+    tam_assert_held(&tam_collector_lock);
+    give_all(seats);
+    STORE(hints.open, true);
+    if (has_work())
+        wake_helpers();
+}
+
+void tam_work_close(void)
+{
+    tam_assert_held(&tam_collector_lock);
+    if (!hints.open)
+        return;
+    STORE(hints.open, false);
+    for (unsigned spins = 0; LOAD(hints.busy);)
+        wait_a_moment(&spins);
+}
+
+void tam_work_read_spans(void)
+{
+    tam_assert(!hints.open);
+    for (struct tam_span slice; take_span(&slice);)
+        tam_mark_span_now(tam_leader, slice);
+}
+
+void tam_work_discard(void)
+{
+    tam_assert(!hints.open);
+    shared.spans.count = shared.leftovers.count = tam_leader->stack.count = 0;
+    shared.lost = false;
+    STORE(hints.has_spans, false);
+    STORE(hints.stocks, 0);
+    tam_work_end_chore();
+    tam_vector_trim(&shared.spans);
+    tam_vector_trim(&shared.leftovers);
+    tam_vector_trim(&tam_leader->stack);
+    for (size_t i = 0; i < TAM_MAX_MARKERS; i++) {
+        if (seats[i].queue.greys.items) {
+            seats[i].queue.greys.count = 0;
+            tam_vector_trim(&seats[i].queue.greys);
+        }
+    }
+}
+
+void tam_work_begin_chore(void (*do_piece)(size_t number), size_t pieces)
+{
+    tam_assert(!hints.open);
+    give_all(seats);
+    STORE(chore.next, 0);
+    STORE(chore.pieces, pieces);
+    STORE(chore.do_piece, do_piece);
+}
+
+void tam_work_end_chore(void)
+{
+    tam_assert(!hints.open);
+    STORE(chore.do_piece, NULL);
+}
+
+void tam_work_set_careful(bool careful)
+{
+    tam_assert_held(&tam_collector_lock);
+    STORE(hints.careful, careful);
+    tam_leader->careful = careful;
+    for (size_t i = 1; careful && i < tam_workers_count(); i++)
+        for (unsigned spins = 0; LOAD(seats[i].busy) && !LOAD(seats[i].marker.careful);)
+            wait_a_moment(&spins);
+}
+
+uint64_t tam_work_busy_ns(void)
+{
+    uint64_t ns = seats[0].busy_ns;
+    for (size_t i = 1; i <= (size_t)GC_parallel; i++)
+        ns += __atomic_load_n(&seats[i].busy_ns, __ATOMIC_RELAXED);
+    return ns;
+}
+
+static bool may_take_work(void)
+{
+    return LOAD(hints.open) && has_work();
 }
 
 // Returns false if no work came for a long time.
-static bool await_work(void)
+static bool await_work(struct seat *seat)
 {
     uint64_t spin_end = tam_now_ns() + HELPER_SPIN_NS;
-    for (unsigned spins = 0; !LOAD(hints.has_work);) {
+    for (unsigned spins = 0; !may_take_work();) {
         wait_a_moment(&spins);
         if (spins % 64 || tam_now_ns() < spin_end)
             continue;
+        tam_vector_trim(&seat->marker.stack);
         uint32_t wake_ups = LOAD(hints.wake_ups);
         ADD(hints.sleepers, 1);
-        bool woken =
-            LOAD(hints.has_work) || tam_futex_wait(&hints.wake_ups, wake_ups, HELPER_IDLE_NS);
+        bool woken = may_take_work() || tam_futex_wait(&hints.wake_ups, wake_ups, HELPER_IDLE_NS);
         ADD(hints.sleepers, -1);
         return woken;
     }
     return true;
 }
 
-void tam_work_help(struct tam_marker *helper)
+void tam_work_help(size_t number)
 {
-    ADD(hints.hungry, 1);
-    while (await_work()) {
-        tam_lock(&shared.lock);
+    struct seat *seat = &seats[number];
+    if (!tam_marker_init(&seat->marker))
+        return;
+    tam_my_marker = &seat->marker;
+    for (ADD(hints.hungry, 1); await_work(seat); ADD(hints.hungry, 1)) {
         ADD(hints.hungry, -1);
-        ADD(hints.busy_helpers, 1);
-        work_while_possible(helper);
-        ADD(hints.busy_helpers, -1);
-        ADD(hints.hungry, 1);
-        unlock_and_publish();
-        tam_vector_trim(&helper->stack);
+        work_a_stint(seat);
     }
     ADD(hints.hungry, -1);
+    tam_my_marker = NULL;
+    tam_vector_free(&seat->marker.stack);
 }
 
-void tam_work_begin(int (*should_stop)(void))
-{
-    stop_request = should_stop;
-    STORE(hints.abandoned, false);
-}
-
-void tam_work_abandon(void)
-{
-    STORE(hints.abandoned, true);
-}
-
-bool tam_work_abandoned(void)
-{
-    return LOAD(hints.abandoned);
-}
-
-void tam_work_end(void)
-{
-    tam_lock(&shared.lock);
-    shared.spans.count = shared.objects.count = shared.leftovers.count = 0;
-    shared.lost = false;
-    tam_vector_trim(&shared.spans);
-    tam_vector_trim(&shared.leftovers);
-    tam_unlock(&shared.lock);
-}
-
+// A helper's vectors may have been in the middle of moving, so they are left where they are.
 void tam_work_forget_helpers(void)
 {
-    shared.lock = (struct tam_lock){0};
     memset(&hints, 0, sizeof hints);
+    shared.lock = seats[0].queue.lock = (struct tam_lock){0};
+    for (size_t i = 1; i < TAM_MAX_MARKERS; i++)
+        if (seats[i].marker.steps_to_poll || seats[i].marker.stack.items || seats[i].busy_ns)
+            seats[i] = (struct seat){0};
 }

@@ -1,37 +1,60 @@
-// Work that markers share: long spans, and objects that a busy marker hands to idle ones.
+// How markers share work.
 //
-// Helpers take work only while the leader is in tam_work_drain. At all other times the leader is
-// alone, and may change states as it likes.
+// Each has a private stack, and a queue from which any may steal. It fills the queue only while
+// some other marker is idle. The leader is whichever of the program's threads holds the collector
+// lock, and it alone calls the functions here, except where noted.
+//
+// Helpers take work only while it is open. When it is closed, or all of it is done, the leader is
+// alone and may change states as it likes.
 #pragma once
 
 #include "gc/mark/marker.h"
 
-// Returns false if memory is exhausted.
-bool tam_work_offer_span(struct tam_span span);
+extern TAM_HIDDEN struct tam_marker *const tam_leader;
 
-// Sets a marked object aside until the leader is alone.
-void tam_work_leave_to_leader(const void *object, unsigned shape);
-// Returns 0 if none is left.
-tam_grey tam_work_take_leftover(void);
-
-// Some marked object was dropped unscanned, for lack of memory.
-void tam_work_note_loss(void);
-bool tam_work_take_loss(void);
+// Any marker may call these five.
 
 // Called now and then by a busy marker. May take from its stack, or empty it.
 void tam_work_poll(struct tam_marker *marker);
+// For a root. Returns false if memory is exhausted.
+bool tam_work_offer_span(struct tam_span span);
+// Sets a marked object aside until the leader is alone in a pause.
+void tam_work_leave_to_leader(const void *object);
+// For lack of memory: leaves the work on a marker's stack to another pass over the cards.
+void tam_work_drop_stack(struct tam_marker *marker);
+// Whether no marker has work, or is busy.
+bool tam_work_is_done(void);
 
-// Starts a marking phase. If the leader sees `should_stop` return nonzero, all work is dropped.
-void tam_work_begin(int (*should_stop)(void));
-void tam_work_abandon(void);
-bool tam_work_abandoned(void);
-void tam_work_end(void);
+// Returns NULL if none is left.
+const void *tam_work_take_leftover(void);
+// Whether any stack has been dropped since the last call.
+bool tam_work_take_loss(void);
 
-// Returns when the leader's stack, every helper's and the shared work are all empty.
-void tam_work_drain(struct tam_marker *leader);
+// Works beside the helpers until all is done, and returns true, or until the deadline or until
+// `should_stop`, which may be NULL, returns nonzero. Leaves the work open.
+bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void));
+// Opens the work, and leaves all of it to the helpers.
+void tam_work_hand_over(void);
+// Waits for the helpers to put their work back.
+void tam_work_close(void);
+// While closed: marks from the roots that are still waiting to be read, and traces nothing.
+void tam_work_read_spans(void);
+// While closed: forgets all work, and gives back the memory that it took.
+void tam_work_discard(void);
+
+// While closed: a chore is a number of pieces, which markers do instead of their other work, in
+// tam_work_join or after tam_work_hand_over. Until it is ended, "done" refers to the chore alone.
+void tam_work_begin_chore(void (*do_piece)(size_t number), size_t pieces);
+void tam_work_end_chore(void);
+
+// Makes markers compare and swap, or stop doing so. In the first case it returns once all do.
+void tam_work_set_careful(bool careful);
+
+// The time that all markers together have ever spent at work.
+uint64_t tam_work_busy_ns(void);
 
 // A helper's life. Returns when there has been nothing to do for a while.
-void tam_work_help(struct tam_marker *helper);
+void tam_work_help(size_t number);
 
-// In a forked child, where the helpers are gone.
+// In a forked child, where the helpers are gone and may have left anything half done.
 void tam_work_forget_helpers(void);

@@ -4,54 +4,55 @@
 #include "gc/os/limits.h"
 #include "roots/threads/lifetime.h"
 
-// Beyond this, memory bandwidth and the shared pool leave little to gain.
-enum { MAX_CHOSEN_MARKERS = 8 };
+#include <gc/gc.h>
 
-int GC_parallel;
+// Beyond this, memory bandwidth leaves little to gain.
+enum { MAX_CHOSEN_MARKERS = 8 };
 
 // All atomic.
 static size_t wanted_markers;
-static size_t running_helpers;
+static uint64_t running_helpers; // A bit for each one's number.
 static bool parallel_procedures;
+static bool forbids_threads;
 
 void tam_workers_set_count(size_t markers)
 {
     __atomic_store_n(&wanted_markers, tam_min(markers, TAM_MAX_MARKERS), __ATOMIC_RELAXED);
+    __atomic_store_n(&forbids_threads, markers == 1, __ATOMIC_RELAXED);
 }
 
 size_t tam_workers_count(void)
 {
     if (!__atomic_load_n(&wanted_markers, __ATOMIC_RELAXED))
-        tam_workers_set_count(tam_min(tam_os_processors(), MAX_CHOSEN_MARKERS));
+        __atomic_store_n(&wanted_markers, tam_min(tam_os_processors(), MAX_CHOSEN_MARKERS),
+                         __ATOMIC_RELAXED);
     return __atomic_load_n(&wanted_markers, __ATOMIC_RELAXED);
 }
 
-static void run_helper(void *unused)
+static void run_helper(void *number)
 {
-    (void)unused;
-    struct tam_marker marker = {0};
-    tam_my_marker = &marker;
-    if (tam_marker_init(&marker))
-        tam_work_help(&marker);
-    tam_my_marker = NULL;
-    tam_vector_free(&marker.stack);
-    __atomic_fetch_sub(&running_helpers, 1, __ATOMIC_RELAXED);
+    tam_work_help((size_t)number);
+    __atomic_fetch_and(&running_helpers, ~(UINT64_C(1) << (size_t)number), __ATOMIC_RELEASE);
 }
 
 void tam_workers_start(void)
 {
-    size_t helpers = tam_workers_count() - 1;
-    size_t running = __atomic_load_n(&running_helpers, __ATOMIC_RELAXED);
-    while (running < helpers) {
-        if (!__atomic_compare_exchange_n(&running_helpers, &running, running + 1, false,
-                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    for (size_t number = 1; number < tam_workers_count(); number++) {
+        uint64_t bit = UINT64_C(1) << number;
+        if (__atomic_load_n(&running_helpers, __ATOMIC_RELAXED) & bit ||
+            __atomic_fetch_or(&running_helpers, bit, __ATOMIC_ACQUIRE) & bit)
             continue;
-        if (!tam_thread_start_internal(run_helper, NULL)) {
-            __atomic_fetch_sub(&running_helpers, 1, __ATOMIC_RELAXED);
+        if (!tam_thread_start_internal(run_helper, (void *)number)) {
+            __atomic_fetch_and(&running_helpers, ~bit, __ATOMIC_RELAXED);
             return;
         }
-        GC_parallel = (int)++running;
+        GC_parallel = (int)number;
     }
+}
+
+bool tam_workers_may_start_threads(void)
+{
+    return !__atomic_load_n(&forbids_threads, __ATOMIC_RELAXED);
 }
 
 void tam_mark_allow_parallel_procs(void)

@@ -14,6 +14,8 @@ size_t tam_workers_count(void);
 
 // Starts any helpers that are missing. No lock may be held.
 void tam_workers_start(void);
+// False if the program has asked for one marker, and so for no thread of the collector's.
+bool tam_workers_may_start_threads(void);
 
 // A program that has no threads may have mark procedures that are not ready for any, so these run
 // only on the leader until it has asked for threads, as in Boehm.

@@ -6,6 +6,7 @@
 enum { SPINS = 100 };
 
 struct tam_lock tam_collector_lock __attribute__((aligned(64)));
+struct tam_lock tam_heap_lock __attribute__((aligned(64)));
 
 bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns)
 {

@@ -1,6 +1,7 @@
 // Futexes and the lock built on them. Nothing here changes errno or is a cancellation point.
 //
-// Lock order: the loader's lock, then tam_collector_lock, then any lock private to a module.
+// Lock order: the loader's lock, tam_collector_lock, tam_heap_lock, then any lock private to a
+// module.
 #pragma once
 
 #include "gc/os/message.h"
@@ -21,8 +22,12 @@ struct tam_lock {
 
 enum { TAM_UNLOCKED, TAM_LOCKED, TAM_CONTENDED };
 
-// Guards the heap, the weak tables and the roots. Boehm's interface calls it the allocation lock.
+// Guards the cycle's phase, the weak tables and the roots. Boehm's interface calls it the
+// allocation lock.
 extern TAM_HIDDEN struct tam_lock tam_collector_lock;
+
+// Guards the pages, the vacancies, the sweep and the ledger. A pause holds both.
+extern TAM_HIDDEN struct tam_lock tam_heap_lock;
 
 // Returns false if the lock stayed taken for the whole timeout.
 bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns);
@@ -70,7 +75,10 @@ TAM_INLINE void tam_unlock_at_scope_exit(struct tam_lock **lock)
     tam_unlock(*lock);
 }
 
-// Holds the collector lock until the enclosing block ends.
-#define TAM_LOCK_SCOPE()                                                                           \
-    struct tam_lock *scope_lock __attribute__((cleanup(tam_unlock_at_scope_exit), unused)) =       \
-        (tam_lock(&tam_collector_lock), &tam_collector_lock)
+// Holds a lock until the enclosing block ends.
+#define TAM_SCOPE_OF(lock, name)                                                                   \
+    struct tam_lock *name __attribute__((cleanup(tam_unlock_at_scope_exit), unused)) =             \
+        (tam_lock(lock), (lock))
+
+#define TAM_LOCK_SCOPE() TAM_SCOPE_OF(&tam_collector_lock, collector_scope)
+#define TAM_HEAP_LOCK_SCOPE() TAM_SCOPE_OF(&tam_heap_lock, heap_scope)

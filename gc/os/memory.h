@@ -8,6 +8,8 @@ size_t tam_os_page_size(void);
 
 // Zeroed, private, readable and writable. NULL if the kernel refuses.
 void *tam_os_map(size_t bytes);
+// The same for a stack, with a guard at its low end. Returns its top.
+void *tam_os_map_stack(size_t bytes);
 // Maps at exactly this address, without replacing anything. Returns 0 or an error number,
 // which is EEXIST if the address cannot be had.
 int tam_os_map_at(void *address, size_t bytes, bool executable);
@@ -17,10 +19,17 @@ void tam_os_unmap(void *address, size_t bytes);
 
 // Gives whole pages back to the system. If it returns true they read as zeros from now on.
 bool tam_os_release(void *address, size_t bytes);
-void tam_os_prefer_huge_pages(void *address, size_t bytes);
+// Asks for huge pages, or for small ones even where huge ones are the default.
+void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge);
 // Moves memory to huge pages now (Linux 6.1).
 void tam_os_collapse(void *address, size_t bytes);
 // Makes pages resident without changing them (Linux 5.14).
 void tam_os_populate(void *address, size_t bytes);
 // Makes whole pages fault on any access.
 bool tam_os_guard(void *address, size_t bytes);
+
+// The most that the whole process has had resident, or 0 if that is not known.
+size_t tam_os_peak_resident_bytes(void);
+
+// All that is mapped through these calls now.
+size_t tam_os_mapped_bytes(void);

@@ -1,4 +1,5 @@
 sources += files(
+  'delay.c',
   'linux/cpu_' + arch + '.c',
   'linux/futex.c',
   'linux/limits.c',

@@ -42,8 +42,22 @@ static size_t unit_bytes(const char *unit)
     return 0;
 }
 
+// Returns the nanoseconds in a unit, or 0 for an unknown one.
+static size_t unit_ns(const char *unit)
+{
+    static const struct {
+        const char *name;
+        size_t ns;
+    } units[] = {{"", 1000000},     {"ms", 1000000}, {"us", 1000},
+                 {"\u00b5s", 1000}, {"ns", 1},       {"s", 1000000000}};
+    for (size_t i = 0; i < TAM_COUNT(units); i++)
+        if (is_word(unit, units[i].name))
+            return units[i].ns;
+    return 0;
+}
+
 // strtod would follow the locale's decimal point.
-static bool parse_size(const char *text, size_t *bytes)
+static bool parse_quantity(const char *text, size_t (*unit_of)(const char *), size_t *value)
 {
     size_t whole;
     text = tam_read_digits(skip_blanks(text), &whole);
@@ -54,10 +68,10 @@ static bool parse_size(const char *text, size_t *bytes)
     if (*text == '.')
         for (text++; *text >= '0' && *text <= '9'; text++)
             fraction += (*text - '0') * (place /= 10);
-    size_t unit = unit_bytes(skip_blanks(text));
+    size_t unit = unit_of(skip_blanks(text));
     if (unit == 0 || (unit == 1 && fraction > 0) || __builtin_mul_overflow(whole, unit, &whole))
         return false;
-    *bytes = whole + (size_t)(fraction * (double)unit);
+    *value = whole + (size_t)(fraction * (double)unit);
     return true;
 }
 
@@ -72,7 +86,7 @@ bool tam_setting_size(const char *name, size_t *bytes)
     const char *text = tam_setting_text(name);
     if (!text)
         return false;
-    if (parse_size(text, bytes))
+    if (parse_quantity(text, unit_bytes, bytes))
         return true;
     tam_complain("ignoring %s=\"%.100s\": expected a size such as 65536, 512k, 64m, 64 MiB or 1.5G",
                  name, text);
@@ -95,19 +109,42 @@ bool tam_setting_count(const char *name, size_t least, size_t most, size_t *coun
     return false;
 }
 
-bool tam_setting_flag(const char *name, bool *flag)
+bool tam_read_flag(const char *text, bool *flag)
 {
     static const char *const words[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
-    const char *text = secure_getenv(name);
-    if (!text)
-        return false;
     for (size_t i = 0; i < TAM_COUNT(words); i++) {
         if (is_word(*text ? skip_blanks(text) : "1", words[i])) {
             *flag = i % 2;
             return true;
         }
     }
+    return false;
+}
+
+bool tam_setting_flag(const char *name, bool *flag)
+{
+    const char *text = secure_getenv(name);
+    if (!text)
+        return false;
+    if (tam_read_flag(text, flag))
+        return true;
     tam_complain("ignoring %s=\"%.100s\": expected 1, on, yes or true, or 0, off, no or false",
+                 name, text);
+    return false;
+}
+
+bool tam_setting_duration(const char *name, uint64_t *ns)
+{
+    const char *text = tam_setting_text(name);
+    if (!text)
+        return false;
+    size_t value = SIZE_MAX;
+    if (is_word(skip_blanks(text), "off") || is_word(skip_blanks(text), "none") ||
+        parse_quantity(text, unit_ns, &value)) {
+        *ns = value;
+        return true;
+    }
+    tam_complain("ignoring %s=\"%.100s\": expected a time such as 5, 2.5 ms or 500us, or none",
                  name, text);
     return false;
 }

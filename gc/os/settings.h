@@ -13,7 +13,11 @@ bool tam_setting_size(const char *name, size_t *bytes);
 bool tam_setting_count(const char *name, size_t least, size_t most, size_t *count);
 // 1, on, yes, true, or 0, off, no, false. As in Boehm, a variable set to nothing is on.
 bool tam_setting_flag(const char *name, bool *flag);
+// Such as 5, "2.5 ms", 500us or 1s. A bare number is milliseconds; off and none give UINT64_MAX.
+bool tam_setting_duration(const char *name, uint64_t *ns);
 
+// Reads one of a flag's forms, and says nothing if it is none.
+bool tam_read_flag(const char *text, bool *flag);
 // Reads a decimal number without touching errno. Returns its end, or NULL if there are no digits or
 // too many.
 const char *tam_read_digits(const char *text, size_t *value);

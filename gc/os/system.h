@@ -19,8 +19,17 @@ bool tam_read_file(const char *path, char *text, size_t capacity);
 // Monotonic.
 uint64_t tam_now_ns(void);
 
+// The processor time that the whole process has used.
+uint64_t tam_process_cpu_ns(void);
+
 // For the body of a spinning loop.
 void tam_cpu_relax(void);
+// Lets another thread have the processor.
+void tam_os_yield(void);
+
+// How many descriptors the process may have, and whether it has the one with this number.
+size_t tam_os_descriptor_limit(void);
+bool tam_os_descriptor_is_open(size_t number);
 
 // Runs `function` with its stack pointer at `top`, which is 16-byte aligned.
 void tam_call_on_stack(void (*function)(void *), void *argument, void *top);

@@ -103,12 +103,12 @@ void tam_table_clear(struct tam_table *table)
     table->length = table->removed = table->settled = 0;
 }
 
-void tam_table_retain(struct tam_table *table, bool recent, bool (*keep)(void *entry))
+void tam_table_retain(struct tam_table *table, bool (*keep)(void *entry))
 {
     size_t length_before = table->length;
     if (!length_before)
         return;
-    if (recent) {
+    if (table->settled) {
         size_t from = table->settled;
         unlink_entries(table, from);
         compact(table, from, keep);
@@ -125,4 +125,30 @@ void tam_table_retain(struct tam_table *table, bool recent, bool (*keep)(void *e
         tam_vector_trim(&table->buckets);
     }
     table->settled = table->length;
+}
+
+bool tam_table_renew(struct tam_table *table, void *entry)
+{
+    uintptr_t key = ((struct tam_entry *)entry)->key;
+    struct tam_entry *added = tam_table_add(table, key);
+    if (!added)
+        return false;
+    // Adding may have moved the old one.
+    struct tam_entry *old = tam_table_find_older(table, added);
+    added->tag = old->tag;
+    memcpy(added + 1, old + 1, table->entry_bytes - sizeof *old);
+    tam_table_remove(table, old);
+    return true;
+}
+
+void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry))
+{
+    for (; count > 0 && table->settled < table->length; count--) {
+        struct tam_entry *entry = tam_table_at(table, table->settled);
+        if (entry->key && !sure(entry) && !tam_table_renew(table, entry))
+            return;
+        // A renewed entry has left a gap, unless making room has closed it.
+        entry = tam_table_at(table, table->settled);
+        table->settled += !entry->key || sure(entry);
+    }
 }

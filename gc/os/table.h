@@ -21,7 +21,7 @@ struct tam_table {
     TAM_VECTOR(uint32_t) buckets;
     size_t length; // Removed entries included.
     size_t removed;
-    size_t settled; // The length after the last tam_table_retain.
+    size_t settled; // The entries before this one are known to survive the current marking.
 };
 
 TAM_INLINE void *tam_table_at(const struct tam_table *table, size_t index)
@@ -85,9 +85,20 @@ void tam_table_clear(struct tam_table *table);
         if (((struct tam_entry *)(entry))->key)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Drops the entries for which `keep` is false, and settles the others. If `recent`, settled entries
-// are kept without asking.
-void tam_table_retain(struct tam_table *table, bool recent, bool (*keep)(void *entry));
+// Drops the unsettled entries for which `keep` is false, and settles the others.
+void tam_table_retain(struct tam_table *table, bool (*keep)(void *entry));
+
+// Makes an entry the newest, and so unsettled. False if memory is exhausted.
+bool tam_table_renew(struct tam_table *table, void *entry);
+
+// Looks at the next `count` unsettled entries: settles those that are `sure` to survive, and renews
+// the others. For a table whose keys do not repeat.
+void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry));
+
+TAM_INLINE size_t tam_table_unsettled(const struct tam_table *table)
+{
+    return table->length - table->settled;
+}
 
 TAM_INLINE size_t tam_table_bytes(const struct tam_table *table)
 {

@@ -4,19 +4,20 @@
 
 #include "gc/os/base.h"
 
-// Does nothing if already open. Once the kernel has refused, it is not asked again.
-bool tam_tracking_open(void);
+// Returns NULL, or why it failed. Once the kernel has refused, it is not asked again.
+const char *tam_tracking_open(void);
 void tam_tracking_close(void);
 
-// The program may close or reuse the descriptors at any time. So ask this first, and keep its
-// threads stopped until the last of the calls below.
+// The program may close or reuse the descriptors at any time. So ask this before a series of the
+// calls below. If they go in the middle of one, the calls fail: no other sort of file knows them.
 bool tam_tracking_intact(void);
 
 // Ranges are whole system pages.
 bool tam_tracking_register(void *begin, size_t bytes);
-bool tam_tracking_protect(void *begin, size_t bytes, bool protect);
+bool tam_tracking_unprotect(void *begin, size_t bytes);
 
-// Reports the stretches that are not protected, or no longer.
-bool tam_tracking_visit_written(const char *begin, const char *end,
+// Reports the stretches that are not protected, or no longer. If `protects`, each page is protected
+// in the same step as it is found.
+bool tam_tracking_visit_written(const char *begin, const char *end, bool protects,
                                 void (*visit)(const char *begin, const char *end, void *context),
                                 void *context);

@@ -1,5 +1,5 @@
 sources += files(
   'generations.c',
   'pacer.c',
-  'schedule.c',
+  'stalls.c',
 )

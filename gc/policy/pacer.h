@@ -1,8 +1,12 @@
-// When to collect, and how much memory to keep. Arithmetic only, so that tests can drive it.
+// How much may be allocated between collections. Arithmetic only, so that tests can drive it.
 //
-// A full collection sets a budget in proportion to its own cost, which keeps the cost per byte
-// allocated level at any heap size. The next collection is due when the budget is spent and the
-// heap would otherwise have to grow. Young collections work within the same budget.
+// 1. A full collection earns a budget in proportion to what it had to mark, which keeps the cost
+//    per byte allocated level at any heap size.
+// 2. Peak memory is what a user pays for. So room that an earlier peak has paid for is added, and
+//    so are the holes between survivors, for as long as fewer collections are worth having.
+// 3. A soft limit or a control group's limit takes from the result.
+//
+// Young collections work within the heap size that the last full one allowed.
 #pragma once
 
 #include "gc/os/base.h"
@@ -11,27 +15,30 @@
 struct tam_pacer_limits {
     size_t divisor;      // GC_free_space_divisor
     size_t least_budget; // GC_set_min_bytes_allocd
-    size_t promised;     // Heap that is to be used before any collection.
     size_t ceiling;      // Heap and outside memory that should not be passed.
 };
 
 // What a collection found.
 struct tam_pacer_sample {
     bool young;
-    bool requested; // By the program.
-    size_t scanned; // Live objects that may hold pointers.
-    size_t leaf;    // Other live objects, and the outside memory that objects own.
-    size_t roots;   // The collection's other work, as bytes of scanning.
+    bool requested;  // By the program.
+    size_t scanned;  // Live objects that may hold pointers.
+    size_t leaf;     // Other live objects, and the outside memory that objects own.
+    size_t floating; // An estimate of those among both that died after they were marked.
+    size_t roots;    // The collection's other work, as bytes of scanning.
+    size_t unusable; // Free space that allocation will pass over.
+    size_t vacant;   // Free space that it can use, between survivors.
     size_t resident;
+    size_t allocated;    // Since the collection before.
+    uint64_t cost_ns;    // Of this collection, on all processors.
+    uint64_t program_ns; // Since the collection before.
 };
 
 struct tam_pacer {
-    size_t spent;    // Since the last collection.
-    size_t budget;   // For `spent`.
-    size_t target;   // Live bytes plus budget, at the last full collection.
-    size_t retained; // Memory that the heap keeps and may fill, as it was needed not long ago.
-    size_t work;     // Of the last full collection, and the one before.
-    size_t previous_work;
+    size_t budget; // For allocation until the next collection ends.
+    size_t earned; // By the last full collection: the first step alone, before any minimum.
+    size_t goal;   // The heap size that it allowed.
+    size_t peak;   // The highest goal of late.
 };
 
 void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,
@@ -40,9 +47,3 @@ void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,
 // Applies new limits to the last full collection's sample.
 void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limits,
                           struct tam_pacer_sample sample);
-
-// `used` includes the request, as `spent` does not.
-TAM_INLINE bool tam_pacer_is_due(const struct tam_pacer *pacer, size_t request, size_t used)
-{
-    return pacer->spent + request > pacer->budget && used > pacer->retained;
-}

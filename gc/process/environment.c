@@ -2,12 +2,14 @@
 
 #include "gc/alloc/cache.h"
 #include "gc/alloc/ledger.h"
+#include "gc/cycle/schedule.h"
+#include "gc/inspect/inspect.h"
 #include "gc/mark/workers.h"
+#include "gc/os/delay.h"
 #include "gc/os/limits.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
 #include "gc/os/system.h"
-#include "gc/policy/schedule.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -23,7 +25,7 @@ static void apply_flag(const char *name, int *variable)
 
 static void apply_log(void)
 {
-    tam_setting_flag("GC_PRINT_STATS", &tam_report_logs);
+    tam_setting_flag("GC_PRINT_STATS", &tam_inspect_logs);
     const char *path = tam_setting_text("GC_LOG_FILE");
     if (!path)
         return;
@@ -61,18 +63,28 @@ static void apply_markers(void)
 
 static void apply_young_mode(void)
 {
-    static const char *const modes[] = {
-        [TAM_YOUNG_AUTO] = "auto", [TAM_YOUNG_OFF] = "off", [TAM_YOUNG_ALWAYS] = "always"};
     const char *text = tam_setting_text("TAMIS_YOUNG");
-    if (!text)
+    bool on;
+    if (!text || strcasecmp(text, "auto") == 0)
         return;
-    for (size_t mode = 0; mode < TAM_COUNT(modes); mode++) {
-        if (strcasecmp(text, modes[mode]) == 0) {
-            tam_schedule.young_mode = (enum tam_young_mode)mode;
-            return;
-        }
-    }
-    tam_complain("ignoring TAMIS_YOUNG=\"%.100s\": expected auto, off or always", text);
+    if (strcasecmp(text, "always") == 0)
+        tam_schedule.young_mode = TAM_YOUNG_ALWAYS;
+    else if (tam_read_flag(text, &on))
+        tam_schedule.young_mode = on ? TAM_YOUNG_AUTO : TAM_YOUNG_OFF;
+    else
+        tam_complain("ignoring TAMIS_YOUNG=\"%.100s\": expected auto, always, or a flag such as on "
+                     "or off",
+                     text);
+}
+
+static void apply_pauses(void)
+{
+    uint64_t ns;
+    if (tam_setting_duration("GC_PAUSE_TIME_TARGET", &ns))
+        tam_schedule_set_target(ns);
+    bool incremental = false;
+    if (tam_setting_flag("GC_ENABLE_INCREMENTAL", &incremental) && incremental)
+        tam_schedule_enable_incremental();
 }
 
 void tam_environment_apply(void)
@@ -82,10 +94,13 @@ void tam_environment_apply(void)
     apply_sizes();
     apply_markers();
     apply_young_mode();
+    apply_pauses();
     apply_flag("GC_FIND_LEAK", &GC_find_leak);
     apply_flag("GC_ALL_INTERIOR_POINTERS", &GC_all_interior_pointers);
     int disabled = 0;
     apply_flag("GC_DONT_GC", &disabled);
     GC_dont_gc += disabled;
     tam_setting_count("TAMIS_STRESS", 0, SIZE_MAX, &tam_stress_period);
+    if (TAM_ASSERTIONS)
+        tam_setting_count("TAMIS_TEST_DELAYS", 0, UINT32_MAX, &tam_delay_seed);
 }

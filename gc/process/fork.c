@@ -1,13 +1,14 @@
 #include "gc/process/fork.h"
 
 #include "gc/alloc/prefault.h"
+#include "gc/cycle/cycle.h"
+#include "gc/cycle/idle.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/workers.h"
 #include "gc/os/lock.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "gc/policy/schedule.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -34,7 +35,8 @@ static void forget_parent(void)
     tam_workers_forget_in_child();
     tam_dirty_forget_in_child();
     tam_prefault_forget_in_child();
-    tam_schedule.next_is_young = false;
+    tam_idle_forget_in_child();
+    tam_cycle_abandon();
     if (is_same_process)
         __atomic_store_n(is_same_process, true, __ATOMIC_RELEASE);
 }
@@ -50,20 +52,25 @@ void tam_fork_catch_up(void)
 
 void tam_fork_prepare(void)
 {
-    if (depth++ == 0)
-        tam_roots_fork_prepare();
+    if (depth++ > 0)
+        return;
+    tam_roots_fork_prepare();
+    tam_lock(&tam_heap_lock);
 }
 
 void tam_fork_parent(void)
 {
-    if (depth > 0 && --depth == 0)
-        tam_roots_fork_parent();
+    if (depth == 0 || --depth > 0)
+        return;
+    tam_unlock(&tam_heap_lock);
+    tam_roots_fork_parent();
 }
 
 void tam_fork_child(void)
 {
     if (depth == 0 || --depth > 0)
         return;
+    tam_unlock(&tam_heap_lock);
     forget_parent();
     tam_roots_fork_child();
 }

@@ -1,11 +1,13 @@
 #include "gc/process/init.h"
 
 #include "gc/alloc/cache.h"
-#include "gc/cycle/collect.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/pace.h"
+#include "gc/cycle/pause.h"
+#include "gc/cycle/schedule.h"
 #include "gc/inspect/inspect.h"
 #include "gc/os/lock.h"
-#include "gc/os/message.h"
-#include "gc/policy/schedule.h"
+#include "gc/os/system.h"
 #include "gc/process/environment.h"
 #include "gc/process/fork.h"
 #include "gc/process/requirement.h"
@@ -14,6 +16,12 @@
 
 bool tam_initialized;
 
+static bool map_first_pages(void)
+{
+    TAM_HEAP_LOCK_SCOPE();
+    return tam_pages_reserve(1);
+}
+
 // Returns false if another thread got there first.
 static bool initialize_once(void)
 {
@@ -21,7 +29,7 @@ static bool initialize_once(void)
     if (tam_initialized)
         return false;
     tam_classes_init();
-    if (!tam_kinds_init() || !tam_collect_init() || !tam_fork_init() || !tam_pages_reserve(1))
+    if (!tam_kinds_init() || !tam_collect_init() || !tam_fork_init() || !map_first_pages())
         tam_fatal("cannot start: the system refuses to map the first few MiB of memory");
     tam_environment_apply();
     tam_inspect_init();
@@ -41,4 +49,20 @@ void tam_initialize(void)
         tam_requirement_apply_setting();
     }
     errno = saved_errno;
+}
+
+// Runs after the program's own exit handlers. The lock stays taken if one of its callbacks exits.
+__attribute__((destructor)) static void report_at_exit(void)
+{
+    if (!GC_find_leak && !tam_inspect_has_results())
+        return;
+    if (!tam_lock_within(&tam_collector_lock, 3 * TAM_NS_PER_S)) {
+        tam_complain("nothing is reported at exit, because the collector is still in use");
+        return;
+    }
+    tam_pace_catch_up();
+    tam_unlock(&tam_collector_lock);
+    if (tam_initialized && (GC_find_leak || tam_sample_period))
+        tam_collect(false, NULL);
+    tam_inspect_finish();
 }

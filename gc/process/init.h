@@ -1,4 +1,5 @@
-// Start-up of the collector, which any entry point may be the first to need.
+// Start-up of the collector, which any entry point may be the first to need, and its reports at
+// exit.
 #pragma once
 
 #include "gc/os/base.h"

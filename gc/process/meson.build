@@ -3,4 +3,5 @@ sources += files(
   'fork.c',
   'init.c',
   'requirement.c',
+  'variables.c',
 )

@@ -2,7 +2,7 @@
 // would meet. The code that meets the obstacle names it.
 #include "gc/process/requirement.h"
 
-#include "gc/cycle/collect.h"
+#include "gc/cycle/pause.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
 #include "roots/roots.h"

@@ -1,11 +1,11 @@
-// A value can be replaced at any time, so even a young collection looks at every ephemeron.
+// A pause skips settled ephemerons: they, their keys and their values are all marked.
 #include "gc/weak/ephemerons.h"
 
+#include "gc/mark/await.h"
 #include "gc/mark/mark.h"
-#include "gc/mark/watch.h"
 #include "gc/os/table.h"
 
-static struct tam_table ephemerons = {.entry_bytes = sizeof(struct tam_entry)};
+struct tam_table tam_ephemerons = {.entry_bytes = sizeof(struct tam_entry)};
 
 static struct tamis_ephemeron *ephemeron_of(const struct tam_entry *entry)
 {
@@ -14,13 +14,13 @@ static struct tamis_ephemeron *ephemeron_of(const struct tam_entry *entry)
 
 bool tam_ephemerons_add(struct tamis_ephemeron *ephemeron)
 {
-    tam_block_watch(ephemeron);
-    return tam_table_add(&ephemerons, (uintptr_t)ephemeron);
+    tam_object_note_registered(ephemeron);
+    return tam_table_add(&tam_ephemerons, (uintptr_t)ephemeron);
 }
 
 void tam_ephemerons_visit(void (*visit)(const struct tamis_ephemeron *, void *), void *context)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &ephemerons, false)
+    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &tam_ephemerons, false)
         visit(ephemeron_of(entry), context);
 }
 
@@ -28,23 +28,46 @@ static void mark_value(const void *ephemeron, const void *unused)
 {
     (void)unused;
     void *const *value = &((const struct tamis_ephemeron *)ephemeron)->value;
-    tam_mark_word(&tam_leader, (uintptr_t)*value, value, TAM_REACH_ANYWHERE);
+    tam_mark_word(tam_leader, (uintptr_t)*value, value, TAM_REACH_ANYWHERE);
 }
 
-static void watch_key(const void *ephemeron, const void *unused)
+bool tam_ephemerons_presettle(void *entry)
 {
-    tam_watch(((const struct tamis_ephemeron *)ephemeron)->key, mark_value, ephemeron, unused);
+    const struct tamis_ephemeron *ephemeron = ephemeron_of(entry);
+    if (!tam_survives(ephemeron) || !tam_survives(ephemeron->key))
+        return false;
+    mark_value(ephemeron, NULL);
+    return true;
 }
 
-void tam_ephemerons_watch(void)
+void tam_ephemerons_set_value(struct tamis_ephemeron *ephemeron, const void *value)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &ephemerons, false)
-        tam_watch(ephemeron_of(entry), watch_key, ephemeron_of(entry), NULL);
+    tam_assert_held(&tam_collector_lock);
+    if (!ephemeron->key)
+        return;
+    __atomic_store_n(&ephemeron->value, (void *)value, __ATOMIC_RELEASE);
+    if (!tam_survives(ephemeron) || tam_survives(value))
+        return;
+    void *entry = tam_table_find(&tam_ephemerons, (uintptr_t)ephemeron);
+    if (entry && entry < tam_table_at(&tam_ephemerons, tam_ephemerons.settled) &&
+        !tam_table_renew(&tam_ephemerons, entry))
+        tam_ephemerons.settled = 0;
+}
+
+static void await_key(const void *ephemeron, const void *unused)
+{
+    tam_await(((const struct tamis_ephemeron *)ephemeron)->key, mark_value, ephemeron, unused);
+}
+
+void tam_ephemerons_await(void)
+{
+    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &tam_ephemerons, true)
+        tam_await(ephemeron_of(entry), await_key, ephemeron_of(entry), NULL);
 }
 
 void tam_ephemerons_clear_dead(void)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &ephemerons, false)
+    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &tam_ephemerons, true)
         if (!tam_survives(ephemeron_of(entry)->key))
             *ephemeron_of(entry) = (struct tamis_ephemeron){0};
 }
@@ -56,12 +79,12 @@ static bool is_in_use(void *entry)
 
 void tam_ephemerons_drop_unused(void)
 {
-    tam_table_retain(&ephemerons, false, is_in_use);
+    tam_table_retain(&tam_ephemerons, is_in_use);
 }
 
 void tam_ephemerons_forget(struct tam_object object)
 {
-    struct tam_entry *entry = tam_table_find(&ephemerons, (uintptr_t)object.begin);
+    struct tam_entry *entry = tam_table_find(&tam_ephemerons, (uintptr_t)object.begin);
     if (entry)
-        tam_table_remove(&ephemerons, entry);
+        tam_table_remove(&tam_ephemerons, entry);
 }

@@ -1,5 +1,6 @@
 #include "gc/weak/finalizers.h"
 
+#include "gc/mark/await.h"
 #include "gc/mark/mark.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
@@ -17,6 +18,7 @@ struct call {
 struct tam_table tam_finalizables = {.entry_bytes = sizeof(struct tam_finalizable)};
 GC_await_finalize_proc tam_finalizers_await;
 size_t tam_finalizers_queued;
+bool tam_finalizers_in_line;
 
 // Calls before `next_call` have been started, and those before `announced` reported.
 static TAM_VECTOR(struct call) calls;
@@ -33,6 +35,7 @@ static void note_queue(void)
 
 bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalizer *finalizer)
 {
+    tam_assert_held(&tam_collector_lock);
     struct tam_finalizer wanted = *finalizer;
     struct tam_finalizable *old = tam_table_find(&tam_finalizables, (uintptr_t)object);
     *finalizer = old ? old->finalizer : (struct tam_finalizer){0};
@@ -43,7 +46,7 @@ bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalize
             return false;
         added->entry.tag = order;
         added->finalizer = wanted;
-        tam_block_watch(object);
+        tam_object_note_registered(object);
         old = old ? tam_table_find_older(&tam_finalizables, added) : NULL;
     }
     if (old)
@@ -51,24 +54,26 @@ bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalize
     return true;
 }
 
-static void mark(const void *pointer)
-{
-    tam_mark_word(&tam_leader, (uintptr_t)pointer, NULL, TAM_REACH_ANYWHERE);
-}
-
 static void mark_calls_from(size_t first)
 {
     for (size_t i = first; i < calls.count; i++) {
-        mark(calls.items[i].object);
-        mark(calls.items[i].finalizer.data);
+        tam_mark_pointer(calls.items[i].object);
+        tam_mark_pointer(calls.items[i].finalizer.data);
     }
 }
 
-void tam_finalizers_mark_roots(bool young)
+bool tam_finalizers_presettle(void *entry)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young)
+    const struct tam_finalizable *finalizable = entry;
+    tam_mark_pointer(finalizable->finalizer.data);
+    return tam_survives((const void *)finalizable->entry.key);
+}
+
+void tam_finalizers_mark_roots(bool unsettled_only)
+{
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, unsettled_only)
         if (each->finalizer.data)
-            mark(each->finalizer.data);
+            tam_mark_pointer(each->finalizer.data);
     mark_calls_from(next_call);
 }
 
@@ -84,8 +89,14 @@ static void mark_what_must_wait(const struct tam_finalizable *finalizable)
     if (hides_self)
         tam_mark_set(object, false);
     tam_mark_drain();
-    if (tam_survives(object.begin))
+    if (tam_survives(object.begin)) {
         hidden_cycle = GC_HIDE_POINTER(object.begin);
+    } else if (tam_await_mark_owned_ranges(object)) {
+        // A coroutine's stack is part of its owner, and nearly always leads back to it.
+        tam_mark_set(object, true);
+        tam_mark_drain();
+        tam_mark_set(object, false);
+    }
 }
 
 // Without memory for the call, the object stays registered and waits for another collection.
@@ -95,7 +106,7 @@ static void enqueue(struct tam_finalizable *finalizable)
     if (tam_vector_push(&calls, call))
         finalizable->entry.tag = QUEUED;
     else
-        mark(call.object);
+        tam_mark_pointer(call.object);
 }
 
 static bool is_dead(const struct tam_finalizable *finalizable)
@@ -119,10 +130,10 @@ static void reclaim_started_calls(void)
 }
 
 // All that are dead are queued before any is marked, so that none holds another back.
-static void enqueue_dead(bool young, bool last)
+static void enqueue_dead(bool last)
 {
     size_t first = calls.count;
-    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young)
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true)
         if (each->entry.tag != QUEUED && (each->entry.tag == TAM_ORDER_LAST) == last &&
             is_dead(each))
             enqueue(each);
@@ -130,19 +141,27 @@ static void enqueue_dead(bool young, bool last)
     tam_mark_drain();
 }
 
-void tam_finalizers_enqueue_dead(bool young)
+void tam_finalizers_enqueue_dead(void)
 {
     bool any_last = false;
+    bool any_ordered = false;
+    size_t dead = 0;
     reclaim_started_calls();
-    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, young) {
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true) {
         any_last |= each->entry.tag == TAM_ORDER_LAST;
-        if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
-            mark_what_must_wait(each);
+        any_ordered |= each->entry.tag != TAM_ORDER_NONE;
+        dead += is_dead(each);
     }
-    enqueue_dead(young, false);
+    if (any_ordered)
+        TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true)
+            if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
+                mark_what_must_wait(each);
+    size_t first = calls.count;
+    enqueue_dead(false);
     if (any_last)
-        enqueue_dead(young, true);
-    tam_table_retain(&tam_finalizables, young, is_not_queued);
+        enqueue_dead(true);
+    tam_finalizers_in_line = calls.count > first && calls.count - first < dead;
+    tam_table_retain(&tam_finalizables, is_not_queued);
     tam_vector_trim(&calls);
 }
 

@@ -2,7 +2,7 @@
 // Needs the collector lock, except where noted.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 #include "gc/os/table.h"
 
 // What a finalizable object's pointers mean for the finalizers of the objects they lead to.
@@ -26,13 +26,17 @@ struct tam_finalizable {
 
 extern TAM_HIDDEN struct tam_table tam_finalizables;
 extern TAM_HIDDEN size_t tam_finalizers_queued;
+// The last collection found dead objects that have to wait for others to be finalized first.
+extern TAM_HIDDEN bool tam_finalizers_in_line;
 extern TAM_HIDDEN GC_await_finalize_proc tam_finalizers_await;
 
 // Exchanges the object's finalizer with *finalizer. False if memory is exhausted.
 bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalizer *finalizer);
 
-void tam_finalizers_mark_roots(bool young);
-void tam_finalizers_enqueue_dead(bool young);
+// For tam_table_presettle.
+bool tam_finalizers_presettle(void *entry);
+void tam_finalizers_mark_roots(bool unsettled_only);
+void tam_finalizers_enqueue_dead(void);
 // Makes every finalizer ready, and returns false if there was none.
 bool tam_finalizers_enqueue_all(void);
 // Tells the program's callback of the objects that have become ready.

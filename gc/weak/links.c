@@ -1,4 +1,4 @@
-// A young collection skips settled links: their targets and holders are old, so neither can die.
+// A pause skips settled links: their targets and holders are marked, so neither can die.
 #include "gc/weak/links.h"
 
 #include "gc/mark/mark.h"
@@ -10,11 +10,15 @@ struct tam_table tam_long_links = {.entry_bytes = sizeof(struct tam_link)};
 
 static bool append(struct tam_table *links, void **link, const void *target)
 {
+    tam_assert_held(&tam_collector_lock);
     struct tam_link *added = tam_table_add(links, (uintptr_t)link);
     if (!added)
         return false;
     added->target = target;
-    tam_block_watch(link);
+    if (tam_space_contains(link)) {
+        tam_space.pages[tam_page_of(link)].notes |= TAM_NOTE_LINKS;
+        tam_object_note_registered(link);
+    }
     return true;
 }
 
@@ -55,9 +59,15 @@ bool tam_links_remove(struct tam_table *links, void **link)
     return old;
 }
 
-void tam_links_clear_dead(struct tam_table *links, bool young)
+bool tam_links_presettle(void *entry)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_link, link, links, young) {
+    const struct tam_link *link = entry;
+    return tam_survives(link->target) && tam_survives((const void *)link->entry.key);
+}
+
+void tam_links_clear_dead(struct tam_table *links)
+{
+    TAM_FOR_EACH_ENTRY (struct tam_link, link, links, true) {
         if (!tam_survives(link->target)) {
             *(void **)link->entry.key = NULL;
             link->entry.tag = CLEARED;
@@ -71,19 +81,20 @@ static bool is_in_use(void *link)
     return entry->tag == ARMED && tam_survives((const void *)entry->key);
 }
 
-void tam_links_drop_unused(struct tam_table *links, bool young)
+void tam_links_drop_unused(struct tam_table *links)
 {
-    tam_table_retain(links, young, is_in_use);
+    tam_table_retain(links, is_in_use);
 }
 
+// Looks only at the pages that have ever had a link, so a large buffer costs next to nothing.
 void tam_links_forget_within(struct tam_table *links, struct tam_object object)
 {
-    if (links->length < object.bytes / sizeof(void *)) {
-        TAM_FOR_EACH_ENTRY (struct tam_link, link, links, false)
-            if (link->entry.key - (uintptr_t)object.begin < object.bytes)
-                tam_table_remove(links, link);
-        return;
+    char *end = object.begin + object.bytes;
+    for (char *word = object.begin; links->length && word < end;) {
+        char *page_end = tam_page_address(tam_page_of(word) + 1);
+        if (tam_space.pages[tam_page_of(word)].notes & TAM_NOTE_LINKS)
+            for (; word < page_end && word < end; word += sizeof(void *))
+                tam_links_remove(links, (void **)word);
+        word = page_end;
     }
-    for (size_t offset = 0; offset < object.bytes; offset += sizeof(void *))
-        tam_links_remove(links, (void **)(object.begin + offset));
 }

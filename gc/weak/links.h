@@ -1,7 +1,7 @@
 // Disappearing links: words that are set to zero when their target dies. Needs the collector lock.
 #pragma once
 
-#include "gc/heap/block.h"
+#include "gc/heap/object.h"
 #include "gc/os/table.h"
 
 // The key is the word's address.
@@ -19,7 +19,9 @@ int tam_links_add(struct tam_table *links, void **link, const void *target);
 int tam_links_move(struct tam_table *links, void **link, void **new_link);
 bool tam_links_remove(struct tam_table *links, void **link);
 
-void tam_links_clear_dead(struct tam_table *links, bool young);
+// For tam_table_presettle.
+bool tam_links_presettle(void *entry);
+void tam_links_clear_dead(struct tam_table *links);
 // Drops the links that were cleared, and those inside dead objects.
-void tam_links_drop_unused(struct tam_table *links, bool young);
+void tam_links_drop_unused(struct tam_table *links);
 void tam_links_forget_within(struct tam_table *links, struct tam_object object);

@@ -28,8 +28,7 @@ void tam_toggles_mark_strong(void)
 {
     for (size_t i = 0; i < toggles.count; i++)
         if (toggles.items[i].status == GC_TOGGLE_REF_STRONG)
-            tam_mark_word(&tam_leader, (uintptr_t)toggles.items[i].object, NULL,
-                          TAM_REACH_ANYWHERE);
+            tam_mark_pointer(toggles.items[i].object);
 }
 
 void tam_toggles_drop_dead(void)

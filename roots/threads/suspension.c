@@ -43,6 +43,7 @@ static void suspend_other(void *data)
     struct suspension *suspension = data;
     if (!tam_lock_within(&tam_collector_lock, 10 * TAM_NS_PER_MS))
         return;
+    tam_lock(&tam_heap_lock); // Or the thread might be left holding it.
     suspension->done = tam_threads_stop((struct tam_stop_request){.must_park = suspension->handle});
     if (suspension->done) {
         struct tam_thread *thread = tam_thread_by_handle(suspension->handle);
@@ -53,8 +54,10 @@ static void suspend_other(void *data)
             (void)tam_vector_push(&ended, suspension->handle);
         tam_threads_resume();
     }
+    tam_unlock(&tam_heap_lock);
     tam_unlock(&tam_collector_lock);
     // It may have been woken to take one of these, and to wake the next waiter in its turn.
+    tam_futex_wake(&tam_heap_lock.state, INT_MAX);
     tam_futex_wake(&tam_collector_lock.state, INT_MAX);
     tam_futex_wake(&tam_threads_lock.state, INT_MAX);
 }

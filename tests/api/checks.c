@@ -133,7 +133,7 @@ static void dump_everything(void)
     GC_dump_finalization();
     GC_print_free_list(GC_I_NORMAL, 2);
     fprintf(stderr, "dump: too early\nKind 0: 1 objects of 20480 bytes\nlong links: 1\n");
-    fprintf(stderr, "Block %p: kind 0, 1 of 1 cells\nFree cell at %p\n", object, GC_malloc(20));
+    fprintf(stderr, "Pages %p to\nkind 0, 1 objects\nFree cell at %p\n", object, GC_malloc(20));
     fprintf(stderr, "Long link at %p to %p\nFinalizer for %p\n", (void *)&in_data, object, object);
 }
 

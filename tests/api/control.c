@@ -50,7 +50,8 @@ Test(control, collect_a_little_collects_only_when_it_is_due)
     GC_disable();
     collections_during(20 * MIB);
     GC_enable();
-    cr_assert_eq(GC_collect_a_little(), 0);
+    for (int steps = 0; GC_collect_a_little(); steps++)
+        cr_assert_lt(steps, 100000);
     cr_assert_eq(GC_get_gc_no(), before + 1);
 }
 
@@ -180,5 +181,5 @@ Test(control, hints_are_remembered)
     GC_set_time_limit_tv((struct GC_timeval_s){8, 9});
     cr_assert(GC_get_time_limit() == 8 && GC_get_time_limit_tv().tv_nsec == 9);
     GC_enable_incremental();
-    cr_assert(!GC_is_incremental_mode() && GC_incremental_protection_needs() == GC_PROTECTS_NONE);
+    cr_assert(GC_is_incremental_mode() && GC_incremental_protection_needs() == GC_PROTECTS_NONE);
 }

@@ -37,9 +37,13 @@ Test(lists, a_generic_batch_has_its_kind_and_no_padding)
         for (size_t bytes = 16; bytes <= 256; bytes += 16) {
             void *list = NULL;
             GC_generic_malloc_many(bytes, kinds[i], &list);
+            // The first may be all that was left of the thread's space.
+            if (list && !GC_NEXT(list))
+                GC_generic_malloc_many(bytes, kinds[i], &list);
             cr_assert(list && GC_NEXT(list));
             for (size_t size; list; list = GC_NEXT(list))
-                cr_assert(GC_get_kind_and_size(list, &size) == kinds[i] && size == bytes);
+                cr_assert(GC_get_kind_and_size(list, &size) == kinds[i] && size == bytes,
+                          "%zu bytes of kind %d", bytes, kinds[i]);
         }
     }
 }

@@ -27,6 +27,8 @@ Test(settings, each_variable_has_its_effect)
         {"GC_DONT_GC=off", "collected=1"},
         {"GC_ALL_INTERIOR_POINTERS=0", "interior=0"},
         {"TAMIS_YOUNG=Always", "collected=1"},
+        {"TAMIS_YOUNG=0", "collected=1"},
+        {"TAMIS_YOUNG=yes", "collected=1"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct outcome got = RUN(cases[i][0], probe);
@@ -47,7 +49,9 @@ Test(settings, a_bad_value_gets_one_line_and_the_default)
         "GC_DONT_GC=maybe",           "GC_PRINT_STATS=%s%n",
         "GC_LOG_FILE=/dev/null/log",  "GC_FIND_LEAK=2",
         "GC_ALL_INTERIOR_POINTERS=?", "TAMIS_SOFT_LIMIT=half",
-        "TAMIS_STRESS=often",         "TAMIS_YOUNG=1",
+        "TAMIS_STRESS=often",         "TAMIS_YOUNG=2",
+        "GC_PAUSE_TIME_TARGET=soon",  "GC_PAUSE_TIME_TARGET=5m",
+        "GC_ENABLE_INCREMENTAL=5",
     };
     const char *usual = RUN(probe).out;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

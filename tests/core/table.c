@@ -44,7 +44,9 @@ Test(table, agrees_with_an_array_through_removal_growth_and_settling, .timeout =
         if (step % 7001)
             continue;
         bool recent = step % 4;
-        tam_table_retain(&table, recent, keep_odd);
+        if (!recent)
+            table.settled = 0;
+        tam_table_retain(&table, keep_odd);
         size_t count = 0;
         for (i = 0; i < KEYS; i++) {
             if (values[i] % 2 == 0 && !(recent && settled[i]))

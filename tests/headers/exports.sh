@@ -29,6 +29,6 @@ same "Boehm's names that no header declares" "$(only_in_first "$boehm" "$declare
 same "declared but not exported" "$(only_in_first "$declared" "$exported")" ""
 same "declared but not in the archive" "$(only_in_first "$declared" "$archived")" ""
 same "exported but not declared" "$(only_in_first "$exported" "$declared" | xargs)" \
-    "$(echo __emutls_{get_address,register_common}{@@TAMIS_0,@GCC_4.3.0})"
+    "$(echo __emutls_{get_address,register_common}{@@TAMIS_0,@GCC_4.3.0}) tamis_my_allocator" # The last is 0.1.0's.
 same "names in the archive that could clash" \
     "$(grep -Ev '^(GC_|tamis_|tam_|__emutls_|DW\.ref\.)' <<<"$archived" || true)" ""

@@ -6,7 +6,7 @@ modules = [
 ]
 
 wrapped = []
-foreach name : ['tam_roots_visit', 'tam_pool_visit', 'tam_mark_heap_roots', 'tam_ephemerons_watch',
+foreach name : ['tam_roots_visit', 'tam_pool_visit', 'tam_mark_heap_roots', 'tam_ephemerons_await',
     'tam_finalizers_mark_roots', 'tam_toggles_mark_strong', 'tam_root_scan_client_range']
   wrapped += '-Wl,--wrap=' + name
 endforeach

@@ -112,7 +112,7 @@ class Outputs(unittest.TestCase):
         self.assertIn('a"b\\c\n\u00e9\ufffd\ufffd\ufffd', names)
         pause, *phases = (each for each in events if each["ph"] == "X")
         self.assertEqual(pause["name"], "full collection")
-        self.assertEqual(" ".join(each["name"] for each in phases), "stop mark weak sweep resume")
+        self.assertEqual(" ".join(each["name"] for each in phases), "stop mark weak resume")
         self.assertEqual(phases[0]["ts"], pause["ts"])
         self.assertAlmostEqual(sum(each["dur"] for each in phases), pause["dur"], places=2)
         self.assertEqual(events[-1]["name"], "heap bytes")

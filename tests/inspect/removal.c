@@ -25,10 +25,10 @@ static tam_root_visitor *collectors_visitor;
     }
 
 REMOVABLE(tam_pool_visit, TAM_ROOT_POOL, (tam_pool_visitor visit, void *context), (visit, context))
-REMOVABLE(tam_mark_heap_roots, FROM_HEAP, (bool young), (young))
-REMOVABLE(tam_finalizers_mark_roots, FROM_FINALIZERS, (bool young), (young))
+REMOVABLE(tam_mark_heap_roots, FROM_HEAP, (void), ())
+REMOVABLE(tam_finalizers_mark_roots, FROM_FINALIZERS, (bool unsettled_only), (unsettled_only))
 REMOVABLE(tam_toggles_mark_strong, FROM_TOGGLES, (void), ())
-REMOVABLE(tam_ephemerons_watch, FROM_EPHEMERONS, (void), ())
+REMOVABLE(tam_ephemerons_await, FROM_EPHEMERONS, (void), ())
 REMOVABLE(tam_root_scan_client_range, FROM_CALLBACK,
           (const void *begin, const void *end, bool eagerly), (begin, end, eagerly))
 

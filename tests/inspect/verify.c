@@ -36,8 +36,8 @@ static void collect_soundly(void)
 OUTLINE void mark_too_early(GC_hidden_pointer hidden)
 {
     const void *object = GC_REVEAL_POINTER(hidden);
-    tam_state_store(object,
-                    tam_state_shape(tam_state_load(object)) | (tam_space.colour ^ TAM_PINNED));
+    tam_state_store(object, tam_state_shape(tam_state_load(object)) |
+                                (tam_space.colour ^ TAM_UNCOLLECTABLE));
 }
 
 static void collect_with_object_unscanned(void)
@@ -112,7 +112,8 @@ static slot *make_old_array(void)
     slot *old = kept[0] = GC_malloc(OLD_WORDS * sizeof *old);
     old[0] = kept[1] = GC_malloc(64 * 1024);
     collect_automatically();
-    if (!tam_bitmap_test(TAM_BITMAP_GUARDED, tam_page_of((void *)&old[OLD_WORDS / 2])))
+    collect_automatically(); // Which rescans the pages that have just been protected.
+    if (!tam_bitmap_test(TAM_BITMAP_PROTECTED, tam_page_of((void *)&old[OLD_WORDS / 2])))
         _exit(NO_TRACKING);
     return old;
 }
@@ -123,12 +124,18 @@ OUTLINE void fill_with_young(slot *slots)
         slots[i] = GC_malloc(16);
 }
 
+static void ignore_pages(const char *begin, const char *end, void *context)
+{
+    (void)begin, (void)end, (void)context;
+}
+
 static void collect_with_write_unrecorded(void)
 {
     slot *middle = make_old_array() + OLD_WORDS / 2;
     fill_with_young(middle);
     size_t page = tam_os_page_size();
-    tam_tracking_protect((void *)tam_align_down((uintptr_t)middle, page), page, true);
+    const char *written = (const char *)tam_align_down((uintptr_t)middle, page);
+    tam_tracking_visit_written(written, written + 2 * page, true, ignore_pages, NULL);
     collect_automatically();
 }
 
@@ -169,11 +176,11 @@ static void collect_with_damage(void)
     kept[1] = GC_malloc_atomic(64 * 1024);
     size_t last_page = tam_space_pages() - 1;
     if (damage == STATE)
-        tam_state_store((char *)kept[0] + TAM_GRANULE, TAM_PINNED | TAM_SHAPE_LEAF);
+        tam_state_store((char *)kept[0] + TAM_GRANULE, TAM_UNCOLLECTABLE | TAM_SORT_LEAF | 1);
     if (damage == SHAPE)
-        tam_state_store(kept[0], TAM_PINNED | 2);
+        tam_state_store(kept[0], TAM_UNCOLLECTABLE | TAM_SORT_SCANNED | 7);
     if (damage == DISTANCE)
-        tam_block_of(kept[1])[5].distance = 0;
+        tam_space.pages[tam_page_of(kept[1]) + 5].distance = 0;
     if (damage == FREE_BIT)
         tam_bitmap_fill(TAM_BITMAP_FREE, true, tam_page_of(kept[1]) + 3, tam_page_of(kept[1]) + 4);
     if (damage == STRAY_ENTRY)
@@ -186,9 +193,12 @@ static void collect_with_damage(void)
 Test(verify, sees_damage_to_the_heaps_tables)
 {
     static const char *const messages[DAMAGES] = {
-        [STATE] = "only the start of a cell", [SHAPE] = "shape must suit",
-        [DISTANCE] = "lead to its first",     [FREE_BIT] = "not free",
-        [STRAY_ENTRY] = "an empty entry",     [COUNTER] = "counts of used and resident",
+        [STATE] = "only the start of a cell",
+        [SHAPE] = "sort must suit",
+        [DISTANCE] = "used alike",
+        [FREE_BIT] = "not free",
+        [STRAY_ENTRY] = "an empty entry",
+        [COUNTER] = "counts of used and resident",
     };
     for (damage = 0; damage < DAMAGES; damage++) {
         struct outcome got = run_function(collect_with_damage);

@@ -12,6 +12,10 @@ foreach name, settings : {
   'model-verify': ['TAMIS_VERIFY=1', 'TAMIS_YOUNG=always'],
   'model-stress': ['TAMIS_STRESS=500', 'TAMIS_YOUNG=always'],
   'model-stress-verify': ['TAMIS_STRESS=200', 'TAMIS_VERIFY=1'],
+  'model-concurrent': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'TAMIS_TEST_DELAYS=1'],
+  'model-concurrent-young': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'TAMIS_YOUNG=always'],
+  'model-concurrent-verify': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'TAMIS_VERIFY=1'],
+  'model-incremental': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'GC_MARKERS=1'],
   'model-profile': ['TAMIS_PROFILE=' + meson.current_build_dir() / 'profile',
     'TAMIS_PROFILE_PERIOD=128k'],
 }

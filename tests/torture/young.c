@@ -39,7 +39,7 @@ static void make_old_object(void)
 
 TestSuite(young, .init = make_old_object, .timeout = 60);
 
-// A place on a page that has not been written since it was guarded.
+// A place on a page that has not been written since it was protected.
 static slot *clean_slots(void)
 {
     static size_t used;
@@ -87,8 +87,10 @@ Test(young, a_link_to_a_reused_address_is_cleared)
     for (size_t i = 0; i < HELD; i++)
         link_to_new_object(i, &kept[i]);
     collect_automatically();
-    while (GC_malloc(40) && tamis_my_allocator()->runs[1][3].free)
-        continue; // Freed cells are used once the run is empty.
+    // Freed cells are used once the current hole is too small.
+    for (const struct tamis_hole *hole = &tamis_my_allocator()->holes[1];
+         hole->limit - hole->cursor >= 48;)
+        GC_reachable_here(GC_malloc(40));
     for (size_t i = 0; i < HELD; i++) {
         GC_free(kept[i]);
         link_to_new_object(i, &kept[i]);

@@ -74,8 +74,10 @@ Test(finalizers, a_new_object_that_only_an_old_one_holds_is_not_finalized)
 // Drops pairs whose head leads to their tail, and counts those whose tail was finalized later.
 static size_t tails_that_wait(registrar *head, registrar *tail)
 {
+    GC_disable();
     for (size_t i = 0; i < COUNT; i++)
         new_node(head, new_node(NULL, new_node(tail, NULL, &tails[i]), NULL), &heads[i]);
+    GC_enable();
     EVENTUALLY(finalized >= COUNT + MOST);
     size_t later = 0;
     for (size_t i = 0; i < COUNT; i++) {
@@ -231,8 +233,10 @@ Test(finalizers, on_demand_they_wait_with_their_objects_intact)
     GC_set_await_finalize_proc(count_awaited);
     cycle();
     cr_assert(!notices && !GC_should_invoke_finalizers() && !GC_invoke_finalizers());
+    GC_disable();
     for (size_t i = 0; i < COUNT; i++)
         new_node(registrars[i % 4], new_node(NULL, NULL, NULL), &heads[i]);
+    GC_enable();
     cycle();
     cr_assert(notices == 1 && awaited >= MOST && GC_should_invoke_finalizers());
     many_cycles();
@@ -337,8 +341,10 @@ static void jump_out(void *object, void *data)
 
 Test(finalizers, one_that_jumps_out_does_not_hold_up_the_next)
 {
+    GC_disable();
     for (size_t i = 0; i < COUNT; i++)
         GC_register_finalizer(GC_malloc(16), jump_out, NULL, NULL, NULL);
+    GC_enable();
     for (volatile int round = 0; round < 50; round++)
         if (!setjmp(way_out))
             GC_gcollect();

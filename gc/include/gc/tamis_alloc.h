@@ -11,58 +11,53 @@ extern "C" {
 #endif
 
 /* Requests below this many bytes are served inline. */
-#define TAMIS_INLINE_LIMIT 384
-#define TAMIS_SIZE_CLASSES 48
+#define TAMIS_INLINE_LIMIT 224
 
 /* The fields of these two structures are the collector's. Their layout is part of the ABI. */
-struct tamis_run {
-    void *free;
-    uint32_t block;
-    uint16_t cleared;
-    uint8_t claim_pages;
-    uint8_t state;
+struct tamis_hole {
+    char *cursor;
+    char *limit;
 };
 
 struct tamis_allocator {
-    struct tamis_run runs[2][TAMIS_SIZE_CLASSES];
+    struct tamis_hole holes[2];
     uintptr_t states;
     size_t rounding;
 };
 
 /* The calling thread's allocator, never NULL. Only that thread may use it, for as long as it lives;
-   a coroutine that moves to another thread must ask again. */
+   a coroutine that moves to another thread must ask again. The symbol names the layout. */
+#define tamis_my_allocator tamis_my_allocator_2
 GC_API struct tamis_allocator *tamis_my_allocator(void);
 
 /* Internal. A collection may come between any two of these steps: until its state is stored the
    cell counts as free, and from then on the pointer in hand keeps it alive. */
-static inline void *tamis_run_take_(struct tamis_run *run, uintptr_t states, int cleared)
+static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uintptr_t states,
+                                     unsigned state)
 {
-    void **cell = (void **)run->free;
-    if (__builtin_expect(cell != NULL, 1)) {
-        run->free = *cell;
-        /* The run's next block, which is to be cleared, is usually the next page. */
-        if (cleared)
-            __builtin_prefetch((char *)cell + 4096, 1);
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        if (cleared)
-            *cell = NULL;
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> 4)), run->state,
-                         __ATOMIC_RELAXED);
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    }
+    char *cell = hole->cursor;
+    hole->cursor = cell + bytes;
+    __builtin_prefetch(cell + 4096, 1);
+    /* The compiler must keep this very pointer, and not work it out again from the cursor. */
+    __asm__("" : "+r"(cell));
+    __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> 4)), (uint8_t)state,
+                     __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!cell)
+        __builtin_unreachable();
     return cell;
 }
 
 /* Internal. NULL if the request needs the library. */
 static inline void *tamis_take_(struct tamis_allocator *allocator, size_t bytes, int scanned)
 {
-    char *runs = (char *)allocator->runs[scanned];
-    if (__builtin_expect(bytes >= TAMIS_INLINE_LIMIT, 0))
+    struct tamis_hole *hole = &allocator->holes[scanned];
+    size_t rounded = (bytes + allocator->rounding) & ~(size_t)15;
+    if (__builtin_expect(bytes - 1 >= TAMIS_INLINE_LIMIT - 1, 0) ||
+        __builtin_expect((uintptr_t)hole->cursor + rounded > (uintptr_t)hole->limit, 0))
         return NULL;
-    /* A run is as long as a granule, so the rounded size is its offset. */
-    runs += (bytes + allocator->rounding) & ~(size_t)15;
-    return tamis_run_take_((struct tamis_run *)(void *)runs, allocator->states, scanned);
+    return tamis_hole_take_(hole, rounded, allocator->states,
+                            (unsigned)(rounded >> 4) | (scanned ? 0 : 0x30));
 }
 
 /* GC_malloc, inline. */

@@ -6,10 +6,23 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { READ_WRITE = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
+
+static size_t mapped_bytes;
+
+static void count_mapped(size_t bytes)
+{
+    __atomic_fetch_add(&mapped_bytes, bytes, __ATOMIC_RELAXED);
+}
+
+size_t tam_os_mapped_bytes(void)
+{
+    return __atomic_load_n(&mapped_bytes, __ATOMIC_RELAXED);
+}
 
 size_t tam_os_page_size(void)
 {
@@ -37,7 +50,24 @@ static uintptr_t next_place(size_t bytes)
 void *tam_os_map(size_t bytes)
 {
     long result = tam_syscall(SYS_mmap, next_place(bytes), bytes, READ_WRITE, ANONYMOUS, -1, 0);
-    return result < 0 ? NULL : (void *)result;
+    if (result < 0)
+        return NULL;
+    count_mapped(bytes);
+    return (void *)result;
+}
+
+// Valgrind takes a switch to a stack nearer than this for a call with a large frame.
+#define STACK_DISTANCE (2 * TAM_MIB)
+
+void *tam_os_map_stack(size_t bytes)
+{
+    next_place(STACK_DISTANCE);
+    char *stack = tam_os_map(bytes);
+    next_place(STACK_DISTANCE);
+    if (!stack)
+        return NULL;
+    tam_os_guard(stack, tam_os_page_size());
+    return stack + bytes;
 }
 
 int tam_os_map_at(void *address, size_t bytes, bool executable)
@@ -47,6 +77,7 @@ int tam_os_map_at(void *address, size_t bytes, bool executable)
                               ANONYMOUS, -1, 0);
     if (result < 0)
         return (int)-result;
+    count_mapped(bytes);
     if ((void *)result == address)
         return 0;
     tam_os_unmap((void *)result, bytes);
@@ -59,8 +90,10 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
     void *place = tam_os_map(new_bytes);
     long result = tam_syscall(SYS_mremap, address, old_bytes, new_bytes,
                               MREMAP_MAYMOVE | (place ? MREMAP_FIXED : 0), place);
-    if (result >= 0)
+    if (result >= 0) {
+        count_mapped((place ? 0 : new_bytes) - old_bytes);
         return (void *)result;
+    }
     // A sandbox may refuse the call. The kernel may have unmapped the place before it failed.
     if (place)
         tam_os_unmap(place, new_bytes);
@@ -74,7 +107,8 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
 
 void tam_os_unmap(void *address, size_t bytes)
 {
-    tam_syscall(SYS_munmap, address, bytes);
+    if (tam_syscall(SYS_munmap, address, bytes) == 0)
+        count_mapped(-bytes);
 }
 
 bool tam_os_release(void *address, size_t bytes)
@@ -82,9 +116,9 @@ bool tam_os_release(void *address, size_t bytes)
     return tam_syscall(SYS_madvise, address, bytes, MADV_DONTNEED) == 0;
 }
 
-void tam_os_prefer_huge_pages(void *address, size_t bytes)
+void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge)
 {
-    tam_syscall(SYS_madvise, address, bytes, MADV_HUGEPAGE);
+    tam_syscall(SYS_madvise, address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void tam_os_collapse(void *address, size_t bytes)
@@ -102,4 +136,11 @@ void tam_os_populate(void *address, size_t bytes)
 bool tam_os_guard(void *address, size_t bytes)
 {
     return tam_syscall(SYS_mprotect, address, bytes, PROT_NONE) == 0;
+}
+
+size_t tam_os_peak_resident_bytes(void)
+{
+    struct rusage usage = {0};
+    tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
+    return (size_t)usage.ru_maxrss * TAM_KIB;
 }

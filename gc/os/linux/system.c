@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -48,9 +50,36 @@ bool tam_read_file(const char *path, char *text, size_t capacity)
     return got == 0;
 }
 
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * TAM_NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
 uint64_t tam_now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * TAM_NS_PER_S + (uint64_t)now.tv_nsec;
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t tam_process_cpu_ns(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+void tam_os_yield(void)
+{
+    tam_syscall(SYS_sched_yield);
+}
+
+size_t tam_os_descriptor_limit(void)
+{
+    struct rlimit limit = {.rlim_cur = INT_MAX};
+    tam_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    return tam_min(limit.rlim_cur, INT_MAX);
+}
+
+bool tam_os_descriptor_is_open(size_t number)
+{
+    return tam_syscall(SYS_fcntl, number, F_GETFD) >= 0;
 }

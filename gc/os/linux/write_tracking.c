@@ -34,7 +34,7 @@ enum {
     FEATURE_WP_UNPOPULATED = 1 << 13,
     FEATURE_WP_ASYNC = 1 << 15,
     REGISTER_MODE_WP = 2,
-    PROTECT_MODE_WP = 1,
+    SCAN_PROTECT_MATCHING = 1,
     SCAN_CHECK_WPASYNC = 2, // Without it, a scan of untracked memory reports nothing written.
     PAGE_IS_WRITTEN = 2,
 };
@@ -96,22 +96,24 @@ void tam_tracking_close(void)
     faults.fd = pagemap.fd = 0;
 }
 
-bool tam_tracking_open(void)
+static const char *open_files(void)
 {
-    if (refused)
-        return false;
-    if (faults.fd)
-        return true;
-    if (adopt(&faults, tam_syscall(SYS_userfaultfd, O_CLOEXEC | USER_MODE_ONLY)) &&
-        adopt(&pagemap, tam_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap",
-                                    O_RDONLY | O_CLOEXEC))) {
-        struct api_request api = {API_VERSION, FEATURE_WP_ASYNC | FEATURE_WP_UNPOPULATED, 0};
-        refused = control(&faults, REQUEST_API, &api) != 0;
-        if (!refused)
-            return true;
-    }
-    tam_tracking_close();
-    return false;
+    if (!adopt(&faults, tam_syscall(SYS_userfaultfd, O_CLOEXEC | USER_MODE_ONLY)))
+        return refused ? "userfaultfd is forbidden or missing" : "no descriptor is to spare";
+    if (!adopt(&pagemap, tam_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap",
+                                     O_RDONLY | O_CLOEXEC)))
+        return "/proc/thread-self/pagemap cannot be opened";
+    struct api_request api = {API_VERSION, FEATURE_WP_ASYNC | FEATURE_WP_UNPOPULATED, 0};
+    refused = control(&faults, REQUEST_API, &api) != 0;
+    return refused ? "the kernel's userfaultfd is older than Linux 6.7" : NULL;
+}
+
+const char *tam_tracking_open(void)
+{
+    static const char *failure;
+    if (!refused && !faults.fd && (failure = open_files()))
+        tam_tracking_close();
+    return failure;
 }
 
 bool tam_tracking_intact(void)
@@ -125,20 +127,20 @@ bool tam_tracking_register(void *begin, size_t bytes)
     return control(&faults, REQUEST_REGISTER, &request) == 0;
 }
 
-bool tam_tracking_protect(void *begin, size_t bytes, bool protect)
+bool tam_tracking_unprotect(void *begin, size_t bytes)
 {
-    struct protect_request request = {(uintptr_t)begin, bytes, protect ? PROTECT_MODE_WP : 0};
+    struct protect_request request = {(uintptr_t)begin, bytes, 0};
     return control(&faults, REQUEST_PROTECT, &request) == 0;
 }
 
-bool tam_tracking_visit_written(const char *begin, const char *end,
+bool tam_tracking_visit_written(const char *begin, const char *end, bool protects,
                                 void (*visit)(const char *begin, const char *end, void *context),
                                 void *context)
 {
-    struct region regions[256] = {0};
+    struct region regions[512];
     struct scan_request request = {
         .size = sizeof request,
-        .flags = SCAN_CHECK_WPASYNC,
+        .flags = SCAN_CHECK_WPASYNC | (protects ? SCAN_PROTECT_MATCHING : 0),
         .start = (uintptr_t)begin,
         .end = (uintptr_t)end,
         .regions = (uintptr_t)regions,

@@ -1,0 +1,219 @@
+#include "gc/cycle/cycle.h"
+
+#include "gc/alloc/free.h"
+#include "gc/alloc/ledger.h"
+#include "gc/cycle/client_roots.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/root_scan.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/dirty.h"
+#include "gc/mark/mark.h"
+#include "gc/os/system.h"
+#include "gc/weak/disclaim.h"
+#include "gc/weak/weak.h"
+
+struct tam_cycle tam_cycle;
+
+// This thread has the heap lock, and may be in a callback of the program's.
+static _Thread_local bool is_reclaiming;
+
+static void enter_phase(enum tam_phase phase)
+{
+    tam_assert_held(&tam_collector_lock);
+    tam_cycle.moves++;
+    __atomic_store_n(&tam_cycle.phase, phase, __ATOMIC_RELAXED);
+}
+
+void tam_cycle_open(bool young, bool requested)
+{
+    tam_assert(tam_cycle.phase == TAM_IDLE);
+    tam_cycle.report =
+        (struct tam_report){.young = young, .requested = requested, .began_ns = tam_now_ns()};
+    tam_cycle.work_before_ns = tam_work_busy_ns();
+    tam_schedule_note_opening();
+    enter_phase(TAM_TRACING);
+}
+
+void tam_cycle_protect(void)
+{
+    tam_assert(tam_cycle_is_marking());
+    tam_cycle.report.concurrent = true;
+    tam_work_close();
+    tam_work_begin_chore(tam_dirty_protect_piece, tam_dirty_prepare_protection());
+    tam_work_hand_over();
+    enter_phase(TAM_PROTECTING);
+}
+
+void tam_cycle_trace(void)
+{
+    tam_assert(tam_cycle_is_marking() && tam_cycle.has_marks);
+    tam_work_hand_over();
+    enter_phase(TAM_TRACING);
+}
+
+static void begin_marking(void)
+{
+    if (tam_cycle.marks_are_partial)
+        tam_sweep_erase_marks();
+    tam_cycle.report.young &= !tam_cycle.marks_are_partial;
+    tam_cycle.marks_are_partial = false;
+    tam_cycle.has_marks = true;
+    if (!tam_cycle.report.young) {
+        tam_mark_begin_full();
+        tam_mark_heap_roots();
+    }
+    tam_weak_begin(tam_cycle.report.young);
+    tam_event_marking();
+}
+
+static bool is_live(const void *object)
+{
+    return tam_survives(object);
+}
+
+static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
+{
+    struct tam_report *report = &tam_cycle.report;
+    if (tam_cycle.was_unmarked) {
+        tam_cycle.marks_are_partial |= tam_cycle.has_marks;
+        tam_cycle.was_unmarked = tam_cycle.has_marks = report->young = false;
+        tam_work_discard();
+    }
+    bool begins = !tam_cycle.has_marks;
+    if (!tam_dirty_check()) {
+        limit_ns = TAM_FOREVER;
+        report->young &= !begins;
+    }
+    if (begins)
+        begin_marking();
+    // A full collection that has only just begun has scanned nothing that could have been written.
+    if (limit_ns && (!begins || report->young)) {
+        tam_dirty_read();
+        tam_caches_set_cards_of_newest();
+    }
+    tam_mark_push_cards();
+    if (limit_ns)
+        tam_weak_mark_roots();
+    if (!tam_root_scan(report))
+        return TAM_MARKING_FAILED;
+    if (!limit_ns)
+        return TAM_MARKING_UNFINISHED;
+
+    uint64_t began_ns = tam_now_ns();
+    tam_mark_set_deadline(began_ns + tam_min(limit_ns, TAM_FOREVER - began_ns), should_stop);
+    while (!tam_root_scan_finish()) {
+        if (tam_mark_was_told_to_stop())
+            return TAM_MARKING_FAILED;
+        if (tam_dirty_available())
+            return TAM_MARKING_UNFINISHED;
+        tam_mark_set_deadline(TAM_FOREVER, should_stop);
+    }
+    report->final_marking_ns = tam_now_ns() - began_ns;
+    return TAM_MARKING_FINISHED;
+}
+
+enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
+{
+    tam_assert(tam_cycle_is_marking());
+    tam_assert_held(&tam_heap_lock);
+    struct tam_report *report = &tam_cycle.report;
+    tam_cycle.moves++;
+    if (tam_verifying)
+        tam_client_roots_open();
+    tam_mark_enter_pause();
+    enum tam_marking outcome = mark(limit_ns, should_stop);
+    report->last_pause.marked_ns = tam_now_ns();
+    if (outcome == TAM_MARKING_FINISHED) {
+        tam_mark_set_deadline(TAM_FOREVER, NULL); // What follows cannot be undone.
+        tam_event_settling(report, tam_weak_settle);
+        tam_roots_forget_dead_owners(is_live);
+    }
+    tam_mark_leave_pause();
+    tam_client_roots_close();
+    if (outcome == TAM_MARKING_UNFINISHED)
+        tam_edits_close_for_marking();
+    else if (outcome == TAM_MARKING_FAILED)
+        tam_cycle_abandon();
+    return outcome;
+}
+
+void tam_cycle_begin_sweep(bool thrifty)
+{
+    struct tam_report *report = &tam_cycle.report;
+    tam_assert(tam_cycle.has_marks && !tam_leader->stack.count);
+    tam_cycle.has_marks = false;
+    is_reclaiming = true;
+    report->work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
+    tam_event_marked(report);
+    tam_schedule_note_marked(report);
+    tam_ledger_end_marking();
+    tam_sweep_begin(report->young ? TAM_SWEEP_YOUNG : TAM_SWEEP_FULL, thrifty);
+    tam_edits_close_for_sweeping();
+    tam_event_sweeping(report);
+    GC_gc_no++;
+    enter_phase(TAM_SWEEPING);
+}
+
+static void release_disclaimed(struct tam_object object)
+{
+    if (object.page->notes & TAM_NOTE_REGISTERED)
+        tam_weak_forget(object);
+    if (object.page->notes >= TAM_NOTE_SAMPLE)
+        tam_event_sample_freed(object);
+    tam_free_memory(object);
+}
+
+void tam_cycle_release_the_dead(void)
+{
+    tam_assert(tam_cycle.phase == TAM_SWEEPING);
+    tam_work_discard();
+    tam_free_deferred();
+    tam_event_resumed();
+    tam_disclaim_run(release_disclaimed);
+    is_reclaiming = false;
+}
+
+void tam_cycle_abandon(void)
+{
+    tam_schedule.next_is_young = false;
+    if (!tam_cycle_is_marking())
+        return;
+    tam_work_close();
+    tam_work_discard();
+    tam_edits_forget_markers();
+    tam_cycle.marks_are_partial |= tam_cycle.has_marks;
+    tam_cycle.has_marks = false;
+    enter_phase(TAM_IDLE);
+}
+
+// The marked objects that point to it would not be rescanned, so the next pause starts afresh. And
+// a sweep would take it for dead.
+void tam_cycle_note_unmarking(struct tam_object object)
+{
+    __atomic_store_n(&tam_cycle.was_unmarked, true, __ATOMIC_RELAXED);
+    if (__atomic_load_n(&tam_sweeping, __ATOMIC_ACQUIRE) && !is_reclaiming) {
+        TAM_HEAP_LOCK_SCOPE();
+        tam_sweep_finish();
+    }
+    object.page->touched = true;
+}
+
+void tam_cycle_sweep(size_t pages)
+{
+    tam_assert_held(&tam_collector_lock);
+    tam_lock(&tam_heap_lock);
+    tam_sweep_step(pages);
+    bool is_over = !tam_sweeping && tam_cycle.phase == TAM_SWEEPING;
+    struct tam_report *report = &tam_cycle.report;
+    if (is_over) {
+        report->swept_ns = tam_now_ns();
+        report->live = tam_sweep_census();
+        tam_schedule_plan_next(report);
+        tam_ledger_end_sweep(report->live);
+    }
+    tam_unlock(&tam_heap_lock);
+    if (!is_over)
+        return;
+    enter_phase(TAM_IDLE);
+    tam_event_collected(report, GC_gc_no);
+}

@@ -1,0 +1,275 @@
+#include "gc/cycle/pause.h"
+
+#include "emutls/emutls.h"
+#include "gc/alloc/cache.h"
+#include "gc/alloc/ledger.h"
+#include "gc/cycle/client_roots.h"
+#include "gc/cycle/events.h"
+#include "gc/cycle/root_scan.h"
+#include "gc/cycle/rounds.h"
+#include "gc/cycle/schedule.h"
+#include "gc/cycle/tidy.h"
+#include "gc/mark/mark.h"
+#include "gc/mark/workers.h"
+#include "gc/os/memory.h"
+#include "gc/os/system.h"
+#include "gc/process/fork.h"
+#include "gc/weak/finalizers.h"
+#include "gc/weak/weak.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+// Collections run on a stack of their own: the caller's may be tiny, and marking would litter it
+// with pointers for a later collection to find. Mark procedures get most of it.
+#define STACK_BYTES TAM_MIB
+
+// A thread that holds the collector lock may need the loader's, which this one has.
+#define LOCK_PATIENCE_NS TAM_NS_PER_MS
+
+enum purpose { STEP, COLLECT, SHRINK, MAKE_ROOM, LOOK };
+
+struct request {
+    enum purpose purpose;
+    uint64_t limit_ns;
+    size_t moves;
+    GC_stop_func should_stop;
+    void (*function)(void *argument); // For MAKE_ROOM and LOOK.
+    void *argument;
+    bool had_lock;
+    bool finished;
+};
+
+struct tam_collect_hooks tam_collect_hooks;
+
+static char *stack_top;
+
+bool tam_collect_init(void)
+{
+    stack_top = tam_os_map_stack(STACK_BYTES);
+    return stack_top && tam_marker_init(tam_leader);
+}
+
+void tam_collect_on_own_stack(void (*function)(void *), void *argument)
+{
+    tam_assert_held(&tam_collector_lock);
+    tam_call_on_stack(function, argument, stack_top);
+}
+
+static void announce(GC_EventType event)
+{
+    if (tam_collect_hooks.on_event)
+        tam_collect_hooks.on_event(event);
+}
+
+// Programs take a lock in their start callback and release it in their roots callback. So a pause
+// that calls the second calls the first, even if it is no collection's last.
+static void announce_start(bool may_finish)
+{
+    if (may_finish)
+        announce(GC_EVENT_START);
+    if (tam_collect_hooks.on_start && (may_finish || tam_root_scan_calls_program()))
+        tam_collect_hooks.on_start();
+}
+
+static enum tam_marking mark_while_stopped(const struct request *request)
+{
+    struct tam_pause *pause = &tam_cycle.report.last_pause;
+    if (request->limit_ns)
+        announce(GC_EVENT_MARK_START);
+    enum tam_marking outcome = tam_cycle_mark(request->limit_ns, request->should_stop);
+    if (request->limit_ns)
+        announce(GC_EVENT_MARK_END);
+    pause->is_final = outcome == TAM_MARKING_FINISHED;
+    if (pause->is_final)
+        tam_cycle_begin_sweep(request->purpose == MAKE_ROOM);
+    pause->settled_ns = tam_now_ns();
+    return outcome;
+}
+
+// Returns false if it did not get as far as marking.
+static bool stop_and_mark(const struct request *request, enum tam_marking *outcome)
+{
+    struct tam_report *report = &tam_cycle.report;
+    struct tam_pause *pause = &report->last_pause;
+    announce(GC_EVENT_PRE_STOP_WORLD);
+    *pause = (struct tam_pause){.stopping_ns = tam_now_ns()};
+    if (!tam_world_stop()) {
+        tam_root_scan_skip();
+        return false;
+    }
+    announce(GC_EVENT_POST_STOP_WORLD);
+    pause->stopped_ns = tam_now_ns();
+    // GC_disable takes no lock, so only now is it certain that no thread has called it.
+    bool marks = !__atomic_load_n(&GC_dont_gc, __ATOMIC_RELAXED);
+    if (marks)
+        *outcome = mark_while_stopped(request);
+    else
+        tam_root_scan_skip();
+    announce(GC_EVENT_PRE_START_WORLD);
+    tam_world_resume();
+    pause->resumed_ns = tam_now_ns();
+    announce(GC_EVENT_POST_START_WORLD);
+    if (!marks)
+        return false;
+    uint64_t ns = pause->resumed_ns - pause->stopping_ns;
+    report->pauses++;
+    report->paused_ns += ns;
+    report->longest_pause_ns = tam_max(report->longest_pause_ns, ns);
+    tam_ledger.full_collection_ns += report->young ? 0 : ns;
+    return true;
+}
+
+// Entered with the heap lock, which it releases.
+static void reclaim(const struct request *request)
+{
+    announce(GC_EVENT_RECLAIM_START);
+    tam_cycle_release_the_dead();
+    if (request->purpose == MAKE_ROOM)
+        request->function(request->argument);
+    tam_unlock(&tam_heap_lock);
+    tam_event_paused(&tam_cycle.report);
+    tam_threads_reap();
+    tam_finalizers_announce();
+    tam_cycle_sweep(request->purpose == STEP ? 2 * (size_t)TAM_SWEEP_STEP_PAGES : SIZE_MAX);
+    if (request->purpose == COLLECT || request->purpose == SHRINK)
+        tam_tidy_release_now(request->purpose == SHRINK);
+    announce(GC_EVENT_RECLAIM_END);
+    tam_ledger_report_size_locked();
+}
+
+static void open_cycle(const struct request *request)
+{
+    // What is marked already may have died since, and the program has asked for all of it.
+    if (request->purpose != STEP)
+        tam_cycle_abandon();
+    if (tam_cycle_is_marking())
+        return;
+    tam_cycle_sweep(SIZE_MAX);
+    tam_cycle_open(tam_schedule.next_is_young, request->purpose != STEP);
+}
+
+static void collect(void *argument)
+{
+    struct request *request = argument;
+    bool may_finish = request->limit_ns;
+    if (may_finish && request->should_stop && request->should_stop()) {
+        tam_cycle_abandon();
+        tam_schedule_postpone();
+        return;
+    }
+    open_cycle(request);
+    announce_start(may_finish);
+    if (may_finish) {
+        tam_threads_reap();
+        tam_emutls_before_collection();
+        tam_weak_prepare();
+    }
+
+    tam_lock(&tam_heap_lock);
+    tam_sweep_finish(); // Of what was freed by hand.
+    if (may_finish)
+        tam_cache_flush_mine();
+    enum tam_marking outcome = TAM_MARKING_FAILED;
+    bool marked = stop_and_mark(request, &outcome);
+    request->finished = outcome == TAM_MARKING_FINISHED;
+    if (request->finished) {
+        reclaim(request);
+    } else {
+        tam_unlock(&tam_heap_lock);
+        if (marked)
+            tam_event_paused(&tam_cycle.report);
+        if (outcome == TAM_MARKING_UNFINISHED) {
+            tam_rounds_go_on(may_finish);
+        } else {
+            tam_cycle_abandon();
+            tam_schedule_postpone();
+            return;
+        }
+    }
+    if (may_finish)
+        announce(GC_EVENT_END);
+}
+
+static void hold_still(void *argument)
+{
+    const struct request *request = argument;
+    // A walk borrows the leader's marker, and must not meet objects that are dead but unswept.
+    if (tam_cycle_is_marking())
+        tam_cycle_abandon();
+    tam_cycle_sweep(SIZE_MAX);
+    if (tam_collect_hooks.on_start)
+        tam_collect_hooks.on_start();
+    TAM_HEAP_LOCK_SCOPE();
+    if (!tam_world_stop()) {
+        tam_root_scan_skip();
+        return;
+    }
+    tam_sweep_finish();
+    tam_client_roots_open();
+    tam_client_roots_call(GC_push_other_roots);
+    tam_mark_enter_pause();
+    request->function(request->argument);
+    tam_mark_leave_pause();
+    tam_client_roots_close();
+    tam_world_resume();
+}
+
+static void lock_and_serve(void *argument)
+{
+    struct request *request = argument;
+    request->had_lock = tam_lock_within(&tam_collector_lock, LOCK_PATIENCE_NS);
+    if (!request->had_lock)
+        return;
+    if (request->purpose == LOOK)
+        tam_collect_on_own_stack(hold_still, request);
+    else if (!GC_dont_gc && (request->purpose != STEP || request->moves == tam_cycle.moves))
+        tam_collect_on_own_stack(collect, request);
+    tam_unlock(&tam_collector_lock);
+}
+
+static bool serve(struct request request)
+{
+    int saved_errno = errno;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    tam_fork_catch_up();
+    if (request.purpose <= SHRINK && !GC_dont_gc && tam_schedule_wants_helpers())
+        tam_workers_start();
+    for (tam_roots_enter(lock_and_serve, &request); !request.had_lock;
+         tam_roots_enter(lock_and_serve, &request)) {
+        TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return request.finished;
+}
+
+void tam_collect_step(uint64_t limit_ns, size_t moves)
+{
+    serve((struct request){.purpose = STEP,
+                           .limit_ns = limit_ns,
+                           .moves = moves,
+                           .should_stop =
+                               __atomic_load_n(&tam_collect_hooks.should_stop, __ATOMIC_RELAXED)});
+}
+
+bool tam_collect(bool shrinks, GC_stop_func should_stop)
+{
+    return serve((struct request){.purpose = shrinks ? SHRINK : COLLECT,
+                                  .limit_ns = TAM_FOREVER,
+                                  .should_stop = should_stop});
+}
+
+bool tam_collect_for_room(void (*take_room)(void *), void *argument)
+{
+    return serve((struct request){.purpose = MAKE_ROOM,
+                                  .limit_ns = TAM_FOREVER,
+                                  .function = take_room,
+                                  .argument = argument});
+}
+
+void tam_collect_hold_still(void (*look)(void *), void *argument)
+{
+    serve((struct request){.purpose = LOOK, .function = look, .argument = argument});
+}

@@ -1,0 +1,122 @@
+#include "gc/cycle/rounds.h"
+
+#include "gc/cycle/pause.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/mark.h"
+#include "gc/mark/workers.h"
+#include "gc/os/system.h"
+#include "gc/weak/weak.h"
+
+// If rounds have not become short after this many, every other one ends in an attempt to finish.
+enum { PATIENT_ROUNDS = 12 };
+
+static struct {
+    unsigned number;
+    unsigned failures;  // Of pauses that tried to finish.
+    bool has_failed;    // In this round.
+    bool is_losing;     // The program writes about as fast as the markers rescan.
+    uint64_t began_ns;  // When this round's protecting did.
+    uint64_t before_ns; // How long the round before took.
+    uint64_t work_before_ns;
+} rounds;
+
+static void start_round(void)
+{
+    uint64_t now = tam_now_ns();
+    uint64_t length = rounds.number ? now - rounds.began_ns : 0;
+    rounds.is_losing |= rounds.number >= 2 && length > rounds.before_ns / 4 * 3 &&
+                        length > tam_stalls_short_ns(tam_schedule_target_ns());
+    rounds.number++;
+    rounds.has_failed = false;
+    rounds.before_ns = length;
+    rounds.began_ns = now;
+    tam_cycle_protect();
+}
+
+void tam_rounds_begin(void)
+{
+    rounds = (__typeof__(rounds)){0};
+    tam_cycle_open(tam_schedule.next_is_young, false);
+    start_round();
+}
+
+void tam_rounds_go_on(bool tried)
+{
+    // The first pause was meant to be the only one, and no page has been protected for it.
+    if (!tam_cycle.report.concurrent) {
+        rounds = (__typeof__(rounds)){0};
+        start_round();
+        return;
+    }
+    rounds.failures += tried;
+    rounds.has_failed = tried;
+    if (!tried)
+        rounds.work_before_ns = tam_work_busy_ns();
+    tam_cycle_trace();
+}
+
+static void assist(void *deadline_ns)
+{
+    tam_my_marker = tam_leader;
+    tam_work_join(*(uint64_t *)deadline_ns, NULL);
+    tam_work_hand_over();
+    tam_my_marker = NULL;
+}
+
+static void presettle(void *deadline_ns)
+{
+    // The deadline doubles as the answer.
+    if (tam_weak_presettle(*(uint64_t *)deadline_ns))
+        *(uint64_t *)deadline_ns = 0;
+    tam_work_hand_over();
+}
+
+// A pause would have to deal with what has been written since this round's protecting. The work
+// that the round has found tells what that costs, for as long a time as the round before.
+static bool would_be_short(uint64_t short_ns)
+{
+    double since_ns = (double)(tam_now_ns() - rounds.began_ns);
+    double work_ns = (double)(tam_work_busy_ns() - rounds.work_before_ns);
+    double expected_ns =
+        rounds.before_ns ? work_ns * since_ns / (double)rounds.before_ns : since_ns;
+    return expected_ns <= (double)short_ns;
+}
+
+static struct tam_next_pause end_round(uint64_t slice_ns)
+{
+    if (tam_cycle.phase == TAM_PROTECTING)
+        return (struct tam_next_pause){.wanted = true};
+    uint64_t deadline_ns = tam_now_ns() + slice_ns;
+    tam_collect_on_own_stack(presettle, &deadline_ns);
+    if (deadline_ns)
+        return (struct tam_next_pause){0};
+    uint64_t limit_ns =
+        tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
+    if (slice_ns > TAM_NS_PER_S)
+        return (struct tam_next_pause){true, TAM_FOREVER};
+    if (!rounds.has_failed &&
+        (would_be_short(limit_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
+        return (struct tam_next_pause){true, limit_ns};
+    start_round();
+    return (struct tam_next_pause){.wanted = tam_work_is_done()};
+}
+
+struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
+{
+    tam_assert(tam_cycle_is_marking());
+    uint64_t target_ns = tam_schedule_target_ns();
+    if (tam_schedule.is_urgent || target_ns == TAM_FOREVER)
+        return (struct tam_next_pause){true, TAM_FOREVER};
+    uint64_t slice_ns = tam_stalls_short_ns(target_ns) / 2;
+    struct tam_progress progress = tam_schedule_progress(request);
+    progress.work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
+    uint64_t owed_ns = tam_stalls_assist(progress, target_ns);
+    if (eager || rounds.is_losing)
+        owed_ns = tam_max(owed_ns, slice_ns);
+    if (owed_ns && !tam_work_is_done()) {
+        uint64_t began_ns = tam_now_ns();
+        tam_collect_on_own_stack(assist, &(uint64_t){began_ns + owed_ns});
+        tam_cycle.report.assist_ns += tam_now_ns() - began_ns;
+    }
+    return tam_work_is_done() ? end_round(tam_max(owed_ns, slice_ns)) : (struct tam_next_pause){0};
+}

@@ -1,0 +1,107 @@
+#include "gc/cycle/tidy.h"
+
+#include "gc/alloc/ledger.h"
+#include "gc/cycle/cycle.h"
+#include "gc/cycle/schedule.h"
+#include "gc/mark/dirty.h"
+#include "gc/os/system.h"
+
+// The kernel takes up to half a millisecond to free this much.
+#define RELEASE_STEP_BYTES (4 * TAM_MIB)
+// Many collections can pass before a program wants its largest objects again, and a page costs
+// several times as much to fault in as to fill.
+#define UNUSED_NS (2 * TAM_NS_PER_S)
+enum { UNUSED_TURNOVERS = 32, NONE = -1 };
+
+static ptrdiff_t next_piece = NONE;
+
+static struct {
+    bool is_pending;
+    size_t floor; // A page.
+    size_t down_to;
+} release;
+
+// Whether the pages past tam_footprint.reach have lain unused for long.
+static bool has_waited_long_enough(void)
+{
+    static uint64_t last_ns;
+    static size_t last_allocated;
+    uint64_t now = tam_now_ns();
+    if (now - last_ns < UNUSED_NS &&
+        tam_ledger.allocated_before - last_allocated < UNUSED_TURNOVERS * tam_footprint.resident)
+        return false;
+    last_ns = now;
+    last_allocated = tam_ledger.allocated_before;
+    return true;
+}
+
+void tam_tidy_begin(void)
+{
+    next_piece = tam_tracking == TAM_TRACKING_KERNEL ? 0 : NONE;
+    release.down_to = tam_schedule_wanted_bytes();
+    release.floor = 0;
+    // The margin keeps small swings from costing system calls and faults.
+    release.is_pending = tam_footprint.resident > release.down_to + release.down_to / 4;
+    if (!release.is_pending || tam_schedule_is_over_ceiling())
+        return;
+    release.is_pending = has_waited_long_enough();
+    if (release.is_pending) {
+        release.floor = tam_footprint.reach;
+        tam_footprint.reach = 0;
+    }
+}
+
+static bool release_step(size_t floor, size_t down_to)
+{
+    TAM_HEAP_LOCK_SCOPE();
+    size_t before = tam_footprint.resident;
+    tam_pages_release_above(floor,
+                            tam_max(down_to, tam_saturating_sub(before, RELEASE_STEP_BYTES)));
+    return tam_footprint.resident < before;
+}
+
+void tam_tidy_step(void)
+{
+    tam_assert(tam_cycle.phase == TAM_IDLE);
+    if (next_piece != NONE) {
+        size_t piece = (size_t)next_piece;
+        bool has_more = tam_schedule.next_is_young ? tam_dirty_protect_full_pages(piece)
+                                                   : tam_dirty_unprotect(piece);
+        next_piece = has_more ? next_piece + 1 : NONE;
+    } else if (release.is_pending) {
+        release.is_pending = release_step(release.floor, release.down_to);
+    }
+}
+
+bool tam_tidy_is_pending(void)
+{
+    return next_piece != NONE || release.is_pending;
+}
+
+void tam_tidy_release_now(bool all)
+{
+    TAM_HEAP_LOCK_SCOPE();
+    size_t wanted = all ? 0 : tam_schedule_wanted_bytes();
+    release.is_pending = false;
+    if (all)
+        tam_ledger.promised = 0;
+    if (tam_footprint.resident > wanted + wanted / 4)
+        tam_pages_release_above(0, wanted);
+}
+
+bool tam_tidy_release_some(void)
+{
+    return release_step(0, 0);
+}
+
+bool tam_tidy_reuse_dropped_cells(void)
+{
+    TAM_HEAP_LOCK_SCOPE();
+    if (tam_sweeping || tam_ledger.dropped < tam_schedule.pacer.budget / 2 ||
+        tam_ledger.dropped < tam_footprint.used / 16)
+        return false;
+    tam_sweep_begin(TAM_SWEEP_HAND_FREED, false);
+    tam_schedule_refund(tam_ledger.dropped);
+    tam_ledger.dropped = 0;
+    return true;
+}

@@ -1,0 +1,21 @@
+// What is left to do between collections: protecting pages for a young one, or lifting the
+// protection, and giving memory back. Needs the collector lock, and not the heap lock.
+#pragma once
+
+#include "gc/os/base.h"
+
+// Once the next collection has been planned. Needs the heap lock too.
+void tam_tidy_begin(void);
+
+// Takes at most a few tenths of a millisecond.
+void tam_tidy_step(void);
+bool tam_tidy_is_pending(void);
+
+// Gives back what the pacer does not want, or all free memory.
+void tam_tidy_release_now(bool all);
+// Gives back a little free memory, and returns whether there was any.
+bool tam_tidy_release_some(void);
+
+// Cells freed by hand need no marking to be found, so this works even if collection is disabled.
+// Returns false if there are too few to be worth a sweep.
+bool tam_tidy_reuse_dropped_cells(void);

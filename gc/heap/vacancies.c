@@ -1,0 +1,52 @@
+#include "gc/heap/vacancies.h"
+
+#include <string.h>
+
+size_t tam_vacant_bytes;
+
+// Linked through tam_space.vacancies, by each stretch's first page.
+static struct list {
+    uint32_t first;
+    uint32_t last;
+} lists[TAM_MAX_KINDS][TAM_GRAINS];
+
+void tam_vacancies_add(unsigned kind, enum tam_grain grain, struct tam_stretch stretch)
+{
+    tam_assert_held(&tam_heap_lock);
+    struct list *list = &lists[kind][grain];
+    tam_space.vacancies[stretch.page] =
+        (struct tam_vacancy){.pages = stretch.pages, .free_granules = stretch.free_granules};
+    *(list->first ? &tam_space.vacancies[list->last].next : &list->first) = stretch.page;
+    list->last = stretch.page;
+    tam_vacant_bytes += (size_t)stretch.free_granules * TAM_GRANULE;
+}
+
+struct tam_stretch tam_vacancies_take(unsigned kind, enum tam_grain grain, size_t most_pages)
+{
+    tam_assert_held(&tam_heap_lock);
+    struct list *list = &lists[kind][grain];
+    if (!list->first)
+        return (struct tam_stretch){0};
+    struct tam_vacancy rest = tam_space.vacancies[list->first];
+    struct tam_stretch taken = {list->first, (uint16_t)tam_min(rest.pages, most_pages), 0};
+    for (size_t page = taken.page; page < taken.page + taken.pages; page++) {
+        taken.free_granules += tam_space.pages[page].free;
+        tam_space.pages[page].touched = true;
+    }
+    rest.pages -= taken.pages;
+    rest.free_granules -= taken.free_granules;
+    list->first = rest.pages ? taken.page + taken.pages : rest.next;
+    if (rest.pages)
+        tam_space.vacancies[list->first] = rest;
+    if (list->last == taken.page)
+        list->last = list->first;
+    tam_vacant_bytes -= (size_t)taken.free_granules * TAM_GRANULE;
+    return taken;
+}
+
+void tam_vacancies_clear(void)
+{
+    tam_assert_held(&tam_heap_lock);
+    memset(lists, 0, tam_kind_count * sizeof *lists);
+    tam_vacant_bytes = 0;
+}

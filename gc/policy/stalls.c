@@ -1,0 +1,61 @@
+#include "gc/policy/stalls.h"
+
+enum {
+    LEAST_SLICE_NS = 20000, // Less would be spent mostly on starting and stopping.
+    FAILURES_WITHIN_TARGET = 6,
+};
+
+uint64_t tam_stalls_short_ns(uint64_t target_ns)
+{
+    return tam_max(tam_min(target_ns, UINT64_MAX / 2) / 10, LEAST_SLICE_NS);
+}
+
+// Stopping, the roots and the weak tables need the rest.
+static uint64_t marking_share(uint64_t target_ns)
+{
+    return tam_max(target_ns - target_ns / 5, LEAST_SLICE_NS);
+}
+
+uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
+{
+    uint64_t limit = frequent ? tam_stalls_short_ns(target_ns) : marking_share(target_ns);
+    return forecast.pause_ns <= limit - limit / 8 ? limit : 0;
+}
+
+uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)
+{
+    uint64_t limit = tam_max(tam_stalls_short_ns(target_ns), forecast.final_pause_ns / 4 * 5);
+    // Work that only a pause can do may be more than any target allows.
+    uint64_t most = tam_max(marking_share(target_ns), limit);
+    for (unsigned i = 1; i <= failures && limit < UINT64_MAX / 4; i++)
+        limit = i > FAILURES_WITHIN_TARGET ? 2 * limit : tam_min(limit + limit / 2, most);
+    return limit;
+}
+
+size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes_per_ns,
+                       size_t helpers)
+{
+    // Alone, the program marks in slices whenever it allocates, and any lead will do.
+    if (!helpers)
+        return budget / 4;
+    double lead = 1.125 * bytes_per_ns * (double)forecast.work_ns / (double)helpers;
+    size_t most = budget - budget / 8;
+    return lead < (double)most ? tam_max((size_t)lead, budget / 32) : most;
+}
+
+uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
+{
+    uint64_t slice = tam_stalls_short_ns(target_ns) / 2;
+    if (progress.allocated > progress.runway) {
+        // Each sixteenth of the budget that the heap is over lengthens the slices, and past a whole
+        // budget allocation waits for the end.
+        size_t over = progress.allocated - progress.runway;
+        return over > progress.budget ? UINT64_MAX / 4
+                                      : slice * (1 + over / tam_max(progress.budget / 16, 1));
+    }
+    // There is more work than was expected, as long as it is not over.
+    double done = (double)progress.work_ns;
+    double expected = (double)tam_max(progress.expected_work_ns, progress.work_ns / 16 * 17);
+    double due = expected * (double)progress.allocated / (double)tam_max(progress.runway, 1);
+    return due > done + LEAST_SLICE_NS ? tam_min((uint64_t)(due - done), slice) : 0;
+}

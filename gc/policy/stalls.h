@@ -1,0 +1,44 @@
+// How to keep a collection's stalls within the pause target. Arithmetic only, so that tests can
+// drive it.
+//
+// A collection that is expected to fit in the target is done in one pause, which is the cheapest
+// way. Any other marks while the program runs. It begins early enough for the helpers to finish as
+// the budget runs out. If they fall behind, allocation makes up the difference in short slices.
+#pragma once
+
+#include "gc/os/base.h"
+
+// What the last collection of one sort, young or full, has taught.
+struct tam_forecast {
+    uint64_t pause_ns; // Of marking it all in one pause.
+    uint64_t work_ns;  // Of marking it while the program runs, on all processors.
+    uint64_t final_pause_ns;
+};
+
+// A pause or a slice of this length is not worth shortening.
+uint64_t tam_stalls_short_ns(uint64_t target_ns);
+
+// How long a collection's first pause may mark for, or 0 if it should only read the roots.
+// `frequent` is for a young collection in a heap whose full ones do not fit in the target.
+uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent);
+
+// The same for a pause that tries to finish, after so many have failed. It grows without bound, so
+// that a collection always ends.
+uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns,
+                                unsigned failures);
+
+// How much of the budget to leave for the program to allocate while it is being marked.
+size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes_per_ns,
+                       size_t helpers);
+
+// How far a concurrent collection has got.
+struct tam_progress {
+    size_t allocated; // Since it began.
+    size_t runway;    // What may be allocated before it should end.
+    size_t budget;
+    uint64_t work_ns;
+    uint64_t expected_work_ns;
+};
+
+// How long the allocating thread should mark for now, which may be 0.
+uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns);
