@@ -4,6 +4,8 @@
 #include "gc/os/base.h"
 
 typedef uint8_t tam_bytes16 __attribute__((vector_size(16), aligned(1), may_alias));
+// GCC for AArch64 crashes on a parameter whose type is unaligned.
+typedef uint8_t tam_bytes16_argument __attribute__((vector_size(16)));
 
 // Each processor's header defines the two operations that generic vectors lack:
 //   tam_bytes16_mask(v)  a bit for each byte, of a vector whose bytes are all 0 or 0xff
@@ -15,7 +17,7 @@ typedef uint8_t tam_bytes16 __attribute__((vector_size(16), aligned(1), may_alia
 #endif
 
 // A bit for each byte that is not zero.
-TAM_INLINE unsigned tam_bytes16_nonzero(tam_bytes16 bytes)
+TAM_INLINE unsigned tam_bytes16_nonzero(tam_bytes16_argument bytes)
 {
     return tam_bytes16_mask((tam_bytes16)(bytes == 0)) ^ 0xffff;
 }
