@@ -163,9 +163,8 @@ bool tam_roots_visit(tam_root_visitor *visitor, void *context)
     const struct tam_visit visit = {.visitor = visitor, .context = context};
     tam_stacks_begin_visit();
     tam_foreign_tls_begin_visit(&visit);
-    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
-        if (!tam_thread_report(&visit, thread))
-            return false;
+    if (!tam_threads_report(&visit))
+        return false;
     tam_stacks_end_visit(&visit);
     tam_report_idle_descriptors(&visit);
     tam_launches_report(&visit);

@@ -86,7 +86,8 @@ void *tam_call_blocking(void *(*function)(void *), void *argument)
 {
     if (may_run_during_collections() && tam_libc_sees_longjmp)
         return tam_call_inactive(function, argument);
-    const bool outer __attribute__((cleanup(set_shielded))) = tam_self && tam_self->is_shielded;
+    const bool outer __attribute__((cleanup(set_shielded), unused)) =
+        tam_self && tam_self->is_shielded;
     set_shielded(&(bool){true});
     void *volatile kept_alive = argument;
     return function(kept_alive);

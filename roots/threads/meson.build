@@ -14,6 +14,7 @@ sources += files(
   'linux/context_' + arch + '.c',
   'linux/detours.c',
   'linux/discover.c',
+  'linux/footprint.c',
   'linux/hold.c',
   'linux/libc_' + libc + '.c',
   'linux/park.c',

@@ -21,6 +21,7 @@ struct bucket {
 struct tam_lock tam_threads_lock;
 struct tam_thread *tam_threads;
 size_t tam_thread_count;
+uint64_t tam_thread_changes;
 struct tam_thread *tam_dead_threads;
 int tam_process_id;
 _Thread_local struct tam_thread *tam_self;
@@ -109,6 +110,7 @@ struct tam_thread *tam_thread_add(int id)
         tam_threads->previous = thread;
     tam_threads = thread;
     tam_thread_count++;
+    tam_thread_changes++;
     return thread;
 }
 
@@ -122,6 +124,7 @@ void tam_thread_bury(struct tam_thread *thread)
     if (thread->next)
         thread->next->previous = thread->previous;
     tam_thread_count--;
+    tam_thread_changes++;
     thread->next = tam_dead_threads;
     tam_dead_threads = thread;
 }

@@ -107,6 +107,7 @@ struct tam_thread {
 extern TAM_HIDDEN struct tam_lock tam_threads_lock;
 extern TAM_HIDDEN struct tam_thread *tam_threads;
 extern TAM_HIDDEN size_t tam_thread_count;
+extern TAM_HIDDEN uint64_t tam_thread_changes; // Counts arrivals in that list, and departures.
 // Those that are gone. One keeps its handle while that is the only way to its result.
 extern TAM_HIDDEN struct tam_thread *tam_dead_threads;
 extern TAM_HIDDEN int tam_process_id;

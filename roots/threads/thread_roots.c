@@ -66,7 +66,7 @@ static void report_part(const struct tam_visit *visit, const struct tam_thread *
         report(visit, thread);
 }
 
-bool tam_thread_report(const struct tam_visit *visit, struct tam_thread *thread)
+static bool report_thread(const struct tam_visit *visit, struct tam_thread *thread)
 {
     if (thread->internal)
         return true;
@@ -81,4 +81,34 @@ bool tam_thread_report(const struct tam_visit *visit, struct tam_thread *thread)
     in_thread.fake_stack = NULL;
     report_part(&in_thread, thread, report_keys, TAM_ROOT_KEY, &thread->key_values);
     return tam_tls_report(&in_thread, thread) && tam_foreign_tls_report(&in_thread, thread);
+}
+
+// An idle thread's memory has long left the caches, and is on pages of its own.
+static void prefetch(const struct tam_thread *thread)
+{
+    enum { LINE = 64, STACK_LINES = 8 };
+    const char *context = (const char *)tam_thread_context(thread);
+    if (!context)
+        return;
+    for (size_t offset = 0; offset < offsetof(ucontext_t, uc_mcontext) + 4 * LINE; offset += LINE)
+        __builtin_prefetch(context + offset);
+    for (size_t line = 1; line <= STACK_LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)thread->own_stack.high - line * LINE));
+}
+
+bool tam_threads_report(const struct tam_visit *visit)
+{
+    enum { LOOKAHEAD = 4 };
+    const struct tam_thread *ahead = tam_threads;
+    for (int i = 0; ahead && i < LOOKAHEAD; i++)
+        ahead = ahead->next;
+    for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+        if (ahead) {
+            prefetch(ahead);
+            ahead = ahead->next;
+        }
+        if (!report_thread(visit, thread))
+            return false;
+    }
+    return true;
 }

@@ -4,5 +4,5 @@
 #include "roots/report.h"
 #include "roots/threads/thread.h"
 
-// For a held thread or the collecting one. False if some of it cannot be found.
-bool tam_thread_report(const struct tam_visit *visit, struct tam_thread *thread);
+// For all of them, with the world stopped. False if some of it cannot be found.
+bool tam_threads_report(const struct tam_visit *visit);

@@ -3,6 +3,7 @@
 #include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/calls/stub.h"
 #include "roots/threads/linux/detours.h"
+#include "roots/threads/linux/libc.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -27,7 +28,7 @@ static bool cpu_time_is_exact(void)
     if (differences < 0) {
         differences = 0;
         for (int i = 0; i < TRIES; i++)
-            differences += tam_task_cpu_ns(0) != tam_task_cpu_ns(0);
+            differences += tam_task_is_on_processor(0);
     }
     return differences >= TRIES - 1;
 }
@@ -75,16 +76,22 @@ static bool runs_no_handler(struct tam_thread *thread)
     return true;
 }
 
-bool tam_hold_dozing(struct tam_thread *thread)
+bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
 {
     if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) != TAM_DOZING)
         return false;
     if (!detours_tried) {
         bool any_new;
-        detours = cpu_time_is_exact() ? tam_detours_set_up(&any_new) : TAM_DETOURS_FAILED;
+        detours = tam_detours_set_up(&any_new);
         detours_tried = true;
     }
-    return detours != TAM_DETOURS_FAILED && runs_no_handler(thread) &&
+    // One that is to be signalled must learn, from its canary or a detour, whether a handler has
+    // run.
+    if (must_answer || detours == TAM_DETOURS_FAILED || !cpu_time_is_exact()) {
+        canary_lives(&thread->idleness);
+        return false;
+    }
+    return runs_no_handler(thread) &&
            tam_thread_change_state(thread, TAM_DOZING,
                                    TAM_PARKED | TAM_HELD | TAM_ABSENT | TAM_DOZING);
 }
@@ -114,22 +121,23 @@ bool tam_hold_spawning(struct tam_thread *thread)
 {
     struct tam_sighting sighting;
     struct tam_task_status status;
-    pthread_t handle = __atomic_load_n(&thread->handle, __ATOMIC_RELAXED);
-    if (!handle && !thread->listed_handle)
-        return false;
     tam_task_sight(thread->id, &sighting);
     if (!tam_is_spawning(&sighting) || !tam_task_status(thread->id, &status) ||
-        !status.blocks_all_signals || thread->saved_sp ||
-        !tam_thread_change_state(thread, TAM_RUNNING | TAM_HELD,
-                                 TAM_INACTIVE | TAM_HELD | TAM_ABSENT))
+        !status.blocks_all_signals || thread->saved_sp)
+        return false;
+    pthread_t handle = __atomic_load_n(&thread->handle, __ATOMIC_RELAXED);
+    if (!handle)
+        handle = thread->listed_handle ? thread->listed_handle
+                                       : tam_libc_find_thread(sighting.sp, thread->id);
+    if (!handle || !tam_thread_change_state(thread, TAM_RUNNING | TAM_HELD,
+                                            TAM_INACTIVE | TAM_HELD | TAM_ABSENT))
         return false;
     thread->saved_sp = sighting.sp;
-    if (!handle)
-        tam_thread_set_handle(thread, thread->listed_handle);
+    tam_thread_set_handle(thread, handle);
     return true;
 }
 
-void tam_absent_prepare_release(void)
+void tam_absent_take_down_detours(void)
 {
     tam_detours_take_down();
     detours_tried = false;

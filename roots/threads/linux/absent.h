@@ -16,8 +16,9 @@
 
 #include "roots/threads/thread.h"
 
-// Call once all threads that could change a signal's handler are held.
-bool tam_hold_dozing(struct tam_thread *thread);
+// Call once all threads that could change a signal's handler are held. False if this one needs a
+// signal.
+bool tam_hold_dozing(struct tam_thread *thread, bool must_answer);
 // Call if other threads have run since. False if the stop must start again.
 bool tam_dozers_are_still_held(void);
 
@@ -25,6 +26,6 @@ bool tam_is_spawning(const struct tam_sighting *sighting);
 // For a thread that has been sent the signal, and has not answered. False if it is not spawning.
 bool tam_hold_spawning(struct tam_thread *thread);
 
-// To end a stop, call the first, then the second for each thread that is absent.
-void tam_absent_prepare_release(void);
+// Call once no thread is absent, or none need stay still any longer.
+void tam_absent_take_down_detours(void);
 void tam_absent_release(struct tam_thread *thread);

@@ -50,7 +50,15 @@ __attribute__((noreturn)) void tam_move_signal_frame(ucontext_t *context, const 
                                                      void (*handler)(ucontext_t *, void *),
                                                      void *argument);
 
-// Part of that. Returns how far the frame has moved, which keeps it aligned for any register.
+// How many bytes of stack tam_pack_signal_frame would save.
+size_t tam_packing_gain(const ucontext_t *context);
+// For a frame on the interrupted stack. Leaves out the vector registers that are zero, moves the
+// frame up, and runs `handler` below it. Then it returns from the signal.
+__attribute__((noreturn)) void
+tam_pack_signal_frame(ucontext_t *context, void (*handler)(ucontext_t *, void *), void *argument);
+
+// Part of tam_move_signal_frame. Returns how far the frame has moved, which keeps it aligned for
+// any register.
 TAM_INLINE ptrdiff_t tam_copy_frame_below(const char *begin, const char *end, const char *limit)
 {
     ptrdiff_t distance = (ptrdiff_t)tam_align_down((uintptr_t)(limit - end), 64);

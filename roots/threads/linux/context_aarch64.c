@@ -1,5 +1,6 @@
 #include "roots/threads/linux/context.h"
 
+#include "gc/os/message.h"
 #include "roots/stacks/linux/peek.h"
 
 // The vector registers follow the general ones as a list of these, ended by an empty one.
@@ -136,6 +137,22 @@ void tam_move_signal_frame(ucontext_t *context, const char *frame_end,
                        "r"(function)
                      : "memory");
     __builtin_unreachable();
+}
+
+// Little of a frame is written here, but the kernel wants all of it in one piece.
+size_t tam_packing_gain(const ucontext_t *context)
+{
+    (void)context;
+    return 0;
+}
+
+void tam_pack_signal_frame(ucontext_t *context, void (*handler)(ucontext_t *, void *),
+                           void *argument)
+{
+    (void)context;
+    (void)handler;
+    (void)argument;
+    tam_fatal("a signal frame cannot be packed on this processor");
 }
 
 void tam_set_signal_restorer(struct tam_signal_action *action)

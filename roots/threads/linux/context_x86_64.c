@@ -106,26 +106,126 @@ long tam_context_result(const ucontext_t *context)
 void tam_context_finish_call(ucontext_t *context, uintptr_t site, long result)
 {
     context->uc_mcontext.gregs[REG_RAX] = result;
-    context->uc_mcontext.gregs[REG_RIP] = (greg_t)(site + tam_syscall_bytes);
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)site + (greg_t)tam_syscall_bytes;
     context->uc_mcontext.gregs[REG_RCX] = 0;
+}
+
+// As the kernel does: the word before the context is the handler's return address.
+static __attribute__((noreturn)) void
+enter_frame(ucontext_t *context, void (*handler)(ucontext_t *, void *), void *argument)
+{
+    __asm__ volatile("lea -8(%1), %%rsp\n"
+                     "jmp *%0"
+                     :
+                     : "a"(handler), "D"(context), "S"(argument)
+                     : "memory");
+    __builtin_unreachable();
 }
 
 void tam_move_signal_frame(ucontext_t *context, const char *frame_end,
                            void (*handler)(ucontext_t *, void *), void *argument)
 {
-    // The frame starts with the handler's return address.
     char *frame = (char *)context - sizeof(tam_word);
     ptrdiff_t distance =
         tam_copy_frame_below(frame, frame_end, tam_context_sp(context) - tam_red_zone_bytes);
     ucontext_t *moved = (ucontext_t *)((char *)context + distance);
     if (moved->uc_mcontext.fpregs)
         moved->uc_mcontext.fpregs = (void *)((char *)moved->uc_mcontext.fpregs + distance);
+    enter_frame(moved, handler, argument);
+}
+
+// The vector state is packed in lines, of which a bit says whether each is kept.
+enum { LINE_WORDS = 8, MOST_LINES = 64, KERNEL_CONTEXT_BYTES = 304 };
+
+struct line {
+    volatile tam_word words[LINE_WORDS];
+};
+
+static void copy_line(struct line *to, const struct line *from)
+{
+    for (size_t i = 0; i < LINE_WORDS; i++)
+        to->words[i] = from->words[i];
+}
+
+// The last line has the word that marks the end of the state, which may be all that is in it.
+static size_t count_lines(const struct vector_state *vectors)
+{
+    return tam_align_up(vectors->extended_bytes, sizeof(struct line)) / sizeof(struct line);
+}
+
+static uint64_t lines_to_keep(const struct vector_state *vectors)
+{
+    const struct line *lines = (const void *)vectors;
+    uint64_t kept = 0;
+    for (size_t i = 0; i < count_lines(vectors); i++)
+        for (size_t word = 0; word < LINE_WORDS; word++)
+            kept |= (uint64_t)(lines[i].words[word] != 0) << i;
+    return kept;
+}
+
+size_t tam_packing_gain(const ucontext_t *context)
+{
+    const struct vector_state *vectors = (const void *)context->uc_mcontext.fpregs;
+    if (!vectors || vectors->magic != XSAVE_MAGIC || count_lines(vectors) > MOST_LINES)
+        return 0;
+    return (count_lines(vectors) - (size_t)__builtin_popcountll(lines_to_keep(vectors))) *
+           sizeof(struct line);
+}
+
+static TAM_NOINLINE __attribute__((noreturn)) void
+unpack_and_return(ucontext_t *context, const struct line *packed, uint64_t kept)
+{
+    struct line lines[MOST_LINES] __attribute__((aligned(sizeof(struct line))));
+    for (size_t i = 0; i < MOST_LINES; i++) {
+        for (size_t word = 0; word < LINE_WORDS; word++)
+            lines[i].words[word] = kept >> i & 1 ? packed->words[word] : 0;
+        packed += kept >> i & 1;
+    }
+    context->uc_mcontext.fpregs = (void *)lines;
     __asm__ volatile("mov %0, %%rsp\n"
-                     "jmp *%1"
+                     "jmp tam_sigaction_restorer"
                      :
-                     : "d"(frame + distance), "a"(handler), "D"(moved), "S"(argument)
+                     : "r"(context)
                      : "memory");
     __builtin_unreachable();
+}
+
+struct packing {
+    void (*handler)(ucontext_t *, void *);
+    void *argument;
+    const struct line *lines;
+    uint64_t kept;
+};
+
+static void run_in_packed_frame(ucontext_t *context, void *data)
+{
+    const struct packing *packing = data;
+    packing->handler(context, packing->argument);
+    unpack_and_return(context, packing->lines, packing->kept);
+}
+
+// With no vector state in the context, tam_context_report takes in the whole frame.
+void tam_pack_signal_frame(ucontext_t *context, void (*handler)(ucontext_t *, void *),
+                           void *argument)
+{
+    struct line *lines = (void *)context->uc_mcontext.fpregs;
+    uint64_t kept = lines_to_keep((const void *)lines);
+    size_t count = count_lines((const void *)lines);
+    // The last line stays where it is, since what follows the state in it may be the program's.
+    struct line *packed = &lines[count - 1];
+    for (size_t i = count - 1; i-- > 0;)
+        if (kept >> i & 1)
+            copy_line(--packed, &lines[i]);
+
+    // The general registers move last, and from the top, as the two places may overlap.
+    context->uc_mcontext.fpregs = NULL;
+    struct packing *packing = (struct packing *)packed - 1;
+    volatile tam_word *from = (tam_word *)context;
+    volatile tam_word *to = (tam_word *)((char *)packing - KERNEL_CONTEXT_BYTES);
+    for (ptrdiff_t i = KERNEL_CONTEXT_BYTES / sizeof *to - 1; i >= -1; i--)
+        to[i] = from[i];
+    *packing = (struct packing){handler, argument, packed, kept};
+    enter_frame((ucontext_t *)to, run_in_packed_frame, packing);
 }
 
 // Unwinders know a signal frame by exactly these instructions, provided that the byte before them

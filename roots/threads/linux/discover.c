@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -21,6 +22,8 @@ struct listing {
 static TAM_VECTOR(pthread_t) idle_descriptors;
 static bool found_new;
 static bool out_of_memory;
+static bool looks_for_starting; // With libc's list locked.
+static bool found_starting;
 // The process whose main thread has exited. That thread stays in /proc as a zombie.
 static int leaderless_process;
 
@@ -60,6 +63,7 @@ static bool adopt(int id, pthread_t handle)
 
 static bool on_descriptor(pthread_t handle, int id)
 {
+    found_starting |= id == 0 && looks_for_starting && tam_libc_may_be_starting(handle);
     if (id == 0 || tam_thread_by_id(id) || id == leaderless_process || !adopt(id, handle))
         out_of_memory |= !tam_vector_push(&idle_descriptors, handle);
     return !out_of_memory;
@@ -134,27 +138,38 @@ static enum tam_discovery ask_kernel(struct tam_search *search)
     return steady ? TAM_FOUND_ALL : TAM_LOOK_AGAIN;
 }
 
-static bool any_may_be_starting(void)
+// The walk misses the cache once for each thread. If the last one found only threads that are
+// still held now, and libc has added none, there is nothing to find.
+static bool walk_libc_list(void)
 {
-    for (size_t i = 0; i < idle_descriptors.count; i++)
-        if (tam_libc_may_be_starting(idle_descriptors.items[i]))
-            return true;
-    return false;
+    static struct state {
+        uintptr_t newest[2];
+        uint64_t changes;
+    } all_known_in;
+    struct state now = {.changes = tam_thread_changes};
+    if (tam_libc_newest_threads(now.newest) && memcmp(&now, &all_known_in, sizeof now) == 0)
+        return true;
+    bool steady = tam_libc_list_threads(on_descriptor);
+    if (steady && !found_new && idle_descriptors.count == 0)
+        all_known_in = now;
+    return steady;
 }
 
 enum tam_discovery tam_discover_threads(struct tam_search *search)
 {
     if (tam_only_known_threads)
         return TAM_FOUND_ALL;
+    looks_for_starting = search->creators_run;
+    found_starting = false;
     found_new = false;
     out_of_memory = false;
     idle_descriptors.count = 0;
-    bool steady = !tam_libc_lists_running_threads() || tam_libc_list_threads(on_descriptor);
+    bool steady = !tam_libc_lists_running_threads() || walk_libc_list();
     if (out_of_memory)
         return TAM_CANNOT_TELL;
     if (found_new || !steady)
         return TAM_LOOK_AGAIN;
-    if (search->creators_run && any_may_be_starting())
+    if (found_starting)
         return TAM_ONE_IS_STARTING;
 
     static bool warned;

@@ -24,9 +24,16 @@ size_t tam_libc_stack_overhead(void);
 // Finds the stack of a thread that cannot exit meanwhile. False for the stack that the kernel made.
 bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack);
 
+// Searches above a sleeping thread's stack pointer for its descriptor. 0 if it is not there.
+pthread_t tam_libc_find_thread(const char *sp, int id);
+
 // Whether tam_libc_list_threads sees every running thread, and also those that await a join.
 bool tam_libc_lists_running_threads(void);
 bool tam_libc_lists_finished_threads(void);
+
+// Something that changes whenever a thread is added to libc's list, unless it is removed again.
+// Stores it and returns true, or returns false if libc has no such thing.
+bool tam_libc_newest_threads(uintptr_t newest[2]);
 
 // Walks libc's own list of threads, and calls `found` for each that has no record. Its number is 0
 // if it has finished or has yet to start. Returns false if `found` did, or if the list changed.

@@ -123,6 +123,22 @@ bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
     return false;
 }
 
+pthread_t tam_libc_find_thread(const char *sp, int id)
+{
+    tam_word words[512];
+    const tam_word *at = (const tam_word *)tam_align_down((uintptr_t)sp, sizeof words);
+    for (; (const char *)at < sp + 64 * TAM_MIB && tam_peek(words, at, sizeof words);
+         at += TAM_COUNT(words)) {
+        for (size_t i = 0; i < TAM_COUNT(words); i++) {
+            pthread_t handle = (uintptr_t)&at[i] - key_table_offset;
+            if (words[i] == (uintptr_t)&at[i] - KEY_BLOCK_BYTES && handle > (uintptr_t)sp &&
+                tam_thread_id_of(handle) == id)
+                return handle;
+        }
+    }
+    return 0;
+}
+
 bool tam_libc_lists_running_threads(void)
 {
     return thread_lists[0] && &glibc_thread_links && &glibc_thread_id;
@@ -131,6 +147,14 @@ bool tam_libc_lists_running_threads(void)
 bool tam_libc_lists_finished_threads(void)
 {
     return tam_libc_lists_running_threads();
+}
+
+// A new thread goes to the front.
+bool tam_libc_newest_threads(uintptr_t newest[2])
+{
+    for (size_t i = 0; i < TAM_COUNT(thread_lists); i++)
+        newest[i] = (uintptr_t)__atomic_load_n(&thread_lists[i]->next, __ATOMIC_ACQUIRE);
+    return true;
 }
 
 // The forward links are whole at every instruction, but an inactive thread may be changing them.

@@ -92,6 +92,14 @@ bool tam_libc_find_stack(pthread_t handle, struct tam_stack_bounds *stack)
     return true;
 }
 
+// Every thread is in the list.
+pthread_t tam_libc_find_thread(const char *sp, int id)
+{
+    (void)sp;
+    (void)id;
+    return 0;
+}
+
 bool tam_libc_lists_running_threads(void)
 {
     return true;
@@ -99,6 +107,12 @@ bool tam_libc_lists_running_threads(void)
 
 bool tam_libc_lists_finished_threads(void)
 {
+    return false;
+}
+
+bool tam_libc_newest_threads(uintptr_t newest[2])
+{
+    (void)newest;
     return false;
 }
 

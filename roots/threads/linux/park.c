@@ -2,6 +2,7 @@
 
 #include "gc/os/system.h"
 #include "roots/threads/linux/calls/resume.h"
+#include "roots/threads/linux/footprint.h"
 
 #include <sys/syscall.h>
 
@@ -107,17 +108,23 @@ static void park(struct tam_thread *thread, const ucontext_t *context)
     } while (__atomic_load_n(&thread->state, __ATOMIC_SEQ_CST) & TAM_ABSENT);
 }
 
+static void stop_and_resume(ucontext_t *context, void *record)
+{
+    struct tam_thread *thread = record;
+    struct tam_sighting sighting = thread->idleness.sighting;
+    struct tam_wait wait = {.thread = thread, .context = context};
+    tam_note_interruption(&wait);
+    park(thread, context);
+    tam_resume_call(&wait, &sighting);
+}
+
 static void on_signal(struct tam_addressee *addressee, ucontext_t *context)
 {
     struct tam_thread *thread =
         (void *)((char *)addressee - offsetof(struct tam_thread, addressee));
     if (thread != tam_self && !recognise(thread))
         return;
-    struct tam_sighting sighting = thread->idleness.sighting;
-    struct tam_wait wait = {.thread = thread, .context = context};
-    tam_note_interruption(&wait);
-    park(thread, context);
-    tam_resume_call(&wait, &sighting);
+    tam_run_in_small_footprint(thread, context, stop_and_resume);
 }
 
 int tam_park_send_signal(struct tam_thread *thread)

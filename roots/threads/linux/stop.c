@@ -91,8 +91,7 @@ static bool hold_the_wakeful(void)
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (thread == tam_self)
             continue;
-        if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) == TAM_DOZING &&
-            tam_may_be_absent(thread))
+        if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) == TAM_DOZING)
             any_dozing = true;
         else
             tam_thread_hold(thread);
@@ -105,7 +104,7 @@ static void hold_the_rest(void)
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
         if (thread != tam_self && !(state & TAM_HELD) && state != TAM_GONE &&
-            !tam_hold_dozing(thread))
+            !tam_hold_dozing(thread, !tam_may_be_absent(thread)))
             tam_thread_hold(thread);
     }
 }
@@ -162,6 +161,10 @@ static enum outcome hold_all(const struct tam_stop_request *request, uint64_t pa
     size_t signalled_before = tam_holding.signalled;
     hold_the_rest();
     enum outcome outcome = hold_newcomers(patience);
+    if (request->wakes_all) {
+        tam_absent_take_down_detours();
+        return outcome;
+    }
     bool others_ran = tam_holding.signalled != signalled_before;
     return outcome == STOPPED && others_ran && !tam_dozers_are_still_held() ? MISTIMED : outcome;
 }
@@ -171,7 +174,7 @@ static void release_all(void)
     if (holds_libc_lock)
         tam_libc_unlock_threads();
     holds_libc_lock = false;
-    tam_absent_prepare_release();
+    tam_absent_take_down_detours();
     for (struct tam_thread *thread = tam_threads, *next; thread; thread = next) {
         next = thread->next;
         if (thread != tam_self)
@@ -206,7 +209,8 @@ static void warn_of_silent_thread(void)
 bool tam_threads_stop(struct tam_stop_request request)
 {
     tam_assert_held(&tam_collector_lock);
-    for (int attempts = 0, mistimings = 0; attempts < ATTEMPTS && mistimings < MOST_MISTIMINGS;) {
+    int mistimings = 0;
+    for (int attempts = 0; attempts < ATTEMPTS && mistimings < MOST_MISTIMINGS;) {
         tam_let_threads_run();
         if ((request.prepare && !request.prepare()) || !tam_hold_back_signals())
             return false;
@@ -223,6 +227,9 @@ bool tam_threads_stop(struct tam_stop_request request)
         ++*(outcome == MISTIMED ? &mistimings : &attempts);
         sleep_for(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
     }
+    if (mistimings == MOST_MISTIMINGS)
+        tam_warn("not collecting: a thread was starting or being joined in each of %lu stops",
+                 mistimings);
     warn_of_silent_thread();
     return false;
 }

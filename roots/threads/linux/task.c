@@ -26,6 +26,12 @@ uint64_t tam_task_cpu_ns(int id)
     return (uint64_t)time.tv_sec * TAM_NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
+bool tam_task_is_on_processor(int id)
+{
+    uint64_t before = tam_task_cpu_ns(id);
+    return tam_task_cpu_ns(id) != before;
+}
+
 // With a single read, since the kernel makes up the text anew for each.
 static bool read_task_file(int id, const char *name, char *text, size_t capacity)
 {
@@ -64,7 +70,7 @@ void tam_task_sight(int id, struct tam_sighting *sighting)
     // The file has "running", or the call's number, its six arguments and the two pointers.
     char text[200];
     sighting->status = TAM_AWAKE;
-    if (tam_task_cpu_ns(id) != tam_task_cpu_ns(id))
+    if (tam_task_is_on_processor(id))
         return;
     bool readable = read_task_file(id, "syscall", text, sizeof text);
     if (readable && (text[0] == 'r' || text[0] == '-'))

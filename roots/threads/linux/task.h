@@ -8,6 +8,8 @@
 // The processor time that a thread has had, up to this moment. Thread 0 is the caller. Returns 0 if
 // the thread is gone or the kernel will not say.
 uint64_t tam_task_cpu_ns(int id);
+// Whether that time is advancing.
+bool tam_task_is_on_processor(int id);
 
 struct tam_task_status {
     char state; // As ps shows it.

@@ -1,5 +1,6 @@
 // Beside constant stops, the program's own signals and cancellation end a wait as they always do,
 // and its handlers run on the stack that they would have had.
+// needs: kernel
 #include "waits.h"
 
 #include <setjmp.h>
@@ -30,8 +31,9 @@ static int in_sigsuspend(long ms)
     return outcome(sigsuspend(&none));
 }
 
-static const struct timed_wait endless_waits[] = {
-    {"read", in_read, 0}, {"sem_wait", in_sem_wait, 0}, {"sigsuspend", in_sigsuspend, 0}};
+static const struct timed_wait endless_waits[] = {{"read", in_read, 0},
+                                                  {"sem_wait", in_sem_wait, 0},
+                                                  {"sigsuspend with its mask", in_sigsuspend, 0}};
 
 static const struct timed_wait *call;
 static atomic_int waiter_id, handled, cleaned_up;
@@ -79,7 +81,7 @@ static void *wait_for_signals(void *unused)
         int error;
         do
             error = call->wait(FOREVER_MS);
-        while (MAY_END_EARLY && handled == round);
+        while ((MAY_END_EARLY || strstr(call->name, "mask")) && handled == round);
         CHECK(error == EINTR && handled == round + 1, "%s: %s after %d signals, in round %d",
               call->name, strerror(error), handled, round);
     }
@@ -102,15 +104,20 @@ static void *is_asleep(void *path)
     return sightings == 3 ? path : NULL;
 }
 
-// A signal that came before the call began would not end it.
+// A signal that came before the call began would not end it. One that meets the first stop after
+// that may count as having come before.
 static void await_sleep(void)
 {
     while (!waiter_id)
         usleep(100);
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/self/task/%d/stat", waiter_id);
-    while (!GC_call_with_alloc_lock(is_asleep, path))
-        usleep(100);
+    for (int pass = 0; pass < 2; pass++) {
+        while (!GC_call_with_alloc_lock(is_asleep, path))
+            usleep(100);
+        for (GC_word before = GC_get_gc_no(); pass == 0 && GC_get_gc_no() == before;)
+            usleep(100);
+    }
     waiter_id = 0;
     static unsigned turn;
     usleep(turn++ % 7 * 300);

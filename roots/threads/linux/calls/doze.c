@@ -78,6 +78,11 @@ static long result_after(const struct tam_wait *wait, uint64_t signals)
 // forget the call's deadline. It also keeps one doze from piling up on another.
 static void take_back(struct tam_stub *stub, const ucontext_t *context)
 {
+    // The stop's frame has overwritten the canary, which must not be blamed on the program.
+    if (!context) {
+        __atomic_store_n(stub->shown_pattern, 0, __ATOMIC_SEQ_CST);
+        return;
+    }
     uintptr_t pc = (uintptr_t)tam_context_pc(context);
     if (pc == stub->site + tam_syscall_bytes || pc == (uintptr_t)tam_stub_returned) {
         stub->stopped = pc != (uintptr_t)tam_stub_returned;
@@ -85,6 +90,13 @@ static void take_back(struct tam_stub *stub, const ucontext_t *context)
     }
     if (pc == stub->site || (pc >= (uintptr_t)tam_stub_run && pc < (uintptr_t)tam_stub_end))
         tam_stub_abandon(stub, tam_stub_result_so_far(context));
+}
+
+void tam_notify_doze(const ucontext_t *context)
+{
+    struct tam_stub *stub = tam_stub_in_context(context);
+    if (stub)
+        stub->take_back(stub, NULL);
 }
 
 void tam_take_back_doze(const ucontext_t *context)
@@ -139,7 +151,8 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
         .site = tam_returns_after(wait->site) ? wait->site : (uintptr_t)tam_stub_site,
         .open_mask = wait->shape.sets_mask ? UINT64_MAX : program_mask(wait->context),
         .closed_mask = UINT64_MAX,
-        .pattern = new_pattern(thread)};
+        .pattern = new_pattern(thread),
+        .shown_pattern = &thread->idleness.pattern};
     tam_begin_dozing(thread, wait->context);
     long result = run_with_canary(&stub, &wait->context->uc_stack, &thread->idleness);
     tam_end_dozing(thread);
@@ -151,9 +164,11 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
         result == TAM_UNMADE && pending ? pending & ~pending_signals(wait->context) : 0;
     if (any_handler(taken, NULL))
         return result_after(wait, taken);
-    // The stop may have come just as one of the program's handlers returned.
-    wait->stopped = stub.stopped &&
-                    __atomic_load_n(&thread->idleness.handled_in, __ATOMIC_RELAXED) != stub.pattern;
+    // The stop may have come just as one of the program's handlers returned. restart_syscall will
+    // find that out by itself.
+    bool was_handled =
+        __atomic_load_n(&thread->idleness.handled_in, __ATOMIC_RELAXED) == stub.pattern;
+    wait->stopped = stub.stopped && (!was_handled || call->number == SYS_restart_syscall);
     return result == TAM_UNMADE || (result == -EINTR && wait->stopped) ? TAM_CUT : result;
 }
 

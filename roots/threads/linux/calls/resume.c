@@ -4,6 +4,7 @@
 #include "roots/stacks/handler_frame.h"
 #include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/calls/trace.h"
+#include "roots/threads/linux/libc.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,6 +37,7 @@ static struct tam_usage usage_now(void)
 
 void tam_note_interruption(struct tam_wait *wait)
 {
+    tam_notify_doze(wait->context);
     enum tam_call_stage stage = tam_context_call(wait->context, &wait->call, &wait->site);
     wait->result = stage == TAM_AFTER_CALL ? tam_context_result(wait->context) : TAM_UNMADE;
     if (stage == TAM_NO_CALL ||
@@ -140,11 +142,6 @@ static void finish_in_moved_frame(ucontext_t *context, void *original)
     finish(&wait);
 }
 
-static bool is_on_own_stack(const struct tam_thread *thread, const char *sp)
-{
-    return sp >= thread->own_stack.low && sp <= thread->own_stack.high;
-}
-
 static bool has_room(const char *sp, size_t bytes)
 {
     for (size_t depth = 0; depth < bytes; depth += 4 * TAM_KIB)
@@ -153,10 +150,15 @@ static bool has_room(const char *sp, size_t bytes)
     return true;
 }
 
-static bool has_room_on_own_stack(const struct tam_thread *thread, const char *sp, size_t bytes)
+// How much of the thread's own stack lies below `sp`. 0 if that is not known to be on it.
+static size_t room_on_own_stack(const struct tam_thread *thread, const char *sp)
 {
-    return is_on_own_stack(thread, sp) &&
-           (thread->own_stack_grows || (size_t)(sp - thread->own_stack.low) >= bytes);
+    struct tam_stack_bounds own = thread->own_stack;
+    if (!own.high && thread == tam_self)
+        tam_libc_find_stack(thread->handle, &own);
+    if (sp < own.low || sp > own.high)
+        return 0;
+    return thread->own_stack_grows ? SIZE_MAX : (size_t)(sp - own.low);
 }
 
 // Returns false if there is no room for a doze.
@@ -169,18 +171,18 @@ static bool finish_where_there_is_room(struct tam_wait *wait)
         tam_altstack_contains(altstack, frame) && !tam_altstack_contains(altstack, sp);
     char *frame_end = changed_stacks ? (char *)altstack->ss_sp + altstack->ss_size : sp;
     size_t needed = (size_t)(frame_end - frame) + OWN_NEEDS;
+    size_t own_room = room_on_own_stack(wait->thread, sp);
 
     // Handlers expect the alternate stack to be empty, or not to run on it at all.
-    if (changed_stacks && !(altstack->ss_flags & AUTODISARM) &&
-        has_room_on_own_stack(wait->thread, sp, 2 * needed))
+    if (changed_stacks && !(altstack->ss_flags & AUTODISARM) && own_room >= 2 * needed)
         tam_move_signal_frame(wait->context, frame_end, finish_in_moved_frame, wait);
 
     bool fits;
     if (tam_altstack_contains(altstack, frame))
         fits =
             tam_altstack_contains(altstack, frame - needed - (changed_stacks ? HANDLER_NEEDS : 0));
-    else if (is_on_own_stack(wait->thread, sp))
-        fits = has_room_on_own_stack(wait->thread, sp, 2 * needed - OWN_NEEDS);
+    else if (own_room)
+        fits = own_room >= 2 * needed - OWN_NEEDS;
     else // This stack's end is unknown, so it is not risked just to spare the thread a signal.
         fits = (wait->result != TAM_UNMADE || tam_interruption_is_pending(wait->context)) &&
                has_room(frame, needed);

@@ -16,6 +16,7 @@ enum { TAM_CANARY_WORDS = 16 };
 // The assembly knows these offsets.
 struct tam_stub {
     // Stays first in every version, since any copy of Tamis may call it. See tam_stub_in_context.
+    // With no context it only notes that a stop has come.
     void (*take_back)(struct tam_stub *stub, const ucontext_t *context);
     struct tam_call call;
     uintptr_t site; // A system call instruction followed by a return.
@@ -24,7 +25,8 @@ struct tam_stub {
     uint64_t pattern;
     tam_word *canaries[2];
     char *sp;
-    char *frame; // Set by tam_stub_run.
+    char *frame;             // Set by tam_stub_run.
+    uint64_t *shown_pattern; // Where stops look for it.
     bool stopped;
 };
 static_assert(offsetof(struct tam_stub, frame) == 120, "the assembly has the same layout");

@@ -10,6 +10,9 @@
 // A century, after which a deadline is as good as none.
 #define LONGEST_SECONDS (INT64_C(100) * 365 * 24 * 3600)
 
+// About what the scheduler may add to any wait.
+#define TOLERABLE_DELAY (10 * TAM_NS_PER_MS)
+
 // Either a timespec or a timeval.
 struct span {
     long seconds;
@@ -80,9 +83,11 @@ static long finish_undated(struct tam_wait *wait, uint64_t timeout)
 // thread dozes until the soonest moment at which the call could be due, and its next call is dated.
 static long finish_or_interrupt(struct tam_wait *wait, uint64_t timeout)
 {
-    if (known_beginning(wait) || wait->thread->is_shielded)
-        return finish_undated(wait, timeout);
     uint64_t last_awake = wait->thread->idleness.farewell.usage.clock_ns;
+    bool began_just_now =
+        wait->interrupted.clock_ns - last_awake <= tam_min(timeout / 16, TOLERABLE_DELAY);
+    if (began_just_now || known_beginning(wait) || wait->thread->is_shielded)
+        return finish_undated(wait, timeout);
     if (!last_awake || last_awake + timeout <= tam_now_ns())
         return -EINTR;
     long result = doze_until(wait, last_awake + timeout);

@@ -63,7 +63,9 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call);
 long tam_doze(struct tam_wait *wait, const struct tam_call *call);
 // The same until the result is not TAM_CUT.
 long tam_doze_to_the_end(struct tam_wait *wait, const struct tam_call *call);
-// If the context is that of a doze, goes back to it and does not return.
+// For a stop's handler, which may have interrupted a doze. It calls the first at once. The second
+// goes back to the doze, and does not return.
+void tam_notify_doze(const ucontext_t *context);
 void tam_take_back_doze(const ucontext_t *context);
 // Whether a signal is waiting that would have made the context's call fail with EINTR.
 bool tam_interruption_is_pending(const ucontext_t *context);
