@@ -149,6 +149,16 @@ void tam_threads_check_process(void);
 // The part of tam_threads_reap that concerns threads. Needs the collector lock instead.
 void tam_threads_run_watches(void);
 
+// Where a second walk of the list starts, that fetches each thread's memory in time for the first.
+TAM_INLINE const struct tam_thread *tam_threads_ahead(void)
+{
+    enum { LOOKAHEAD = 4 };
+    const struct tam_thread *ahead = tam_threads;
+    for (int i = 0; ahead && i < LOOKAHEAD; i++)
+        ahead = ahead->next;
+    return ahead;
+}
+
 TAM_INLINE uint32_t tam_thread_mode(const struct tam_thread *thread)
 {
     return __atomic_load_n(&thread->state, __ATOMIC_ACQUIRE) & TAM_MODE_BITS;

@@ -8,6 +8,11 @@
 
 typedef void part_reporter(const struct tam_visit *visit, const struct tam_thread *thread);
 
+static bool is_dozing(const struct tam_thread *thread)
+{
+    return (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) & TAM_DOZING) && thread != tam_self;
+}
+
 static void report_registers(const struct tam_visit *visit, const struct tam_thread *thread)
 {
     const ucontext_t *context = tam_thread_context(thread);
@@ -54,8 +59,7 @@ static void summarise(const struct tam_root *root, void *context)
 static void report_part(const struct tam_visit *visit, const struct tam_thread *thread,
                         part_reporter *report, enum tam_root_sort sort, struct tam_summary *summary)
 {
-    bool stays_parked = (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) & TAM_DOZING) &&
-                        thread != tam_self && !thread->fake_stack;
+    bool stays_parked = is_dozing(thread) && !thread->fake_stack;
     if (stays_parked && summary->status == TAM_SUMMARY_STALE) {
         *summary = (struct tam_summary){.status = TAM_SUMMARY_VALID};
         report(&(struct tam_visit){.visitor = summarise, .context = summary}, thread);
@@ -66,11 +70,24 @@ static void report_part(const struct tam_visit *visit, const struct tam_thread *
         report(visit, thread);
 }
 
+// Passed off as a copy, a short range is scanned at once, while it is still in the cache.
+static void report_eagerly(const struct tam_root *root, void *context)
+{
+    const struct tam_visit *visit = context;
+    struct tam_root copy = *root;
+    if (!root->owner && !root->copied_from &&
+        (size_t)((const char *)root->end - (const char *)root->begin) <= TAM_KIB)
+        copy.copied_from = root->begin;
+    visit->visitor(&copy, visit->context);
+}
+
 static bool report_thread(const struct tam_visit *visit, struct tam_thread *thread)
 {
     if (thread->internal)
         return true;
     struct tam_visit in_thread = *visit;
+    if (is_dozing(thread))
+        in_thread = (struct tam_visit){.visitor = report_eagerly, .context = (void *)visit};
     in_thread.thread_id = thread->id;
     in_thread.fake_stack = thread->fake_stack;
     report_part(&in_thread, thread, report_registers, TAM_ROOT_REGISTERS, &thread->registers);
@@ -86,7 +103,7 @@ static bool report_thread(const struct tam_visit *visit, struct tam_thread *thre
 // An idle thread's memory has long left the caches, and is on pages of its own.
 static void prefetch(const struct tam_thread *thread)
 {
-    enum { LINE = 64, STACK_LINES = 8 };
+    enum { LINE = 64, STACK_LINES = 8, TLS_LINES = 5 };
     const char *context = (const char *)tam_thread_context(thread);
     if (!context)
         return;
@@ -94,14 +111,14 @@ static void prefetch(const struct tam_thread *thread)
         __builtin_prefetch(context + offset);
     for (size_t line = 1; line <= STACK_LINES; line++)
         __builtin_prefetch((const void *)((uintptr_t)thread->own_stack.high - line * LINE));
+    for (size_t line = 0; line < TLS_LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)thread->pointer +
+                                          (tam_tls_above_pointer ? line : -line - 1) * LINE));
 }
 
 bool tam_threads_report(const struct tam_visit *visit)
 {
-    enum { LOOKAHEAD = 4 };
-    const struct tam_thread *ahead = tam_threads;
-    for (int i = 0; ahead && i < LOOKAHEAD; i++)
-        ahead = ahead->next;
+    const struct tam_thread *ahead = tam_threads_ahead();
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (ahead) {
             prefetch(ahead);

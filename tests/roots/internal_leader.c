@@ -23,8 +23,10 @@ static void look(const struct tam_root *root, void *unused)
 {
     (void)unused;
     for (int i = 0; i < PLACES; i++)
-        sightings[i] += root->sort == TAM_ROOT_STACK && !root->copied_from &&
-                        places[i] >= (uintptr_t)root->begin && places[i] < (uintptr_t)root->end;
+        sightings[i] +=
+            root->sort == TAM_ROOT_STACK &&
+            places[i] - (uintptr_t)(root->copied_from ? root->copied_from : root->begin) <
+                (uintptr_t)root->end - (uintptr_t)root->begin;
 }
 
 static void stop_and_look(void *unused)

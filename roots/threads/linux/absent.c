@@ -3,12 +3,17 @@
 #include "roots/stacks/linux/peek.h"
 #include "roots/threads/linux/calls/stub.h"
 #include "roots/threads/linux/detours.h"
+#include "roots/threads/linux/discover.h"
+#include "roots/threads/linux/hold.h"
 #include "roots/threads/linux/libc.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
 
 enum { CLONE3 = 435 };
+
+// Counting the process's threads costs as much as reading the clocks of this many.
+enum { WORTH_COUNTING = 16 };
 
 // The start of the kernel's struct clone_args.
 struct clone_arguments {
@@ -19,6 +24,8 @@ struct clone_arguments {
 
 static bool detours_tried;
 static enum tam_detours detours;
+// There are no handlers, every thread is alive, and none is left running that could join one.
+static bool stacks_stay;
 
 // Some kernels count processor time in ticks, which would hide a short run.
 static bool cpu_time_is_exact(void)
@@ -60,8 +67,27 @@ static bool is_asleep(int id)
     return tam_task_status(id, &status) && status.state == 'S';
 }
 
+// With no handlers now, no frame is yet to come. The canary then tells all, with no system call, as
+// long as its stack is sure to be there.
+static bool canary_is_seen_alive(const struct tam_thread *thread)
+{
+    const struct tam_idleness *idleness = &thread->idleness;
+    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
+    const tam_word *canary = __atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED);
+    if (!pattern || canary != __atomic_load_n(&idleness->canaries[1], __ATOMIC_RELAXED) ||
+        (const char *)canary < thread->own_stack.low ||
+        (const char *)canary >= thread->own_stack.high)
+        return false;
+    uint64_t changes = 0;
+    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
+        changes |= __atomic_load_n(&canary[word], __ATOMIC_RELAXED) ^ pattern;
+    return changes == 0;
+}
+
 static bool runs_no_handler(struct tam_thread *thread)
 {
+    if (stacks_stay && canary_is_seen_alive(thread))
+        return true;
     struct tam_idleness *idleness = &thread->idleness;
     uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
     if (cpu_ns == 0)
@@ -84,6 +110,8 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         bool any_new;
         detours = tam_detours_set_up(&any_new);
         detours_tried = true;
+        stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= WORTH_COUNTING &&
+                      !tam_holding.any_left_running && tam_known_threads_are_alive();
     }
     // One that is to be signalled must learn, from its canary or a detour, whether a handler has
     // run.
@@ -94,6 +122,15 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
     return runs_no_handler(thread) &&
            tam_thread_change_state(thread, TAM_DOZING,
                                    TAM_PARKED | TAM_HELD | TAM_ABSENT | TAM_DOZING);
+}
+
+void tam_prefetch_dozing(const struct tam_thread *thread)
+{
+    const char *canary =
+        (const char *)__atomic_load_n(&thread->idleness.canaries[0], __ATOMIC_RELAXED);
+    for (size_t offset = 0; stacks_stay && offset <= TAM_CANARY_WORDS * sizeof(tam_word);
+         offset += 64)
+        __builtin_prefetch((const void *)((uintptr_t)canary + offset));
 }
 
 bool tam_dozers_are_still_held(void)

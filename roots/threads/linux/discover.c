@@ -19,7 +19,13 @@ struct listing {
     bool has_self;
 };
 
-static TAM_VECTOR(pthread_t) idle_descriptors;
+struct list_state {
+    uintptr_t newest[2];
+    uint64_t changes;
+};
+
+static struct list_state all_known_in;
+static TAM_VECTOR(struct tam_listed_thread) idle_descriptors;
 static bool found_new;
 static bool out_of_memory;
 static bool looks_for_starting; // With libc's list locked.
@@ -61,11 +67,13 @@ static bool adopt(int id, pthread_t handle)
     return true;
 }
 
-static bool on_descriptor(pthread_t handle, int id)
+static bool on_descriptor(struct tam_listed_thread listed)
 {
+    pthread_t handle = listed.handle;
+    int id = listed.id;
     found_starting |= id == 0 && looks_for_starting && tam_libc_may_be_starting(handle);
     if (id == 0 || tam_thread_by_id(id) || id == leaderless_process || !adopt(id, handle))
-        out_of_memory |= !tam_vector_push(&idle_descriptors, handle);
+        out_of_memory |= !tam_vector_push(&idle_descriptors, listed);
     return !out_of_memory;
 }
 
@@ -115,11 +123,15 @@ static size_t list_tasks(void)
     return complete && listing.has_self ? listing.tasks : 0;
 }
 
-static enum tam_discovery ask_kernel(struct tam_search *search)
+// No held thread can exit, so if the numbers agree there is no other.
+static bool all_have_records(size_t tasks)
 {
-    // No held thread can exit, so if the numbers agree there is no other.
-    size_t count = count_tasks();
-    if (count == tam_thread_count + (leaderless_process == tam_process_id))
+    return tasks == tam_thread_count + (leaderless_process == tam_process_id);
+}
+
+static enum tam_discovery ask_kernel(struct tam_search *search, size_t count)
+{
+    if (all_have_records(count))
         return TAM_FOUND_ALL;
     // An emulator has threads of its own, which never answer.
     if (tam_libc_lists_running_threads() && (count == 0 || tam_is_emulated()))
@@ -138,21 +150,31 @@ static enum tam_discovery ask_kernel(struct tam_search *search)
     return steady ? TAM_FOUND_ALL : TAM_LOOK_AGAIN;
 }
 
-// The walk misses the cache once for each thread. If the last one found only threads that are
-// still held now, and libc has added none, there is nothing to find.
-static bool walk_libc_list(void)
+// Stores the state of libc's list. Returns whether the last walk found only threads that still have
+// records, and libc has added none since.
+static bool list_is_as_before(struct list_state *now)
 {
-    static struct state {
-        uintptr_t newest[2];
-        uint64_t changes;
-    } all_known_in;
-    struct state now = {.changes = tam_thread_changes};
-    if (tam_libc_newest_threads(now.newest) && memcmp(&now, &all_known_in, sizeof now) == 0)
+    *now = (struct list_state){.changes = tam_thread_changes};
+    return tam_libc_newest_threads(now->newest) && memcmp(now, &all_known_in, sizeof *now) == 0;
+}
+
+// It misses the cache once for each thread, so it is left out if it could find nothing.
+static bool walk_libc_list(bool is_still)
+{
+    struct list_state now;
+    if (list_is_as_before(&now))
         return true;
-    bool steady = tam_libc_list_threads(on_descriptor);
+    bool steady = tam_libc_list_threads(on_descriptor, is_still);
     if (steady && !found_new && idle_descriptors.count == 0)
         all_known_in = now;
     return steady;
+}
+
+bool tam_known_threads_are_alive(void)
+{
+    struct list_state now;
+    return !tam_only_known_threads && tam_libc_lists_running_threads() && list_is_as_before(&now) &&
+           all_have_records(count_tasks());
 }
 
 enum tam_discovery tam_discover_threads(struct tam_search *search)
@@ -164,7 +186,10 @@ enum tam_discovery tam_discover_threads(struct tam_search *search)
     found_new = false;
     out_of_memory = false;
     idle_descriptors.count = 0;
-    bool steady = !tam_libc_lists_running_threads() || walk_libc_list();
+    size_t tasks = count_tasks();
+    bool is_still =
+        all_have_records(tasks) && (search->creators_run || !tam_holding.any_left_running);
+    bool steady = !tam_libc_lists_running_threads() || walk_libc_list(is_still);
     if (out_of_memory)
         return TAM_CANNOT_TELL;
     if (found_new || !steady)
@@ -173,7 +198,7 @@ enum tam_discovery tam_discover_threads(struct tam_search *search)
         return TAM_ONE_IS_STARTING;
 
     static bool warned;
-    enum tam_discovery discovery = ask_kernel(search);
+    enum tam_discovery discovery = ask_kernel(search, tasks);
     if (discovery == TAM_CANNOT_TELL && !out_of_memory && !warned) {
         warned = true;
         tam_complain("not collecting while " TAM_TASKS " cannot be read");
@@ -183,9 +208,12 @@ enum tam_discovery tam_discover_threads(struct tam_search *search)
 
 void tam_report_idle_descriptors(const struct tam_visit *visit)
 {
-    for (size_t i = 0; i < idle_descriptors.count; i++)
-        tam_libc_report_result(visit, idle_descriptors.items[i]);
+    for (size_t i = 0; i < idle_descriptors.count; i++) {
+        const struct tam_listed_thread *listed = &idle_descriptors.items[i];
+        tam_libc_report_result(listed->stays_mapped ? tam_report : tam_report_copy, visit,
+                               listed->handle);
+    }
     for (struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
         if (tam_thread_may_await_join(thread))
-            tam_libc_report_result(visit, thread->handle);
+            tam_libc_report_result(tam_report_copy, visit, thread->handle);
 }

@@ -35,9 +35,15 @@ bool tam_libc_lists_finished_threads(void);
 // Stores it and returns true, or returns false if libc has no such thing.
 bool tam_libc_newest_threads(uintptr_t newest[2]);
 
-// Walks libc's own list of threads, and calls `found` for each that has no record. Its number is 0
-// if it has finished or has yet to start. Returns false if `found` did, or if the list changed.
-bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id));
+struct tam_listed_thread {
+    pthread_t handle;
+    int id;            // 0 if it has finished or has yet to start.
+    bool stays_mapped; // Its descriptor can be read directly until the world resumes.
+};
+
+// Walks libc's own list of threads, and calls `found` for each that has no record. `is_still` says
+// that no thread can change the list. Returns false if `found` did, or if the list changed.
+bool tam_libc_list_threads(bool (*found)(struct tam_listed_thread thread), bool is_still);
 
 // libc's lock on that list, which every pthread_create takes. Holding it keeps the threads that a
 // stop leaves running from starting others. The first says whether the lock can be found.
@@ -56,7 +62,7 @@ void tam_libc_report_keys(const struct tam_visit *visit, pthread_t handle);
 void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t value, void *context),
                          void *context);
 // Start argument and result of a thread that is not running.
-void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle);
+void tam_libc_report_result(tam_reporter *report, const struct tam_visit *visit, pthread_t handle);
 
 // Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
 extern TAM_HIDDEN const bool tam_libc_sees_longjmp;

@@ -157,31 +157,41 @@ bool tam_libc_newest_threads(uintptr_t newest[2])
     return true;
 }
 
+static bool read_word(tam_word *to, const void *from, bool stays_mapped)
+{
+    if (stays_mapped)
+        *to = __atomic_load_n((const tam_word *)from, __ATOMIC_ACQUIRE);
+    return stays_mapped || tam_peek(to, from, sizeof *to);
+}
+
 // The forward links are whole at every instruction, but an inactive thread may be changing them.
-static bool walk_list(const struct links *head, bool (*found)(pthread_t handle, int id))
+static bool walk_list(const struct links *head, bool (*found)(struct tam_listed_thread thread),
+                      bool is_still)
 {
     struct tam_cycle_check cycle = {0};
     const struct links *node = __atomic_load_n(&head->next, __ATOMIC_ACQUIRE);
     while (node != head) {
         pthread_t handle = (uintptr_t)node - glibc_thread_links.offset;
-        struct links links;
+        bool has_record = tam_thread_is_alive(tam_thread_by_handle(handle));
+        tam_word next;
         tam_word id;
-        if (tam_thread_is_alive(tam_thread_by_handle(handle)))
-            links.next = __atomic_load_n(&node->next, __ATOMIC_ACQUIRE);
-        else if (!tam_peek(&links, node, sizeof links) ||
-                 !tam_peek(&id, (char *)handle + glibc_thread_id.offset, sizeof id) ||
-                 !found(handle, (int)id > 0 ? (int)id : 0))
+        if (!read_word(&next, &node->next, has_record || is_still))
+            return false;
+        if (!has_record &&
+            !(read_word(&id, (char *)handle + glibc_thread_id.offset, is_still) &&
+              found((struct tam_listed_thread){handle, (int)id > 0 ? (int)id : 0, is_still})))
             return false;
         if (tam_walks_in_circles(&cycle, node))
             return false;
-        node = links.next;
+        node = (const struct links *)next;
     }
     return true;
 }
 
-bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
+bool tam_libc_list_threads(bool (*found)(struct tam_listed_thread thread), bool is_still)
 {
-    return walk_list(thread_lists[0], found) && walk_list(thread_lists[1], found);
+    // The second list has the stacks that the program supplied, and may have unmapped.
+    return walk_list(thread_lists[0], found, is_still) && walk_list(thread_lists[1], found, false);
 }
 
 bool tam_libc_can_lock_threads(void)
@@ -247,10 +257,10 @@ void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t val
     }
 }
 
-void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
+void tam_libc_report_result(tam_reporter *report, const struct tam_visit *visit, pthread_t handle)
 {
     const tam_word *tail = key_table(handle) + KEY_BLOCKS;
-    tam_report_copy(visit, TAM_ROOT_KEY, tail, tail + TAIL_WORDS);
+    report(visit, TAM_ROOT_KEY, tail, tail + TAIL_WORDS);
 }
 
 static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)

@@ -116,8 +116,9 @@ bool tam_libc_newest_threads(uintptr_t newest[2])
     return false;
 }
 
-bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
+bool tam_libc_list_threads(bool (*found)(struct tam_listed_thread thread), bool is_still)
 {
+    (void)is_still; // Every listed thread has a record by then.
     struct tam_cycle_check cycle = {0};
     pthread_t self = pthread_self();
     pthread_t handle = __atomic_load_n(&links_of(self)->next, __ATOMIC_ACQUIRE);
@@ -128,7 +129,7 @@ bool tam_libc_list_threads(bool (*found)(pthread_t handle, int id))
             links.next = __atomic_load_n(&links_of(handle)->next, __ATOMIC_ACQUIRE);
         else if (!tam_peek(&links, links_of(handle), sizeof links) ||
                  !tam_peek(&thread, descriptor_of(handle), sizeof thread) ||
-                 !found(handle, thread.id))
+                 !found((struct tam_listed_thread){.handle = handle, .id = thread.id}))
             return false;
         if (tam_walks_in_circles(&cycle, handle))
             return false;
@@ -186,10 +187,10 @@ void tam_libc_visit_keys(pthread_t handle, void (*visit)(long key, uintptr_t val
             visit(key, (uintptr_t)values[key], context);
 }
 
-void tam_libc_report_result(const struct tam_visit *visit, pthread_t handle)
+void tam_libc_report_result(tam_reporter *report, const struct tam_visit *visit, pthread_t handle)
 {
     void *const *result = &descriptor_of(handle)->result;
-    tam_report_copy(visit, TAM_ROOT_KEY, result, result + 1);
+    report(visit, TAM_ROOT_KEY, result, result + 1);
 }
 
 void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,

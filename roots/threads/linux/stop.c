@@ -101,7 +101,12 @@ static bool hold_the_wakeful(void)
 
 static void hold_the_rest(void)
 {
+    const struct tam_thread *ahead = tam_threads_ahead();
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
+        if (ahead) {
+            tam_prefetch_dozing(ahead);
+            ahead = ahead->next;
+        }
         uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
         if (thread != tam_self && !(state & TAM_HELD) && state != TAM_GONE &&
             !tam_hold_dozing(thread, !tam_may_be_absent(thread)))
