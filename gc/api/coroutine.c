@@ -90,9 +90,7 @@ int tamis_stack_set_owner(tamis_stack *stack, const void *owner)
         return -1;
     }
     TAM_LOCK_SCOPE();
-    stack->owner = owner;
-    if (!owner)
-        tam_coroutine_cancel_charge(stack);
+    tam_coroutine_set_owner(stack, owner);
     return 0;
 }
 

@@ -41,6 +41,7 @@ void tam_cycle_protect(void)
     tam_work_close();
     tam_work_begin_chore(tam_dirty_protect_piece, tam_dirty_prepare_protection());
     tam_work_hand_over();
+    tam_root_scan_begin_protecting();
     enter_phase(TAM_PROTECTING);
 }
 
@@ -62,6 +63,7 @@ static void begin_marking(void)
         tam_mark_begin_full();
         tam_mark_heap_roots();
     }
+    tam_root_scan_begin(tam_cycle.report.young);
     tam_weak_begin(tam_cycle.report.young);
     tam_event_marking();
 }
@@ -94,7 +96,7 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
     tam_mark_push_cards();
     if (limit_ns)
         tam_weak_mark_roots();
-    if (!tam_root_scan(report))
+    if (!tam_root_scan(report, limit_ns))
         return TAM_MARKING_FAILED;
     if (!limit_ns)
         return TAM_MARKING_UNFINISHED;

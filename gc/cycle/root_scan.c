@@ -3,10 +3,16 @@
 #include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
 #include "gc/mark/await.h"
+#include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
 #include "gc/weak/weak.h"
+#include "roots/stacks/coroutine_changes.h"
+#include "roots/stacks/coroutine_scan.h"
 
 #include <string.h>
+
+// Measured with 100,000 shallow stacks, which is mostly waiting for memory.
+enum { PARKED_STACK_NS = 200 };
 
 struct owned_range {
     const void *owner;
@@ -48,7 +54,25 @@ static void visit_pool(const void *begin, const void *end, void *report)
     visit_root(&(struct tam_root){.begin = begin, .end = end, .sort = TAM_ROOT_POOL}, report);
 }
 
-bool tam_root_scan(struct tam_report *report)
+void tam_root_scan_begin(bool young)
+{
+    if (!young)
+        tam_coroutines_unsettle_all();
+}
+
+static bool visit_roots(struct tam_report *report, bool may_finish)
+{
+    tam_coroutines_check_protection();
+    if (may_finish)
+        tam_coroutines_find_written();
+    report->root_bytes[TAM_ROOT_COROUTINE] += tam_coroutines.settled_bytes;
+    tam_parked_to_report = may_finish ? TAM_PARKED_UNSETTLED : TAM_PARKED_NONE;
+    bool readable = tam_roots_visit(visit_root, report);
+    tam_parked_to_report = TAM_PARKED_ALL;
+    return readable;
+}
+
+bool tam_root_scan(struct tam_report *report, bool may_finish)
 {
     memset(report->root_bytes, 0, sizeof report->root_bytes);
     client_bytes = client_ranges = 0;
@@ -59,7 +83,39 @@ bool tam_root_scan(struct tam_report *report)
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
     tam_pool_visit(visit_pool, report);
-    return tam_roots_visit(visit_root, report);
+    return visit_roots(report, may_finish);
+}
+
+void tam_root_scan_begin_protecting(void)
+{
+    if (tam_tracking == TAM_TRACKING_KERNEL)
+        tam_coroutines_begin_protecting();
+}
+
+bool tam_root_scan_protect(uint64_t deadline_ns)
+{
+    return tam_coroutines_protect(deadline_ns);
+}
+
+static void mark_at_once(const struct tam_root *root, void *unused)
+{
+    (void)unused;
+    tam_mark_span_now(tam_leader, tam_span_between(root->begin, root->end, TAM_REACH_ANYWHERE));
+}
+
+static bool is_marked(const void *owner)
+{
+    return tam_survives(owner);
+}
+
+bool tam_root_scan_ahead(uint64_t deadline_ns)
+{
+    return tam_coroutines_scan_ahead(mark_at_once, is_marked, deadline_ns);
+}
+
+uint64_t tam_root_scan_backlog_ns(bool young)
+{
+    return (tam_coroutines.in_blocks - (young ? tam_coroutines.settled : 0)) * PARKED_STACK_NS;
 }
 
 bool tam_root_scan_finish(void)

@@ -1,13 +1,34 @@
-// Feeds the roots to the marker. Threads are stopped and markers are in a pause.
+// Feeds the roots to the marker. Needs the collector lock.
+//
+// Parked coroutine stacks are the one sort of root that can be read while the program runs, and a
+// pause that may end marking reads only those that have changed: see
+// roots/stacks/coroutine_changes.h.
 #pragma once
 
 #include "gc/cycle/report.h"
 #include "gc/mark/marker.h"
 
-// Queues the roots, but for those that have an owner. Returns false if one could not be read.
-bool tam_root_scan(struct tam_report *report);
+// As a collection's marking begins.
+void tam_root_scan_begin(bool young);
 
-// Marks all that roots, owned ones included, and ephemerons lead to. False if it was cut short.
+// In a pause: queues the roots, but for those that have an owner. Returns false if one could not be
+// read. Unless the pause `may_finish` the marking, parked stacks are left to tam_root_scan_ahead.
+bool tam_root_scan(struct tam_report *report, bool may_finish);
+
+// Before a pause: protects the roots whose changes can be tracked. The second works until the
+// deadline, and returns whether it is done.
+void tam_root_scan_begin_protecting(void);
+bool tam_root_scan_protect(uint64_t deadline_ns);
+
+// After a pause, while markers are idle: queues what the pause has left, until the deadline.
+// Returns true, having queued nothing, if that is all that is worth doing before the next.
+bool tam_root_scan_ahead(uint64_t deadline_ns);
+
+// How long a collection in one pause would spend on roots that a concurrent one reads ahead.
+uint64_t tam_root_scan_backlog_ns(bool young);
+
+// In a pause: marks all that roots, owned ones included, and ephemerons lead to. False if it was
+// cut short.
 bool tam_root_scan_finish(void);
 
 // Whether the program has a roots callback. Any thread may ask.

@@ -1,6 +1,7 @@
 #include "gc/cycle/rounds.h"
 
 #include "gc/cycle/pause.h"
+#include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/workers.h"
@@ -66,8 +67,13 @@ static void assist(void *deadline_ns)
 static void presettle(void *deadline_ns)
 {
     // The deadline doubles as the answer.
-    if (tam_weak_presettle(*(uint64_t *)deadline_ns))
+    uint64_t began_ns = tam_now_ns();
+    if (tam_root_scan_ahead(*(uint64_t *)deadline_ns) &&
+        tam_weak_presettle(*(uint64_t *)deadline_ns))
         *(uint64_t *)deadline_ns = 0;
+    uint64_t ns = tam_now_ns() - began_ns;
+    tam_cycle.report.ahead_ns += ns;
+    tam_cycle.report.assist_ns += ns;
     tam_work_hand_over();
 }
 
@@ -82,10 +88,23 @@ static bool would_be_short(uint64_t short_ns)
     return expected_ns <= (double)short_ns;
 }
 
+static void protect_roots(void *deadline_ns)
+{
+    if (tam_root_scan_protect(*(uint64_t *)deadline_ns))
+        *(uint64_t *)deadline_ns = 0;
+}
+
+static struct tam_next_pause end_protecting(uint64_t slice_ns)
+{
+    uint64_t deadline_ns = tam_now_ns() + slice_ns;
+    tam_collect_on_own_stack(protect_roots, &deadline_ns);
+    return (struct tam_next_pause){.wanted = !deadline_ns};
+}
+
 static struct tam_next_pause end_round(uint64_t slice_ns)
 {
     if (tam_cycle.phase == TAM_PROTECTING)
-        return (struct tam_next_pause){.wanted = true};
+        return end_protecting(slice_ns);
     uint64_t deadline_ns = tam_now_ns() + slice_ns;
     tam_collect_on_own_stack(presettle, &deadline_ns);
     if (deadline_ns)
@@ -98,7 +117,7 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         (would_be_short(limit_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
         return (struct tam_next_pause){true, limit_ns};
     start_round();
-    return (struct tam_next_pause){.wanted = tam_work_is_done()};
+    return tam_work_is_done() ? end_protecting(slice_ns) : (struct tam_next_pause){0};
 }
 
 struct tam_next_pause tam_rounds_advance(size_t request, bool eager)

@@ -2,6 +2,7 @@
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
+#include "gc/cycle/root_scan.h"
 #include "gc/cycle/scarcity.h"
 #include "gc/cycle/tidy.h"
 #include "gc/heap/vacancies.h"
@@ -190,14 +191,23 @@ void tam_schedule_drop_outside(size_t bytes)
     tam_schedule_refresh();
 }
 
+// Stacks may have been parked by the thousand since the last collection of this sort.
+static struct tam_forecast next_forecast(bool young)
+{
+    struct tam_forecast forecast = forecasts[young];
+    forecast.pause_ns = tam_max(forecast.pause_ns, tam_root_scan_backlog_ns(young));
+    return forecast;
+}
+
 uint64_t tam_schedule_first_limit(void)
 {
     uint64_t target_ns = tam_schedule_target_ns();
     if (target_ns == TAM_FOREVER || tam_schedule.is_urgent || GC_find_leak)
         return TAM_FOREVER;
-    uint64_t full_ns = tam_stalls_first_limit(forecasts[0], target_ns, false);
-    return tam_schedule.next_is_young ? tam_stalls_first_limit(forecasts[1], target_ns, !full_ns)
-                                      : full_ns;
+    uint64_t full_ns = tam_stalls_first_limit(next_forecast(false), target_ns, false);
+    return tam_schedule.next_is_young
+               ? tam_stalls_first_limit(next_forecast(true), target_ns, !full_ns)
+               : full_ns;
 }
 
 void tam_schedule_note_opening(void)
@@ -264,14 +274,14 @@ static void learn(const struct tam_report *report, double growth)
     if (!report->concurrent) {
         // Rescanning adds about half as much again.
         *forecast = (struct tam_forecast){
-            .pause_ns = (uint64_t)((double)(pause->marked_ns - pause->stopped_ns) * growth),
+            .pause_ns = (uint64_t)((double)(pause->settled_ns - pause->stopped_ns) * growth),
             .work_ns = (uint64_t)(work_ns * 1.5)};
         return;
     }
-    *forecast =
-        (struct tam_forecast){.pause_ns = (uint64_t)(work_ns / 1.25 / (double)tam_workers_count()),
-                              .work_ns = (uint64_t)work_ns,
-                              .final_pause_ns = report->final_marking_ns};
+    *forecast = (struct tam_forecast){
+        .pause_ns = (uint64_t)(work_ns / 1.25 / (double)tam_workers_count()) + report->ahead_ns,
+        .work_ns = (uint64_t)work_ns,
+        .final_pause_ns = report->final_marking_ns};
 }
 
 static bool wants_young(const struct tam_report *report, struct tam_pacer_sample sample)
@@ -315,7 +325,8 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
         .vacant = (size_t)((double)tam_vacant_bytes * interval.vacant_share_used),
         .resident = tam_footprint.resident + tam_schedule.outside,
         .allocated = interval.allocated,
-        .cost_ns = tam_max(report->work_ns, report->paused_ns) + interval.faults * FAULT_NS,
+        .cost_ns = tam_max(report->work_ns, report->paused_ns) + report->ahead_ns +
+                   interval.faults * FAULT_NS,
         .program_ns = interval.program_ns,
     };
 }

@@ -2,12 +2,14 @@
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
+#include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
 #include "gc/mark/dirty.h"
 #include "gc/os/system.h"
 
 // The kernel takes up to half a millisecond to free this much.
 #define RELEASE_STEP_BYTES (4 * TAM_MIB)
+#define PROTECT_STEP_NS (TAM_NS_PER_MS / 4)
 // Many collections can pass before a program wants its largest objects again, and a page costs
 // several times as much to fault in as to fill.
 #define UNUSED_NS (2 * TAM_NS_PER_S)
@@ -38,6 +40,8 @@ static bool has_waited_long_enough(void)
 void tam_tidy_begin(void)
 {
     next_piece = tam_tracking == TAM_TRACKING_KERNEL ? 0 : NONE;
+    if (tam_schedule.next_is_young)
+        tam_root_scan_begin_protecting();
     release.down_to = tam_schedule_wanted_bytes();
     release.floor = 0;
     // The margin keeps small swings from costing system calls and faults.
@@ -64,6 +68,8 @@ void tam_tidy_step(void)
 {
     tam_assert(tam_cycle.phase == TAM_IDLE);
     if (next_piece != NONE) {
+        if (!tam_root_scan_protect(tam_now_ns() + PROTECT_STEP_NS))
+            return;
         size_t piece = (size_t)next_piece;
         bool has_more = tam_schedule.next_is_young ? tam_dirty_protect_full_pages(piece)
                                                    : tam_dirty_unprotect(piece);

@@ -5,6 +5,7 @@
 #include "gc/inspect/path.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/tasks.h"
+#include "roots/stacks/coroutine_scan.h"
 
 #include <string.h>
 
@@ -20,10 +21,8 @@ static uint64_t digest(size_t page)
 {
     const tam_word *words = (const tam_word *)tam_page_address(page);
     uint64_t state = 0;
-    for (size_t i = 0; i < TAM_PAGE / sizeof *words; i++) {
-        state = (state ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        state ^= state >> 32;
-    }
+    for (size_t i = 0; i < TAM_PAGE / sizeof *words; i++)
+        state = tam_digest_word(state, words[i]);
     return state;
 }
 
@@ -45,6 +44,7 @@ static void note_all_digests(void)
 void tam_verify_marking(void)
 {
     tam_on_rescan = note_digest;
+    tam_coroutines_keep_digests = true;
     if (!tam_cycle.report.young)
         note_all_digests();
 }
@@ -53,6 +53,8 @@ void tam_verify_marking(void)
 // not start from scratch in its last pause rightly misses that, on a page which has not changed.
 static bool is_leftover(const struct tam_step *step)
 {
+    if (step->slot && tam_coroutine_is_unchanged_at(step->slot))
+        return true;
     if (step->edge != TAM_EDGE_FIELD || !tam_space_contains(step->slot))
         return false;
     size_t page = tam_page_of(step->slot);

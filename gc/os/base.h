@@ -70,3 +70,10 @@ TAM_INLINE uint64_t tam_random(uint64_t *state)
     mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
     return mixed ^ mixed >> 31;
 }
+
+// One step of a checksum, for telling whether memory has changed.
+TAM_INLINE uint64_t tam_digest_word(uint64_t digest, uint64_t word)
+{
+    digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ digest >> 32;
+}

@@ -16,8 +16,13 @@ bool tam_tracking_intact(void);
 bool tam_tracking_register(void *begin, size_t bytes);
 bool tam_tracking_unprotect(void *begin, size_t bytes);
 
+typedef void tam_tracking_visitor(const char *begin, const char *end, void *context);
+
 // Reports the stretches that are not protected, or no longer. If `protects`, each page is protected
 // in the same step as it is found.
 bool tam_tracking_visit_written(const char *begin, const char *end, bool protects,
-                                void (*visit)(const char *begin, const char *end, void *context),
-                                void *context);
+                                tam_tracking_visitor *visit, void *context);
+// The same for anonymous memory, less the pages that have never been touched. Protecting those
+// would make them look touched in the page map. They show as written once they are.
+bool tam_tracking_visit_written_sparsely(const char *begin, const char *end, bool protects,
+                                         tam_tracking_visitor *visit, void *context);

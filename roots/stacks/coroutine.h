@@ -1,6 +1,8 @@
 // Coroutine stacks that the program has described. <gc/tamis_coroutine.h> has the contract.
 //
-//   coroutine.c         their life, and what a collection scans of them
+//   coroutine.c         their life
+//   coroutine_scan.c    what a collection scans of them
+//   coroutine_changes.c which of them a pause can skip
 //   coroutine_switch.c  the switch, and the notes that it leaves
 //   coroutine_index.c   which stack an address is in
 //   coroutine_meter.c   how much memory the owned ones use
@@ -18,6 +20,7 @@
 
 #include "roots/modules/range_set.h"
 #include "roots/report.h"
+#include "roots/stacks/coroutine_memory.h"
 #include "roots/threads/thread.h"
 
 // Where a context library may leave a first frame and arguments, at the top of a stack.
@@ -28,8 +31,13 @@ struct tamis_stack {
     char *low;
     char *high;
     struct tam_note parked;
-    const void *owner; // NULL for a root.
+    const void *owner;             // NULL for a root.
+    struct tam_stack_block *block; // Or NULL.
+    size_t place;                  // In tam_coroutines.
     uint64_t running_in_visit;
+    uint64_t scanned_in_visit; // During it, or ahead of the next.
+    size_t scanned_bytes;
+    uint64_t digest;      // Of what was scanned, if digests are kept.
     size_t charged_bytes; // What the pacer has been told that it uses.
     bool in_heap;
     bool ours; // Tamis allocated the memory.
@@ -61,15 +69,6 @@ TAM_INLINE uintptr_t tam_note_seal(const struct tam_note *note)
 struct tamis_stack *tam_coroutine_new(size_t bytes, const void *owner);
 struct tamis_stack *tam_coroutine_register(char *low, size_t bytes, const void *owner);
 void tam_coroutine_free(struct tamis_stack *stack);
+void tam_coroutine_set_owner(struct tamis_stack *stack, const void *owner);
 // Frees the stacks that tam_roots_forget_dead_owners has set aside.
 void tam_coroutines_release_dead(void);
-
-// The rest is for a visit: first `begin`, then each thread, and last the parked stacks.
-void tam_coroutines_begin_visit(void);
-// The stack at this stack pointer, if it is one that the thread has just switched from or to.
-struct tamis_stack *tam_coroutine_announced_at(const struct tam_thread *thread, const char *sp);
-void tam_coroutine_keep_owner(const struct tam_visit *visit, const struct tamis_stack *stack);
-// Keeps the stack's owner, and leaves its frames to the caller.
-void tam_coroutine_note_running(const struct tam_visit *visit, struct tamis_stack *stack);
-void tam_coroutine_report_whole(const struct tam_visit *visit, const struct tamis_stack *stack);
-void tam_coroutines_report_parked(const struct tam_visit *visit);

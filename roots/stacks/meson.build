@@ -1,7 +1,9 @@
 sources += files(
   'coroutine.c',
+  'coroutine_changes.c',
   'coroutine_index.c',
   'coroutine_meter.c',
+  'coroutine_scan.c',
   'coroutine_switch.c',
   'linux/coroutine_memory.c',
   'linux/entry_frame.c',

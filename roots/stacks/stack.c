@@ -8,6 +8,7 @@
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "roots/stacks/coroutine_index.h"
+#include "roots/stacks/coroutine_scan.h"
 #include "roots/stacks/foreign_stack.h"
 #include "roots/stacks/linux/entry_frame.h"
 #include "roots/stacks/linux/peek.h"

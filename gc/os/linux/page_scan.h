@@ -14,4 +14,11 @@ struct tam_page_scan {
     uint64_t inverted, required, any_of, returned;
 };
 
+enum {
+    TAM_SCAN_PROTECTS = 1,
+    TAM_SCAN_ONLY_TRACKED = 2, // Without it, a scan of untracked memory reports nothing written.
+};
+
+enum { TAM_PAGE_IS_WRITTEN = 2, TAM_PAGE_IS_PRESENT = 8, TAM_PAGE_IS_SWAPPED = 16 };
+
 #define TAM_REQUEST_PAGE_SCAN _IOWR('f', 16, struct tam_page_scan)

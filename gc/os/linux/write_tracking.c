@@ -1,14 +1,14 @@
 #include "gc/os/write_tracking.h"
 
+#include "gc/os/linux/page_scan.h"
 #include "gc/os/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-// The kernel's interface, from Documentation/admin-guide/mm/{userfaultfd,pagemap}.rst and its
+// The kernel's interface, from Documentation/admin-guide/mm/userfaultfd.rst and its
 // headers. Distributions' headers are often older than their kernels.
 struct api_request {
     uint64_t api, features, ioctls;
@@ -19,30 +19,19 @@ struct register_request {
 struct protect_request {
     uint64_t start, length, mode;
 };
-struct region {
-    uint64_t start, end, categories;
-};
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, regions, region_count, max_pages;
-    uint64_t inverted, required, any_of, returned;
-};
 
 enum {
-    USER_MODE_ONLY =
-        1, // Needs no privilege; asynchronous faults are resolved in the kernel anyway.
+    // Needs no privilege; asynchronous faults are resolved in the kernel anyway.
+    USER_MODE_ONLY = 1,
     API_VERSION = 0xAA,
     FEATURE_WP_UNPOPULATED = 1 << 13,
     FEATURE_WP_ASYNC = 1 << 15,
     REGISTER_MODE_WP = 2,
-    SCAN_PROTECT_MATCHING = 1,
-    SCAN_CHECK_WPASYNC = 2, // Without it, a scan of untracked memory reports nothing written.
-    PAGE_IS_WRITTEN = 2,
 };
 
 #define REQUEST_API _IOWR(0xAA, 0x3F, struct api_request)
 #define REQUEST_REGISTER _IOWR(0xAA, 0x00, struct register_request)
 #define REQUEST_PROTECT _IOWR(0xAA, 0x06, struct protect_request)
-#define REQUEST_SCAN _IOWR('f', 16, struct scan_request)
 
 // Clear of the low numbers, which programs expect to get from open and to be free for dup2,
 // but within the kernel's first table of 64: growing that stalls a threaded process for
@@ -133,27 +122,40 @@ bool tam_tracking_unprotect(void *begin, size_t bytes)
     return control(&faults, REQUEST_PROTECT, &request) == 0;
 }
 
-bool tam_tracking_visit_written(const char *begin, const char *end, bool protects,
-                                void (*visit)(const char *begin, const char *end, void *context),
-                                void *context)
+// Only pages in one of the categories `among` count, unless that is 0.
+static bool scan(const char *begin, const char *end, bool protects, uint64_t among,
+                 tam_tracking_visitor *visit, void *context)
 {
-    struct region regions[512];
-    struct scan_request request = {
+    struct tam_page_region regions[512];
+    struct tam_page_scan request = {
         .size = sizeof request,
-        .flags = SCAN_CHECK_WPASYNC | (protects ? SCAN_PROTECT_MATCHING : 0),
+        .flags = TAM_SCAN_ONLY_TRACKED | (protects ? TAM_SCAN_PROTECTS : 0),
         .start = (uintptr_t)begin,
         .end = (uintptr_t)end,
         .regions = (uintptr_t)regions,
         .region_count = TAM_COUNT(regions),
-        .required = PAGE_IS_WRITTEN,
-        .returned = PAGE_IS_WRITTEN,
+        .required = TAM_PAGE_IS_WRITTEN,
+        .any_of = among,
+        .returned = TAM_PAGE_IS_WRITTEN,
     };
     for (; request.start < request.end; request.start = request.walk_end) {
-        long count = control(&pagemap, REQUEST_SCAN, &request);
+        long count = control(&pagemap, TAM_REQUEST_PAGE_SCAN, &request);
         if (count < 0)
             return false;
         for (long i = 0; i < count; i++)
             visit((const char *)regions[i].start, (const char *)regions[i].end, context);
     }
     return true;
+}
+
+bool tam_tracking_visit_written(const char *begin, const char *end, bool protects,
+                                tam_tracking_visitor *visit, void *context)
+{
+    return scan(begin, end, protects, 0, visit, context);
+}
+
+bool tam_tracking_visit_written_sparsely(const char *begin, const char *end, bool protects,
+                                         tam_tracking_visitor *visit, void *context)
+{
+    return scan(begin, end, protects, TAM_PAGE_IS_PRESENT | TAM_PAGE_IS_SWAPPED, visit, context);
 }

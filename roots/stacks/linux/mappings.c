@@ -112,7 +112,6 @@ bool tam_touched_pages_are_known(void)
 // Passes over untouched address space without a look at each page, from Linux 6.7 on.
 static char *skip_untouched(char *begin, char *end)
 {
-    enum { PRESENT = 8, SWAPPED = 16 };
     struct tam_page_region first = {0};
     struct tam_page_scan scan = {
         .size = sizeof scan,
@@ -121,7 +120,7 @@ static char *skip_untouched(char *begin, char *end)
         .regions = (uintptr_t)&first,
         .region_count = 1,
         .max_pages = 1,
-        .any_of = PRESENT | SWAPPED,
+        .any_of = TAM_PAGE_IS_PRESENT | TAM_PAGE_IS_SWAPPED,
     };
     long count = tam_syscall(SYS_ioctl, pagemap, TAM_REQUEST_PAGE_SCAN, &scan);
     if (count == 0 && scan.walk_end == scan.end)
