@@ -5,6 +5,7 @@
 #include "gc/cycle/schedule.h"
 #include "gc/heap/large.h"
 #include "gc/mark/dirty.h"
+#include "gc/weak/places.h"
 #include "gc/weak/weak.h"
 
 // A marker may have one of these on its stack, and must not find another's descriptor in its place.
@@ -89,14 +90,20 @@ static void free_under_locks(struct tam_object object, bool has_bins)
         free_into_heap(object);
 }
 
+static bool is_on_record(struct tam_object object)
+{
+    unsigned notes = __atomic_load_n(&object.page->notes, __ATOMIC_RELAXED);
+    return notes >= TAM_NOTE_SAMPLE ||
+           (notes & TAM_NOTE_REGISTERED && tam_places_any_within(object));
+}
+
 void tam_free_slowly(void *begin)
 {
     struct tam_object object = tam_object_starting_at(begin);
     bool has_bins =
         may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
     struct tam_cache *cache = tam_my_cache;
-    if (has_bins && !(object.page->notes & ~(TAM_NOTE_ALTERED | TAM_NOTE_LINKS)) &&
-        tam_edit_announce(cache, begin))
+    if (has_bins && !is_on_record(object) && tam_edit_announce(cache, begin))
         free_into_cache(cache, object);
     else
         free_under_locks(object, has_bins);

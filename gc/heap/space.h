@@ -29,9 +29,8 @@ enum tam_page_use {
 // Reasons why an object that starts on a page cannot be freed or resized the fast way.
 enum {
     TAM_NOTE_REGISTERED = 1, // A weak table has an entry for some object, or for a word in it.
-    TAM_NOTE_LINKS = 2,      // Some word of this very page is a disappearing link.
-    TAM_NOTE_ALTERED = 4,    // Some object's attributes are not its kind's.
-    TAM_NOTE_SAMPLE = 8,     // From this bit up: how many objects the heap profile has sampled.
+    TAM_NOTE_ALTERED = 2,    // Some object's attributes are not its kind's.
+    TAM_NOTE_SAMPLE = 4,     // From this bit up: how many objects the heap profile has sampled.
 };
 
 struct tam_page {

@@ -2,7 +2,30 @@
 
 #include <string.h>
 
-enum { MIN_BUCKETS = 1024 };
+enum {
+    MIN_BUCKETS = 1024,
+    SMALL_LENGTH = 8192, // Rebuilding this many entries at once takes about 50 microseconds.
+    ADDS_PER_UPKEEP = 32,
+    STEPS_PER_UPKEEP = 8 * ADDS_PER_UPKEEP,
+};
+
+// The word that leads to an entry with this key and index, or would if there were one.
+static uint32_t *link_to(const struct tam_table *table, uintptr_t key, const void *entry)
+{
+    uint32_t *link = tam_table_bucket(table, key);
+    for (struct tam_entry *newer;
+         *link && (void *)(newer = tam_table_at(table, *link - 1)) > entry;)
+        link = &newer->next;
+    return link;
+}
+
+static void copy_entry(const struct tam_table *table, tam_word *to, const tam_word *from)
+{
+    for (size_t word = 0; word < table->entry_bytes / sizeof *to; word++) {
+        to[word] = from[word];
+        tam_compiler_barrier(); // Too short to be worth the compiler's call to memmove.
+    }
+}
 
 static void link_entries(struct tam_table *table, size_t from)
 {
@@ -29,6 +52,7 @@ static void unlink_entries(struct tam_table *table, size_t from)
 static void rebuild_buckets(struct tam_table *table, size_t count)
 {
     table->buckets.count = count;
+    table->unsplit = 0;
     memset(table->buckets.items, 0, count * sizeof *table->buckets.items);
     link_entries(table, 0);
 }
@@ -37,16 +61,14 @@ static void compact(struct tam_table *table, size_t from, bool (*keep)(void *ent
 {
     size_t kept = from;
     size_t settled = from;
+    table->slide_to = tam_min(table->slide_to, from);
+    table->slide_from = tam_min(table->slide_from, from);
     for (size_t i = from; i < table->length; i++) {
         tam_word *entry = tam_table_at(table, i);
         if (!((struct tam_entry *)entry)->key) {
             table->removed--;
         } else if (!keep || keep(entry)) {
-            tam_word *place = tam_table_at(table, kept++);
-            for (size_t word = 0; word < table->entry_bytes / sizeof *place; word++) {
-                place[word] = entry[word];
-                tam_compiler_barrier(); // Too short to be worth the compiler's call to memmove.
-            }
+            copy_entry(table, tam_table_at(table, kept++), entry);
             settled += i < table->settled;
         }
     }
@@ -54,23 +76,103 @@ static void compact(struct tam_table *table, size_t from, bool (*keep)(void *ent
     table->settled = settled;
 }
 
-static TAM_NOINLINE bool make_room(struct tam_table *table)
+static void trim(struct tam_table *table, size_t length)
 {
-    size_t buckets = tam_max(table->buckets.count, MIN_BUCKETS);
-    if (tam_table_count(table) > buckets / 2)
+    table->storage.count = length * table->entry_bytes;
+    tam_vector_trim(&table->storage);
+    tam_vector_trim(&table->buckets);
+}
+
+static void rebuild(struct tam_table *table)
+{
+    size_t buckets = MIN_BUCKETS;
+    while (buckets / 2 < tam_table_count(table))
         buckets *= 2;
-    if (buckets > UINT32_MAX || !tam_vector_reserve(&table->buckets, buckets))
-        return false;
-    if (table->removed)
-        compact(table, 0, NULL);
+    if (!tam_vector_reserve(&table->buckets, buckets))
+        return;
+    compact(table, 0, NULL);
     rebuild_buckets(table, buckets);
+}
+
+// Deals a chain out to its own bucket and the twin, keeping the order.
+static void split_next_bucket(struct tam_table *table)
+{
+    uint32_t *low = &table->buckets.items[--table->unsplit];
+    uint32_t *ends[] = {low, low + table->buckets.count / 2};
+    for (uint32_t next = *low; next;) {
+        struct tam_entry *entry = tam_table_at(table, next - 1);
+        uint32_t **end = &ends[tam_table_bucket(table, entry->key) != low];
+        **end = next;
+        *end = &entry->next;
+        next = entry->next;
+    }
+    *ends[0] = *ends[1] = 0;
+}
+
+static void grow_a_little(struct tam_table *table)
+{
+    size_t buckets = table->buckets.count;
+    if (!table->unsplit && tam_table_count(table) >= buckets &&
+        tam_vector_reserve(&table->buckets, 2 * buckets)) {
+        table->unsplit = buckets;
+        table->buckets.count = 2 * buckets;
+    }
+    for (size_t step = 0; step < STEPS_PER_UPKEEP && table->unsplit; step++)
+        split_next_bucket(table);
+}
+
+static void slide_next_entry(struct tam_table *table)
+{
+    size_t from = table->slide_from++;
+    struct tam_entry *entry = tam_table_at(table, from);
+    if (!entry->key)
+        return;
+    size_t to = table->slide_to++;
+    if (to == from)
+        return;
+    if (from >= table->settled)
+        table->settled = tam_min(table->settled, to);
+    *link_to(table, entry->key, entry) = (uint32_t)to + 1;
+    copy_entry(table, tam_table_at(table, to), (tam_word *)entry);
+    entry->key = 0;
+}
+
+static void slide_a_little(struct tam_table *table)
+{
+    for (size_t step = 0; step < STEPS_PER_UPKEEP && table->slide_from < table->length; step++)
+        slide_next_entry(table);
+    if (table->slide_from < table->length)
+        return;
+    size_t length = table->slide_to;
+    table->removed -= table->length - length;
+    table->length = length;
+    table->settled = tam_min(table->settled, length);
+    table->slide_to = table->slide_from = 0;
+    trim(table, length);
+}
+
+// Without memory for more buckets, the chains grow longer.
+static TAM_NOINLINE bool keep_up(struct tam_table *table)
+{
+    bool has_gaps = table->removed > tam_max(table->length / 2, MIN_BUCKETS / 2);
+    if (table->length > SMALL_LENGTH) {
+        grow_a_little(table);
+        if (has_gaps || table->slide_from)
+            slide_a_little(table);
+    } else if (has_gaps || tam_table_count(table) >= table->buckets.count) {
+        rebuild(table);
+    }
+    if (!table->buckets.count || table->length > UINT32_MAX - ADDS_PER_UPKEEP)
+        return false;
+    table->adds_to_upkeep = ADDS_PER_UPKEEP;
     return true;
 }
 
 void *tam_table_add(struct tam_table *table, uintptr_t key)
 {
-    if (table->length >= table->buckets.count && !make_room(table))
+    if (!table->adds_to_upkeep && !keep_up(table))
         return NULL;
+    table->adds_to_upkeep--;
     if (!tam_vector_reserve(&table->storage, (table->length + 1) * table->entry_bytes))
         return NULL;
     struct tam_entry *entry = tam_table_at(table, table->length++);
@@ -83,15 +185,25 @@ void *tam_table_add(struct tam_table *table, uintptr_t key)
 void tam_table_remove(struct tam_table *table, void *entry)
 {
     struct tam_entry *target = entry;
-    uint32_t *link = tam_table_bucket(table, target->key);
-    for (struct tam_entry *other; (other = tam_table_at(table, *link - 1)) != target;)
-        link = &other->next;
-    *link = target->next;
+    *link_to(table, target->key, target) = target->next;
     target->key = 0;
-    if (target == tam_table_at(table, table->length - 1) && table->length > table->settled)
+    if (target == tam_table_at(table, table->length - 1) &&
+        table->length > tam_max(table->settled, table->slide_from))
         table->length--;
     else
         table->removed++;
+}
+
+void tam_table_rekey(struct tam_table *table, void *entry, uintptr_t key)
+{
+    struct tam_entry *target = entry;
+    uint32_t *link = link_to(table, target->key, target);
+    uint32_t number = *link;
+    *link = target->next;
+    link = link_to(table, key, target);
+    target->key = key;
+    target->next = *link;
+    *link = number;
 }
 
 void tam_table_clear(struct tam_table *table)
@@ -100,7 +212,7 @@ void tam_table_clear(struct tam_table *table)
         return;
     tam_vector_free(&table->storage);
     tam_vector_free(&table->buckets);
-    table->length = table->removed = table->settled = 0;
+    *table = (struct tam_table){.entry_bytes = table->entry_bytes};
 }
 
 void tam_table_retain(struct tam_table *table, bool (*keep)(void *entry))
@@ -108,21 +220,19 @@ void tam_table_retain(struct tam_table *table, bool (*keep)(void *entry))
     size_t length_before = table->length;
     if (!length_before)
         return;
-    if (table->settled) {
+    if (table->settled > length_before / 4) {
         size_t from = table->settled;
         unlink_entries(table, from);
         compact(table, from, keep);
         link_entries(table, from);
     } else {
-        compact(table, 0, keep);
+        compact(table, table->settled, keep);
         // Sized for a cycle like the last one.
         size_t buckets = table->buckets.count;
         while (buckets > MIN_BUCKETS && buckets / 4 > length_before)
             buckets /= 2;
         rebuild_buckets(table, buckets);
-        table->storage.count = length_before * table->entry_bytes;
-        tam_vector_trim(&table->storage);
-        tam_vector_trim(&table->buckets);
+        trim(table, length_before);
     }
     table->settled = table->length;
 }
@@ -143,11 +253,15 @@ bool tam_table_renew(struct tam_table *table, void *entry)
 
 void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry))
 {
-    for (; count > 0 && table->settled < table->length; count--) {
+    for (; count > 0; count--) {
+        if (table->settled >= table->slide_to)
+            table->settled = tam_max(table->settled, table->slide_from);
+        if (table->settled == table->length)
+            return;
         struct tam_entry *entry = tam_table_at(table, table->settled);
         if (entry->key && !sure(entry) && !tam_table_renew(table, entry))
             return;
-        // A renewed entry has left a gap, unless making room has closed it.
+        // A renewed entry has left a gap, unless the upkeep has closed it.
         entry = tam_table_at(table, table->settled);
         table->settled += !entry->key || sure(entry);
     }

@@ -3,6 +3,9 @@
 // Every collection walks such tables from end to end, so they are laid out for that: the walk is
 // sequential, and can skip the entries that an earlier one has settled. Keys may repeat. The
 // caller synchronises, and adding may move the entries. No table is a root.
+//
+// A large table doubles its buckets and closes its gaps a little at a time, as entries are added,
+// so that no one addition takes long.
 #pragma once
 
 #include "gc/os/vector.h"
@@ -22,6 +25,11 @@ struct tam_table {
     size_t length; // Removed entries included.
     size_t removed;
     size_t settled; // The entries before this one are known to survive the current marking.
+    size_t unsplit; // The first so many buckets still serve their twins in the upper half too.
+    // No entry lies in [slide_to, slide_from). Those above are being moved down, unless both are 0.
+    size_t slide_to;
+    size_t slide_from;
+    size_t adds_to_upkeep;
 };
 
 TAM_INLINE void *tam_table_at(const struct tam_table *table, size_t index)
@@ -34,11 +42,19 @@ TAM_INLINE size_t tam_table_count(const struct tam_table *table)
     return table->length - table->removed;
 }
 
+TAM_INLINE bool tam_table_is_settled(const struct tam_table *table, const void *entry)
+{
+    return entry < tam_table_at(table, table->settled);
+}
+
 // Neighbouring keys get neighbouring buckets, as objects are often registered in address order.
 TAM_INLINE uint32_t *tam_table_bucket(const struct tam_table *table, uintptr_t key)
 {
     size_t hash = (key >> 4) + (key >> 3 & 1) * 257 + ((key >> 12) * 0x9e3779b97f4a7c15 >> 32);
-    return &table->buckets.items[hash & (table->buckets.count - 1)];
+    size_t mask = table->buckets.count - 1;
+    if (tam_unlikely(table->unsplit) && (hash & mask / 2) < table->unsplit)
+        mask /= 2;
+    return &table->buckets.items[hash & mask];
 }
 
 TAM_INLINE void *tam_table_search(const struct tam_table *table, uint32_t next, uintptr_t key,
@@ -75,6 +91,7 @@ TAM_INLINE void *tam_table_find_in_word(const struct tam_table *table, uintptr_t
 // Returns an entry with only its key set, or NULL if memory is exhausted.
 void *tam_table_add(struct tam_table *table, uintptr_t key);
 void tam_table_remove(struct tam_table *table, void *entry);
+void tam_table_rekey(struct tam_table *table, void *entry, uintptr_t key);
 void tam_table_clear(struct tam_table *table);
 
 // Iterates over the entries, or if `recent` only over those that are not settled.
@@ -95,9 +112,11 @@ bool tam_table_renew(struct tam_table *table, void *entry);
 // the others. For a table whose keys do not repeat.
 void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry));
 
+// Counts some removed entries too.
 TAM_INLINE size_t tam_table_unsettled(const struct tam_table *table)
 {
-    return table->length - table->settled;
+    size_t gap = tam_saturating_sub(table->slide_from, tam_max(table->slide_to, table->settled));
+    return table->length - table->settled - gap;
 }
 
 TAM_INLINE size_t tam_table_bytes(const struct tam_table *table)

@@ -4,6 +4,7 @@
 #include "gc/mark/await.h"
 #include "gc/mark/mark.h"
 #include "gc/os/table.h"
+#include "gc/weak/places.h"
 
 struct tam_table tam_ephemerons = {.entry_bytes = sizeof(struct tam_entry)};
 
@@ -14,8 +15,7 @@ static struct tamis_ephemeron *ephemeron_of(const struct tam_entry *entry)
 
 bool tam_ephemerons_add(struct tamis_ephemeron *ephemeron)
 {
-    tam_object_note_registered(ephemeron);
-    return tam_table_add(&tam_ephemerons, (uintptr_t)ephemeron);
+    return tam_places_note(ephemeron) && tam_table_add(&tam_ephemerons, (uintptr_t)ephemeron);
 }
 
 void tam_ephemerons_visit(void (*visit)(const struct tamis_ephemeron *, void *), void *context)
@@ -49,7 +49,7 @@ void tam_ephemerons_set_value(struct tamis_ephemeron *ephemeron, const void *val
     if (!tam_survives(ephemeron) || tam_survives(value))
         return;
     void *entry = tam_table_find(&tam_ephemerons, (uintptr_t)ephemeron);
-    if (entry && entry < tam_table_at(&tam_ephemerons, tam_ephemerons.settled) &&
+    if (entry && tam_table_is_settled(&tam_ephemerons, entry) &&
         !tam_table_renew(&tam_ephemerons, entry))
         tam_ephemerons.settled = 0;
 }
@@ -82,9 +82,9 @@ void tam_ephemerons_drop_unused(void)
     tam_table_retain(&tam_ephemerons, is_in_use);
 }
 
-void tam_ephemerons_forget(struct tam_object object)
+void tam_ephemerons_forget(const void *object)
 {
-    struct tam_entry *entry = tam_table_find(&tam_ephemerons, (uintptr_t)object.begin);
+    struct tam_entry *entry = tam_table_find(&tam_ephemerons, (uintptr_t)object);
     if (entry)
         tam_table_remove(&tam_ephemerons, entry);
 }

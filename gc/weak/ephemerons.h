@@ -26,4 +26,4 @@ bool tam_ephemerons_presettle(void *entry);
 void tam_ephemerons_await(void);
 void tam_ephemerons_clear_dead(void);
 void tam_ephemerons_drop_unused(void);
-void tam_ephemerons_forget(struct tam_object object);
+void tam_ephemerons_forget(const void *object);

@@ -4,6 +4,7 @@
 #include "gc/mark/mark.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
+#include "gc/weak/places.h"
 
 #include <string.h>
 
@@ -41,12 +42,12 @@ bool tam_finalizers_swap(void *object, enum tam_order order, struct tam_finalize
     *finalizer = old ? old->finalizer : (struct tam_finalizer){0};
     if (wanted.function && tam_space_contains(object)) {
         // A changed entry is added anew, so that it is not settled. This may move the old one.
-        struct tam_finalizable *added = tam_table_add(&tam_finalizables, (uintptr_t)object);
+        struct tam_finalizable *added =
+            tam_places_note(object) ? tam_table_add(&tam_finalizables, (uintptr_t)object) : NULL;
         if (!added)
             return false;
         added->entry.tag = order;
         added->finalizer = wanted;
-        tam_object_note_registered(object);
         old = old ? tam_table_find_older(&tam_finalizables, added) : NULL;
     }
     if (old)
@@ -191,10 +192,10 @@ void tam_finalizers_announce(void)
 }
 
 // Runtimes register on pointers with a tag in their low bits, too.
-void tam_finalizers_forget(struct tam_object object)
+void tam_finalizers_forget(const void *word)
 {
     struct tam_entry *entry;
-    while ((entry = tam_table_find_in_word(&tam_finalizables, (uintptr_t)object.begin)))
+    while ((entry = tam_table_find_in_word(&tam_finalizables, (uintptr_t)word)))
         tam_table_remove(&tam_finalizables, entry);
 }
 

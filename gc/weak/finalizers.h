@@ -41,7 +41,8 @@ void tam_finalizers_enqueue_dead(void);
 bool tam_finalizers_enqueue_all(void);
 // Tells the program's callback of the objects that have become ready.
 void tam_finalizers_announce(void);
-void tam_finalizers_forget(struct tam_object object);
+// Removes those that were registered for an address in this aligned word.
+void tam_finalizers_forget(const void *word);
 size_t tam_finalizers_bytes(void);
 
 // How many are waiting to be run. Needs no lock.

@@ -2,6 +2,7 @@
 #include "gc/weak/links.h"
 
 #include "gc/mark/mark.h"
+#include "gc/weak/places.h"
 
 enum { ARMED, CLEARED };
 
@@ -11,15 +12,10 @@ struct tam_table tam_long_links = {.entry_bytes = sizeof(struct tam_link)};
 static bool append(struct tam_table *links, void **link, const void *target)
 {
     tam_assert_held(&tam_collector_lock);
-    struct tam_link *added = tam_table_add(links, (uintptr_t)link);
-    if (!added)
-        return false;
-    added->target = target;
-    if (tam_space_contains(link)) {
-        tam_space.pages[tam_page_of(link)].notes |= TAM_NOTE_LINKS;
-        tam_object_note_registered(link);
-    }
-    return true;
+    struct tam_link *added = tam_places_note(link) ? tam_table_add(links, (uintptr_t)link) : NULL;
+    if (added)
+        added->target = target;
+    return added;
 }
 
 // A changed link is added anew, so that it is not settled.
@@ -38,13 +34,17 @@ int tam_links_add(struct tam_table *links, void **link, const void *target)
 
 int tam_links_move(struct tam_table *links, void **link, void **new_link)
 {
-    const struct tam_link *old = tam_table_find(links, (uintptr_t)link);
+    struct tam_link *old = tam_table_find(links, (uintptr_t)link);
     if (!old)
         return GC_NOT_FOUND;
     if (link == new_link)
         return GC_SUCCESS;
     if (tam_table_find(links, (uintptr_t)new_link))
         return GC_DUPLICATE;
+    if (!tam_table_is_settled(links, old) && tam_places_note(new_link)) {
+        tam_table_rekey(links, old, (uintptr_t)new_link);
+        return GC_SUCCESS;
+    }
     if (!append(links, new_link, old->target))
         return GC_NO_MEMORY;
     tam_links_remove(links, link);
@@ -84,17 +84,4 @@ static bool is_in_use(void *link)
 void tam_links_drop_unused(struct tam_table *links)
 {
     tam_table_retain(links, is_in_use);
-}
-
-// Looks only at the pages that have ever had a link, so a large buffer costs next to nothing.
-void tam_links_forget_within(struct tam_table *links, struct tam_object object)
-{
-    char *end = object.begin + object.bytes;
-    for (char *word = object.begin; links->length && word < end;) {
-        char *page_end = tam_page_address(tam_page_of(word) + 1);
-        if (tam_space.pages[tam_page_of(word)].notes & TAM_NOTE_LINKS)
-            for (; word < page_end && word < end; word += sizeof(void *))
-                tam_links_remove(links, (void **)word);
-        word = page_end;
-    }
 }

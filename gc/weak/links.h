@@ -24,4 +24,3 @@ bool tam_links_presettle(void *entry);
 void tam_links_clear_dead(struct tam_table *links);
 // Drops the links that were cleared, and those inside dead objects.
 void tam_links_drop_unused(struct tam_table *links);
-void tam_links_forget_within(struct tam_table *links, struct tam_object object);

@@ -3,6 +3,7 @@ sources += files(
   'ephemerons.c',
   'finalizers.c',
   'links.c',
+  'places.c',
   'toggles.c',
   'weak.c',
 )

@@ -6,6 +6,7 @@
 #include "gc/weak/ephemerons.h"
 #include "gc/weak/finalizers.h"
 #include "gc/weak/links.h"
+#include "gc/weak/places.h"
 #include "gc/weak/toggles.h"
 
 enum {
@@ -97,13 +98,19 @@ void tam_weak_settle(void)
     tam_ephemerons_drop_unused();
 }
 
+static void forget_granule(char *granule)
+{
+    for (void **word = (void **)granule; word < (void **)(granule + TAM_GRANULE); word++) {
+        tam_finalizers_forget(word);
+        tam_links_remove(&tam_short_links, word);
+        tam_links_remove(&tam_long_links, word);
+    }
+    tam_ephemerons_forget(granule);
+}
+
 void tam_weak_forget(struct tam_object object)
 {
-    tam_assert_held(&tam_collector_lock);
-    tam_finalizers_forget(object);
-    tam_links_forget_within(&tam_short_links, object);
-    tam_links_forget_within(&tam_long_links, object);
-    tam_ephemerons_forget(object);
+    tam_places_take(object, forget_granule);
 }
 
 size_t tam_weak_bytes(void)
