@@ -1,5 +1,6 @@
 // Objects whose layout is known: typed, gcj, and those with a finalizer built in.
 #include "gc/alloc/allocate.h"
+#include "gc/cycle/scarcity.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
@@ -90,6 +91,17 @@ void GC_init_finalized_malloc(void)
     __atomic_store_n(&finalized_kind, kind, __ATOMIC_RELEASE);
 }
 
+// In batches, to spare the lock.
+static void count_finalized_object(void)
+{
+    enum { BATCH = 16 };
+    static _Thread_local unsigned count;
+    if (++count % BATCH)
+        return;
+    TAM_LOCK_SCOPE();
+    tam_scarcity_note_finalized_objects(BATCH);
+}
+
 void *GC_finalized_malloc(size_t bytes, const struct GC_finalizer_closure *closure)
 {
     if (tam_unlikely(!__atomic_load_n(&finalized_kind, __ATOMIC_ACQUIRE)))
@@ -99,5 +111,6 @@ void *GC_finalized_malloc(size_t bytes, const struct GC_finalizer_closure *closu
     if (!object)
         return NULL;
     *object = closure;
+    count_finalized_object();
     return object + 1;
 }

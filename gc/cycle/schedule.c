@@ -10,6 +10,7 @@
 #include "gc/mark/workers.h"
 #include "gc/os/system.h"
 #include "gc/policy/generations.h"
+#include "gc/weak/disclaim.h"
 #include "gc/weak/finalizers.h"
 #include "gc/weak/weak.h"
 
@@ -308,7 +309,7 @@ static bool wants_young(const struct tam_report *report, struct tam_pacer_sample
     else if (report->requested) // A program that asks for one collection tends to ask for the next.
         wanted = false;
     return wanted && !tam_finalizers_in_line &&
-           (!tam_table_count(&tam_finalizables) ||
+           (!(tam_table_count(&tam_finalizables) || tam_disclaim_in_use) ||
             generations.young_count < LONGEST_SERIES_WITH_FINALIZERS);
 }
 

@@ -60,17 +60,12 @@ void tam_await_owned_range(const void *owner, const void *begin, const void *end
     tam_await(owner, mark_range, begin, end);
 }
 
-bool tam_await_mark_owned_ranges(struct tam_object owner)
+void tam_await_mark_owned_ranges(struct tam_object owner)
 {
-    bool any = false;
     for (struct wait *wait = tam_table_find(&waits, (uintptr_t)owner.begin); wait;
-         wait = tam_table_find_older(&waits, wait)) {
-        if (wait->action == mark_range) {
+         wait = tam_table_find_older(&waits, wait))
+        if (wait->action == mark_range)
             mark_range(wait->first, wait->second);
-            any = true;
-        }
-    }
-    return any;
 }
 
 void tam_await_resolve(const void *object)

@@ -16,8 +16,8 @@ void tam_await(const void *address, tam_await_action *action, const void *first,
 
 // Queues a range once its owner is marked. It counts as part of the owner's contents.
 void tam_await_owned_range(const void *owner, const void *begin, const void *end);
-// Queues the ranges that wait for this unmarked object, and returns whether there were any.
-bool tam_await_mark_owned_ranges(struct tam_object owner);
+// Queues the ranges that wait for this object, and leaves them waiting.
+void tam_await_mark_owned_ranges(struct tam_object owner);
 
 // Gives a marked object its own sort back, and runs the actions that wait for it, if any.
 void tam_await_resolve(const void *object);

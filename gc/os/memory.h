@@ -31,5 +31,8 @@ bool tam_os_guard(void *address, size_t bytes);
 // The most that the whole process has had resident, or 0 if that is not known.
 size_t tam_os_peak_resident_bytes(void);
 
+// All of the process's private, writable memory, touched or not, or 0 if that is not known.
+size_t tam_os_data_bytes(void);
+
 // All that is mapped through these calls now.
 size_t tam_os_mapped_bytes(void);

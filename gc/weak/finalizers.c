@@ -92,11 +92,12 @@ static void mark_what_must_wait(const struct tam_finalizable *finalizable)
     tam_mark_drain();
     if (tam_survives(object.begin)) {
         hidden_cycle = GC_HIDE_POINTER(object.begin);
-    } else if (tam_await_mark_owned_ranges(object)) {
+    } else if (tam_state_sort(tam_state_load(object.begin)) == TAM_SORT_AWAITED) {
         // A coroutine's stack is part of its owner, and nearly always leads back to it.
         tam_mark_set(object, true);
+        tam_await_mark_owned_ranges(object);
         tam_mark_drain();
-        tam_mark_set(object, false);
+        tam_mark_set(tam_object_starting_at(object.begin), false);
     }
 }
 

@@ -3,6 +3,8 @@ weak = executable('weak',
   'ephemerons.c',
   'finalizers.c',
   'links.c',
+  'presettled.c',
+  'scarcity.c',
   'toggles.c',
   dependencies: unit_test)
 foreach mode : young_modes

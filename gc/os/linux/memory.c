@@ -1,5 +1,6 @@
 #include "gc/os/memory.h"
 
+#include "gc/os/settings.h"
 #include "gc/os/system.h"
 
 #include <errno.h>
@@ -143,4 +144,15 @@ size_t tam_os_peak_resident_bytes(void)
     struct rusage usage = {0};
     tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
     return (size_t)usage.ru_maxrss * TAM_KIB;
+}
+
+// The sixth figure in the file, which counts pages.
+size_t tam_os_data_bytes(void)
+{
+    char text[160];
+    const char *at = tam_read_file("/proc/self/statm", text, sizeof text) ? text : NULL;
+    for (int skipped = 0; at && skipped < 5; skipped++)
+        at = strchr(at + 1, ' ');
+    size_t pages;
+    return at && tam_read_digits(at + 1, &pages) ? pages * tam_os_page_size() : 0;
 }
