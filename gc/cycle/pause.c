@@ -146,7 +146,8 @@ static void open_cycle(const struct request *request)
     if (tam_cycle_is_marking())
         return;
     tam_cycle_sweep(SIZE_MAX);
-    tam_cycle_open(tam_schedule.next_is_young, request->purpose != STEP);
+    tam_cycle_open(request->purpose == STEP && tam_schedule.next_is_young,
+                   request->purpose != STEP);
 }
 
 static void collect(void *argument)
