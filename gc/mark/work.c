@@ -223,10 +223,14 @@ static void share(struct seat *seat)
         wake_helpers();
 }
 
-// Release, so that whoever sees this also sees the marker's plain stores from before.
+// Whoever sees the marker careful also sees its plain stores from before. One that stops being so
+// looks again, as an editor may have asked anew and taken the old answer for its own.
 static void heed_careful(struct seat *seat)
 {
-    __atomic_store_n(&seat->marker.careful, LOAD(hints.careful), __ATOMIC_RELEASE);
+    for (bool careful; (careful = LOAD(hints.careful)) != seat->marker.careful;) {
+        tam_hand_over_point();
+        STORE(seat->marker.careful, careful);
+    }
 }
 
 void tam_work_poll(struct tam_marker *marker)
