@@ -83,7 +83,9 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
     }
     bool begins = !tam_cycle.has_marks;
     if (!tam_dirty_check()) {
-        limit_ns = TAM_FOREVER;
+        // A pause that was only to read the roots has not prepared to finish, so the next one does.
+        tam_schedule.is_urgent = true;
+        limit_ns = limit_ns ? TAM_FOREVER : 0;
         report->young &= !begins;
     }
     if (begins)
