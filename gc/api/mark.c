@@ -118,10 +118,14 @@ void GC_push_finalizer_structures(void)
         tam_finalizers_mark_roots(false);
 }
 
-// Between the pauses of a concurrent collection, the program still sees the last one's marks.
+// Until marking is complete, the program still sees the last collection's marks. But one that has
+// just been told of marking's end takes unmarked objects for dead, so if that was early, none is.
 static unsigned visible_colours(void)
 {
-    return tam_cycle.has_marks && !tam_marking_in_pause ? TAM_UNCOLLECTABLE : tam_space.colour;
+    if (tam_cycle.is_announcing_failure)
+        return UINT8_MAX;
+    bool are_partial = tam_cycle.has_marks || tam_cycle.marks_are_partial;
+    return are_partial && !tam_marking_in_pause ? TAM_UNCOLLECTABLE : tam_space.colour;
 }
 
 int GC_is_marked(const void *pointer)
@@ -136,10 +140,10 @@ void GC_set_mark_bit(const void *pointer)
         return;
     if (tam_unlikely(tam_client_roots.listening))
         tam_client_roots_note_kept(object.begin);
+    tam_mark_set(object, true);
     // Only a pause's own marking may keep an object without what it points to.
     if (!tam_marking_in_pause)
         tam_cards_set_object(object);
-    tam_mark_set(object, true);
     if (tam_state_sort(object.state) == TAM_SORT_AWAITED)
         tam_work_leave_to_leader(object.begin);
 }

@@ -100,7 +100,10 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
         tam_weak_mark_roots();
     if (!tam_root_scan(report, limit_ns))
         return TAM_MARKING_FAILED;
-    if (!limit_ns)
+    // The roots callback has cleared a mark, and what points to that object will not be rescanned.
+    bool must_restart = tam_cycle.was_unmarked && (!begins || report->young);
+    tam_schedule.is_urgent |= must_restart;
+    if (!limit_ns || must_restart)
         return TAM_MARKING_UNFINISHED;
 
     uint64_t began_ns = tam_now_ns();
@@ -138,14 +141,15 @@ enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
         tam_edits_close_for_marking();
     else if (outcome == TAM_MARKING_FAILED)
         tam_cycle_abandon();
+    else
+        tam_cycle.has_marks = false;
     return outcome;
 }
 
 void tam_cycle_begin_sweep(bool thrifty)
 {
     struct tam_report *report = &tam_cycle.report;
-    tam_assert(tam_cycle.has_marks && !tam_leader->stack.count);
-    tam_cycle.has_marks = false;
+    tam_assert(!tam_cycle.has_marks && !tam_leader->stack.count);
     is_reclaiming = true;
     report->work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
     tam_event_marked(report);

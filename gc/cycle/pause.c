@@ -78,6 +78,7 @@ static enum tam_marking mark_while_stopped(const struct request *request)
     if (request->limit_ns)
         announce(GC_EVENT_MARK_START);
     enum tam_marking outcome = tam_cycle_mark(request->limit_ns, request->should_stop);
+    tam_cycle.is_announcing_failure = request->limit_ns && outcome != TAM_MARKING_FINISHED;
     if (request->limit_ns)
         announce(GC_EVENT_MARK_END);
     pause->is_final = outcome == TAM_MARKING_FINISHED;
@@ -226,6 +227,7 @@ static void lock_and_serve(void *argument)
         tam_collect_on_own_stack(hold_still, request);
     else if (!GC_dont_gc && (request->purpose != STEP || request->moves == tam_cycle.moves))
         tam_collect_on_own_stack(collect, request);
+    tam_cycle.is_announcing_failure = false;
     tam_unlock(&tam_collector_lock);
 }
 
