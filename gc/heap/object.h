@@ -72,7 +72,7 @@ TAM_INLINE size_t tam_overhang_into(size_t page)
 // `begin` is known to be the start of an object.
 TAM_INLINE struct tam_object tam_object_starting_at(const void *begin)
 {
-    unsigned state = tam_state_load(begin);
+    unsigned state = __atomic_load_n(tam_state_at(begin), __ATOMIC_ACQUIRE); // Before its class.
     return (struct tam_object){(char *)begin,
                                tam_cell_granules(tam_granule_of(begin), state) * TAM_GRANULE,
                                &tam_space.pages[tam_page_of(begin)], state};

@@ -82,8 +82,11 @@ TAM_INLINE bool tam_run_fits(const struct tam_run *run, size_t bytes)
 TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t bytes,
                               uintptr_t state_bias)
 {
-    if (size_class >= TAM_LENGTH_LONG)
+    if (size_class >= TAM_LENGTH_LONG) {
         *tam_class_at(tam_granule_of(run->hole->cursor)) = (uint8_t)size_class;
+        // A marker that took an old class for this cell's would look for its layout elsewhere.
+        __atomic_thread_fence(__ATOMIC_RELEASE);
+    }
     return tamis_hole_take_(run->hole, bytes, state_bias, run->state | tam_length_for(size_class));
 }
 

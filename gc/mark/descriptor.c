@@ -34,7 +34,8 @@ unsigned tam_procedure_add(GC_mark_proc procedure)
 // is asked only in a pause, and its card stays set, so that it is asked in every one.
 static bool may_ask_program_about(struct tam_object object)
 {
-    if (!tam_space.cards[tam_page_of(object.begin)])
+    // A card that seems set may be about to be cleared by a marker that sees the object unmarked.
+    if (!tam_marking_in_pause || !tam_space.cards[tam_page_of(object.begin)])
         tam_card_set(object.begin);
     return tam_marking_in_pause;
 }

@@ -270,6 +270,8 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
     const struct view view = view_for(marker, true);
     const tam_word *words = words_of(&view, tam_grey_granule(grey));
     struct tam_object object = tam_object_starting_at(words);
+    if (tam_unlikely(!tam_state_is_object(object.state)))
+        return count; // It has been freed, and its type may have gone too.
     GC_word descriptor = shape < TAM_SORT_DESCRIBED ? object.bytes : tam_descriptor_of(object);
     if (count > FLUSH_WORDS) {
         mark_found_in(marker, tam_reach_is_total(TAM_REACH_HEAP), found, count);
