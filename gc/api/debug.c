@@ -40,9 +40,8 @@ void GC_register_describe_type_fn(int kind, GC_describe_type_fn describe)
 
 void GC_debug_register_displacement(size_t offset)
 {
-    TAM_LOCK_SCOPE();
-    tam_displacement_register(offset);
-    tam_displacement_register(offset + TAM_GUARD_HEADER);
+    GC_register_displacement(offset);
+    GC_register_displacement(offset + TAM_GUARD_HEADER);
 }
 
 // NULL if memory is exhausted.

@@ -5,6 +5,7 @@
 #include "gc/heap/cards.h"
 #include "gc/mark/dirty.h"
 #include "gc/os/system.h"
+#include "gc/process/fork.h"
 #include "gc/process/init.h"
 
 #include <gc/tamis_pauses.h>
@@ -48,6 +49,7 @@ uint64_t tamis_pause_target(void)
 void GC_enable_incremental(void)
 {
     tam_ensure_initialized();
+    tam_fork_catch_up();
     TAM_LOCK_SCOPE();
     tam_schedule_enable_incremental();
 }
@@ -96,6 +98,7 @@ int GC_get_manual_vdb_allowed(void)
 const struct tamis_cards *tamis_use_barrier(void)
 {
     tam_ensure_initialized();
+    tam_fork_catch_up();
     TAM_LOCK_SCOPE();
     tam_schedule_prefer_barrier();
     return (const struct tamis_cards *)&tam_space;

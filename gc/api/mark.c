@@ -12,6 +12,7 @@
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
+#include "gc/process/fork.h"
 #include "gc/process/init.h"
 #include "gc/weak/disclaim.h"
 #include "gc/weak/finalizers.h"
@@ -70,6 +71,7 @@ void GC_register_disclaim_proc(int kind, GC_disclaim_proc procedure, int keeps_r
 
 void GC_register_displacement(size_t offset)
 {
+    tam_fork_catch_up();
     TAM_LOCK_SCOPE();
     if (!tam_displacement_counts(offset, TAM_REACH_HEAP))
         tam_cycle_abandon(); // Objects that have been scanned may hold such pointers already.
@@ -78,6 +80,7 @@ void GC_register_displacement(size_t offset)
 
 void GC_set_all_interior_pointers(int enabled)
 {
+    tam_fork_catch_up();
     TAM_LOCK_SCOPE();
     tam_cycle_abandon(); // What is marked was marked by the old rule.
     GC_all_interior_pointers = enabled != 0;

@@ -43,7 +43,7 @@ static void forget_parent(void)
 
 void tam_fork_catch_up(void)
 {
-    if (__atomic_load_n(is_same_process, __ATOMIC_ACQUIRE))
+    if (!is_same_process || __atomic_load_n(is_same_process, __ATOMIC_ACQUIRE))
         return;
     TAM_LOCK_SCOPE();
     if (!*is_same_process)
