@@ -20,6 +20,7 @@ void *tam_out_of_memory(size_t bytes)
 void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes)
 {
     void *object = tam_out_of_memory(bytes);
+    tam_cache_note_newest(object);
     return object && prefix_bytes ? memcpy(object, prefix, prefix_bytes) : object;
 }
 

@@ -38,7 +38,7 @@ void tam_cache_post_totals(struct tam_cache *cache)
 
 static bool uses_barrier(void)
 {
-    return __atomic_load_n(&tam_tracking, __ATOMIC_RELAXED) == TAM_TRACKING_BARRIER;
+    return __atomic_load_n(&tam_barrier, __ATOMIC_RELAXED) != TAM_BARRIER_ABSENT;
 }
 
 void tam_cache_abandon_run(struct tam_run *run)
@@ -53,16 +53,16 @@ void tam_cache_abandon_run(struct tam_run *run)
 
 static void set_cards_of_newest(const struct tam_cache *cache)
 {
-    if (cache->newest_large && uses_barrier())
-        tam_cards_set_object(tam_object_at(cache->newest_large));
+    if (cache->newest && uses_barrier())
+        tam_cards_set_object(tam_object_at(cache->newest));
 }
 
-void tam_cache_note_large(const void *object)
+void tam_cache_note_newest(const void *object)
 {
     if (!uses_barrier() || (!tam_my_cache && !tam_cache_make_supply(TAM_KIND_LEAF)))
         return;
     set_cards_of_newest(tam_my_cache);
-    tam_my_cache->newest_large = object;
+    tam_my_cache->newest = object;
 }
 
 void tam_caches_set_cards_of_newest(void)
@@ -87,7 +87,7 @@ static void flush(struct tam_cache *cache)
             cache->dropped_bytes +=
                 tam_bin_empty(&cache->bins->of[kind][size_class], tam_class_bytes(size_class));
     set_cards_of_newest(cache);
-    cache->newest_large = NULL;
+    cache->newest = NULL;
     tam_cache_post_totals(cache);
 }
 

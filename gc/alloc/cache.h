@@ -27,9 +27,9 @@ struct tam_cache {
     size_t dropped_bytes;
 
     struct tam_sampler sampler;
-    bool is_observed; // Each allocation that the inline path cannot serve must go the slow way.
-    bool must_pace;   // The next one must also ask whether a collection is due.
-    const void *newest_large; // See tam_cache_note_large.
+    bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
+    bool must_pace;     // The next one must also ask whether a collection is due.
+    const void *newest; // See tam_cache_note_newest.
     struct tam_thread_watch watch;
     struct tam_cache *next;
     struct tam_cache **link;
@@ -66,9 +66,9 @@ struct tam_bins *tam_cache_make_bins(void);
 // Makes the calling thread's next allocation ask whether a collection is due.
 void tam_cache_interrupt(void);
 
-// The write barrier leaves out stores into the thread's newest object. A small one is on a page
-// that the thread owns; this is for a large one.
-void tam_cache_note_large(const void *object);
+// The write barrier leaves out stores into the thread's newest object. Most are on a page that
+// the thread owns; this is for any other, such as a large one, or NULL once that is no longer new.
+void tam_cache_note_newest(const void *object);
 
 TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object object)
 {

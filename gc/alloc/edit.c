@@ -1,6 +1,7 @@
 #include "gc/alloc/edit.h"
 
 #include "gc/heap/sweep.h"
+#include "gc/mark/dirty.h"
 #include "gc/mark/work.h"
 #include "gc/process/fork.h"
 
@@ -29,8 +30,10 @@ void tam_edit_end(const bool *unused)
 {
     (void)unused;
     if (tam_edits_are_closed) {
+        // Under a write barrier the way stays closed, so that each reuse of a cell is noted.
         if (marking ? ++waits >= MOST_WAITS : !tam_sweeping)
-            __atomic_store_n(&tam_edits_are_closed, false, __ATOMIC_RELEASE);
+            __atomic_store_n(&tam_edits_are_closed, tam_barrier != TAM_BARRIER_ABSENT,
+                             __ATOMIC_RELEASE);
         else if (marking)
             tam_work_set_careful(false);
     }

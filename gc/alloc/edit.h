@@ -34,6 +34,12 @@ void tam_edit_end(const bool *unused);
 #define TAM_EDIT_SCOPE()                                                                           \
     const bool edit_scope __attribute__((cleanup(tam_edit_end), unused)) = tam_edit_begin()
 
+// For a write barrier that has just been turned on. Needs the collector lock.
+TAM_INLINE void tam_edits_close(void)
+{
+    __atomic_store_n(&tam_edits_are_closed, true, __ATOMIC_RELAXED);
+}
+
 // At the end of a pause that has marked from all roots, or has begun a sweep.
 void tam_edits_close_for_marking(void);
 void tam_edits_close_for_sweeping(void);

@@ -44,6 +44,7 @@ static size_t most_pages_to_claim(void)
 static bool claim_for_run(struct tam_run *run, size_t bytes)
 {
     tam_cache_abandon_run(run);
+    tam_cache_note_newest(NULL);
     tam_cache_post_totals(tam_my_cache);
     sweep_for(bytes);
     size_t resident = tam_footprint.resident;
@@ -163,6 +164,7 @@ static void *allocate_cell(struct need *need)
     struct tam_cache *cache = tam_my_cache;
     char *object = reuse_cell(cache, need);
     if (object) {
+        tam_cache_note_newest(object);
         tam_sampler_took_from_bin(&cache->sampler, cache->reused_bytes, object);
         return object;
     }
@@ -233,7 +235,7 @@ void *tam_try_allocate(const struct tam_request *request)
     bool large = need.size_class == TAM_CLASS_LARGE;
     void *object = large ? allocate_large(&need) : allocate_cell(&need);
     if (object && large)
-        tam_cache_note_large(object);
+        tam_cache_note_newest(object);
     if (object && !large && request->prefix_bytes) {
         memcpy(object, request->prefix, request->prefix_bytes);
         GC_reachable_here(request->prefix);
@@ -241,7 +243,9 @@ void *tam_try_allocate(const struct tam_request *request)
     tam_prefault_start();
     tam_ledger_report_size();
     // A last resort has left its finalizers until the object was safe.
-    if (tam_unlikely(need.has_collected))
+    if (tam_unlikely(need.has_collected)) {
         tam_finalize_or_notify();
+        tam_cache_note_newest(object);
+    }
     return object;
 }

@@ -80,9 +80,10 @@ void GC_debug_change_stubborn(const void *object)
 void GC_debug_end_stubborn_change(const void *object)
 {
     check_in_object(__func__, object);
+    GC_end_stubborn_change(object);
 }
 
 void GC_debug_ptr_store_and_dirty(void *place, const void *pointer)
 {
-    *(void **)GC_is_visible(place) = GC_is_valid_displacement((void *)pointer);
+    GC_ptr_store_and_dirty(GC_is_visible(place), GC_is_valid_displacement((void *)pointer));
 }

@@ -1,4 +1,5 @@
 // Pause targets, incremental collection and write barriers.
+#include "gc/alloc/edit.h"
 #include "gc/api/accessors.h"
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/pace.h"
@@ -88,6 +89,8 @@ void GC_set_manual_vdb_allowed(int allowed)
     TAM_LOCK_SCOPE();
     if (!tam_schedule.is_incremental && tam_tracking != TAM_TRACKING_BARRIER)
         tam_barrier = allowed ? TAM_BARRIER_OFFERED : TAM_BARRIER_ABSENT;
+    if (allowed)
+        tam_edits_close();
 }
 
 int GC_get_manual_vdb_allowed(void)
@@ -101,6 +104,7 @@ const struct tamis_cards *tamis_use_barrier(void)
     tam_fork_catch_up();
     TAM_LOCK_SCOPE();
     tam_schedule_prefer_barrier();
+    tam_edits_close();
     return (const struct tamis_cards *)&tam_space;
 }
 

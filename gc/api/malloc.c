@@ -137,7 +137,7 @@ int GC_posix_memalign(void **result, size_t alignment, size_t bytes)
     void *object = GC_memalign(alignment, bytes);
     if (!object)
         return ENOMEM;
-    *result = object;
+    GC_ptr_store_and_dirty((void *)result, object);
     return 0;
 }
 

@@ -26,7 +26,7 @@ struct tam_cycle {
     bool was_unmarked;      // The program has cleared a mark since marking last began. Atomic.
     // The program is hearing the last events of a pause that tried to finish, and could not.
     bool is_announcing_failure;
-    size_t moves;           // Counts pauses and changes of phase, to tell a stale decision.
+    size_t moves; // Counts pauses and changes of phase, to tell a stale decision.
     uint64_t work_before_ns;
     struct tam_report report;
 };

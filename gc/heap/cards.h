@@ -4,12 +4,17 @@
 // concurrent one. Whoever knows of a change sets them: the kernel's write tracking, the program's
 // write barrier, a change of attributes, a marker that has to leave an object for later.
 //
-// A card is set after the change and cleared before the rescan, so a change is never missed.
+// A card is set after the change and cleared before the rescan, so a change is never missed. That
+// needs the rescan to see each mark that was made before the change, which another marker's plain
+// store need not be until a pause. The kernel's cards are set before a pause anyway. A barrier's
+// are set at any time, so each pause makes them ripe, and only ripe ones are rescanned.
 #pragma once
 
 #include "gc/heap/object.h"
 
 #include <string.h>
+
+enum { TAM_CARD_SET = 1, TAM_CARD_RIPE = 2 };
 
 TAM_INLINE void tam_cards_set(size_t page, size_t end)
 {

@@ -4,6 +4,8 @@
 #include "gc/heap/sweep.h"
 #include "gc/mark/await.h"
 #include "gc/mark/descriptor.h"
+#include "gc/mark/dirty.h"
+#include "gc/mark/tasks.h"
 
 static uint64_t deadline;
 static int (*stop_request)(void);
@@ -66,6 +68,11 @@ void tam_mark_heap_roots(void)
 
 void tam_mark_push_cards(void)
 {
+    tam_due_card = tam_tracking == TAM_TRACKING_BARRIER ? TAM_CARD_RIPE : TAM_CARD_SET;
+    for (uint8_t *card = tam_space.cards, *last = card + tam_space_pages();
+         tam_due_card == TAM_CARD_RIPE &&
+         (card = memchr(card, TAM_CARD_SET, (size_t)(last - card)));)
+        *card++ = TAM_CARD_RIPE;
     tam_marker_push_task(tam_leader, TAM_GREY_CARDS, 0, tam_space_pages());
 }
 

@@ -11,6 +11,7 @@ enum {
 };
 
 void (*tam_on_rescan)(size_t page);
+uint8_t tam_due_card = TAM_CARD_SET;
 
 // Leaves the upper halves on the stack, the largest lowest, where another marker may take them.
 static size_t split(struct tam_marker *marker, tam_grey grey, size_t unit, size_t most)
@@ -101,17 +102,28 @@ static void rescan_page(struct tam_marker *marker, size_t page)
     }
 }
 
+// A card that the barrier has just set again waits for the next pause.
+static bool take_card(uint8_t *card)
+{
+    uint8_t due = tam_due_card;
+    if (due == TAM_CARD_RIPE)
+        return __atomic_compare_exchange_n(card, &due, 0, false, __ATOMIC_RELAXED,
+                                           __ATOMIC_RELAXED);
+    *card = 0;
+    return true;
+}
+
 static void rescan_cards(struct tam_marker *marker, tam_grey grey)
 {
     size_t page = tam_grey_granule(grey) / TAM_PAGE_GRANULES;
     size_t end = page + split(marker, grey, TAM_PAGE_GRANULES, SLICE_PAGES);
     size_t taken[PAGES_AT_ONCE];
     size_t count = 0;
-    for (const uint8_t *card;
-         count < PAGES_AT_ONCE && (card = memchr(tam_space.cards + page, 1, end - page));) {
+    for (uint8_t *card; count < PAGES_AT_ONCE &&
+                        (card = memchr(tam_space.cards + page, tam_due_card, end - page));) {
         page = (size_t)(card - tam_space.cards) + 1;
-        tam_space.cards[page - 1] = 0;
-        taken[count++] = page - 1;
+        if (take_card(card))
+            taken[count++] = page - 1;
         __builtin_prefetch(tam_space.states + (page + PAGES_AT_ONCE) * TAM_PAGE_GRANULES);
     }
     if (count == PAGES_AT_ONCE)

@@ -11,3 +11,6 @@ void tam_task_defer(tam_grey grey);
 
 // If set, this is told of each page just before it is rescanned.
 extern TAM_HIDDEN void (*tam_on_rescan)(size_t page);
+
+// The value of the cards that a pass rescans. Changes only in a pause: see gc/heap/cards.h.
+extern TAM_HIDDEN uint8_t tam_due_card;

@@ -54,7 +54,7 @@ static inline void *GC_tiny_list_take(void **list, size_t granules, GC_word dire
             return GC_get_oom_fn()(size);
     }
     object = *list;
-    *list = GC_NEXT(object);
+    GC_ptr_store_and_dirty(list, GC_NEXT(object));
     GC_PREFETCH_FOR_WRITE(*list);
     return object;
 }
@@ -99,9 +99,9 @@ static inline void *GC_tiny_list_take(void **list, size_t granules, GC_word dire
     do {                                                                                           \
         void *GC_first = (void *)(first);                                                          \
         void *GC_second = (void *)(second);                                                        \
-        GC_MALLOC_WORDS_KIND(                                                                      \
-            result, 2, lists, GC_I_NORMAL,                                                         \
-            (((void **)(result))[0] = GC_first, ((void **)(result))[1] = GC_second));              \
+        GC_MALLOC_WORDS_KIND(result, 2, lists, GC_I_NORMAL,                                        \
+                             (GC_ptr_store_and_dirty((void **)(result), GC_first),                 \
+                              GC_ptr_store_and_dirty((void **)(result) + 1, GC_second)));          \
     } while (0)
 
 GC_END_DECLS

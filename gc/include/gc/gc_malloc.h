@@ -71,8 +71,10 @@ GC_API void GC_abort_on_oom(void);
 // The same, as a call that the compiler cannot see into.
 GC_API void GC_noop1(GC_word value);
 
-// A write barrier, which Tamis does not need. The first call is a plain store of the pointer; the
-// other two, which bracket changes to an object, have no effect.
+// The write barrier of a program that has called GC_set_manual_vdb_allowed or tamis_use_barrier; no
+// other needs one. The first call stores a pointer and reports it. The last reports all stores in
+// an object, whose pointers the caller must hold until then (GC_reachable_here). The second is
+// idle.
 GC_API void GC_ptr_store_and_dirty(void *field, const void *pointer);
 GC_API void GC_change_stubborn(const void *object);
 GC_API void GC_end_stubborn_change(const void *object) GC_ATTR_NONNULL(1);

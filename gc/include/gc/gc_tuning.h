@@ -47,8 +47,13 @@ GC_API void GC_start_mark_threads(void);
 GC_API int GC_parallel;
 GC_API int GC_get_parallel(void);
 
-// The rest tune Boehm's incremental mode and heap policy, which Tamis does not have. A getter
-// returns what was set, and that is the only effect.
+// A promise to use GC_ptr_store_and_dirty or GC_end_stubborn_change for every pointer stored in an
+// object. It is relied on after GC_enable_incremental, or where the kernel does not track writes.
+GC_API void GC_set_manual_vdb_allowed(int value);
+GC_API int GC_get_manual_vdb_allowed(void);
+
+// The next five tune policies of Boehm's that Tamis does not have. A getter returns what was set,
+// and that is the only effect.
 
 GC_API int GC_use_entire_heap;
 
@@ -65,9 +70,6 @@ GC_API int GC_get_rate(void);
 
 GC_API void GC_set_max_prior_attempts(int value);
 GC_API int GC_get_max_prior_attempts(void);
-
-GC_API void GC_set_manual_vdb_allowed(int value);
-GC_API int GC_get_manual_vdb_allowed(void);
 
 // A target for pauses in milliseconds; the _tv calls add nanoseconds, below a million.
 #define GC_TIME_UNLIMITED 999999

@@ -30,8 +30,9 @@ struct tamis_cards {
 
 /* Promises that, from now on, every pointer that the program stores in a scanned object goes
    through tamis_store or GC_ptr_store_and_dirty, or is followed by GC_end_stubborn_change. Only the
-   object that a thread has just allocated is exempt, until the thread next allocates or collects.
-   The result is the same for all threads. */
+   object that a thread has just allocated is exempt, until the thread next allocates, collects or
+   runs finalizers; one that was resized, or taken from a list of the program's, is not. The result
+   is the same for all threads. */
 GC_API const struct tamis_cards *tamis_use_barrier(void);
 
 /* Stores a pointer in a word, which may be anywhere, and reports it. */
