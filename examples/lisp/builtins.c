@@ -87,7 +87,7 @@ static value set_local(value arguments)
 {
     struct pair *binding = find_pair(expect(SYMBOL, car(arguments)), context.locals);
     if (binding)
-        binding->cdr = second(arguments);
+        store(&binding->cdr, second(arguments));
     else
         context.locals = cons(cons(car(arguments), second(arguments)), context.locals);
     return NULL;

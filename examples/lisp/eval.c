@@ -33,18 +33,12 @@ void init_forms(void)
     }
 }
 
-// Whoever loads a value that another thread stored also sees its contents.
-static void publish(void *place, value item)
-{
-    __atomic_store_n((value *)place, item, __ATOMIC_RELEASE);
-}
-
 void define_global(struct symbol *symbol, value item)
 {
     pthread_mutex_lock(&globals_lock);
     if (!symbol->global)
         kept_symbols = cons(symbol, kept_symbols);
-    publish(&symbol->global, cons(symbol, item));
+    store(&symbol->global, cons(symbol, item));
     pthread_mutex_unlock(&globals_lock);
 }
 
@@ -102,7 +96,7 @@ static value eval_define(value operands, struct pair *environment)
     value item = is_procedure ? new_closure(DEFINE, cdr(target), cdr(operands), environment)
                               : eval(cdr(operands), environment);
     if (environment)
-        publish(&environment->car, cons(cons(name, item), environment->car));
+        store(&environment->car, cons(cons(name, item), environment->car));
     else
         define_global(name, item);
     return NULL;
@@ -191,7 +185,7 @@ static value eval_with_tail_calls(struct pair *source, value environment)
             return new_closure(form, car(operands), cdr(operands), environment);
         case SET:
             check_syntax(form, type_of(car(operands)) == SYMBOL);
-            publish(&binding_of(car(operands), environment)->cdr, eval(cdr(operands), environment));
+            store(&binding_of(car(operands), environment)->cdr, eval(cdr(operands), environment));
             return NULL;
         case IF:
             source = is_true(eval(operands, environment)) ? cdr(operands) : cdr(cdr(operands));

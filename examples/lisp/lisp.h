@@ -76,7 +76,9 @@ extern _Thread_local struct context context;
 
 // object.c
 extern const char *const type_names[TYPES];
-void init_objects(void);
+void init_objects(bool uses_barrier);
+// For every store of a pointer in an object, but the one that this thread has just allocated.
+void store(void *place, value item);
 void *must(void *allocated);
 void *new_object(enum type type, size_t bytes);
 enum type type_of(value object);

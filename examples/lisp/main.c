@@ -8,8 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char usage[] = "Usage: lisp [FILE]\n"
-                            "Runs FILE, or evaluates and prints each expression that you type.\n";
+static const char usage[] = "Usage: lisp [--barrier] [FILE]\n"
+                            "Runs FILE, or evaluates and prints each expression that you type.\n"
+                            "With --barrier, reports its own writes to the collector.\n";
 
 static struct {
     struct reader reader;
@@ -77,6 +78,9 @@ static int complain(const char *what)
 
 int main(int argc, char **argv)
 {
+    bool uses_barrier = argc > 1 && strcmp(argv[1], "--barrier") == 0;
+    argc -= uses_barrier;
+    argv += uses_barrier;
     if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
         bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
         fputs(usage, wants_help ? stdout : stderr);
@@ -88,7 +92,7 @@ int main(int argc, char **argv)
         return complain(source_name);
 
     GC_INIT();
-    init_objects();
+    init_objects(uses_barrier);
     init_forms();
     init_builtins();
 

@@ -1,8 +1,8 @@
 // Values, and how the collector sees them.
 #include "lisp.h"
 
-#include <gc.h>
 #include <gc/gc_typed.h>
+#include <tamis.h>
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -25,8 +25,19 @@ static const GC_word pointer_words[TYPES] = {
 };
 static GC_descr layouts[TYPES];
 
-void init_objects(void)
+// Empty cards cover no address, so with them a store reports nothing.
+static const struct tamis_cards no_cards, *cards = &no_cards;
+
+void store(void *place, value item)
 {
+    __atomic_thread_fence(__ATOMIC_RELEASE); // Whoever loads the value also sees its contents.
+    tamis_store(cards, place, item);
+}
+
+void init_objects(bool uses_barrier)
+{
+    if (uses_barrier)
+        cards = tamis_use_barrier();
     for (size_t type = 0; type < TYPES; type++)
         layouts[type] = GC_make_descriptor(&pointer_words[type], GC_WORDSZ);
 }
@@ -82,7 +93,8 @@ value cdr(value pair)
 
 struct pair *append(struct pair *last, value item)
 {
-    return last->cdr = cons(item, NULL);
+    store(&last->cdr, cons(item, NULL));
+    return last->cdr;
 }
 
 struct pair *find_pair(value key, value pairs)

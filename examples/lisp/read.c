@@ -83,9 +83,11 @@ static value read_atom(struct reader *reader, int first)
 static value read_list(struct reader *reader, int line)
 {
     struct pair head = {0};
-    for (struct pair *last = &head; peek_past_blanks(reader) != ')'; last = last->cdr)
-        if (!(last->cdr = read_next(reader)))
+    for (struct pair *last = &head; peek_past_blanks(reader) != ')'; last = last->cdr) {
+        store(&last->cdr, read_next(reader));
+        if (!last->cdr)
             unfinished("list", line);
+    }
     next(reader);
     return head.cdr;
 }

@@ -23,8 +23,8 @@ struct table *new_table(void)
 static void link_entry(struct table *table, struct entry *entry)
 {
     struct entry **bucket = &table->buckets[entry->hash % table->bucket_count];
-    entry->next = *bucket;
-    *bucket = entry;
+    store(&entry->next, *bucket);
+    store(bucket, entry);
     table->entry_count++;
 }
 
@@ -38,14 +38,14 @@ static void rehash(struct table *table)
             next = entry->next;
             entry->next = NULL;
             if (tamis_ephemeron_key(entry->pair)) {
-                entry->next = living;
+                store(&entry->next, living);
                 living = entry;
                 count++;
             }
         }
     }
     table->bucket_count = 2 * count + 7;
-    table->buckets = must(GC_MALLOC(table->bucket_count * sizeof *table->buckets));
+    store(&table->buckets, must(GC_MALLOC(table->bucket_count * sizeof *table->buckets)));
     table->entry_count = 0;
     for (struct entry *next; living; living = next) {
         next = living->next;
@@ -59,7 +59,7 @@ static void insert(struct table *table, size_t hash, value key, value item)
         rehash(table);
     struct entry *entry = must(GC_NEW(struct entry));
     entry->hash = hash;
-    entry->pair = must(tamis_ephemeron_new(key, item));
+    store(&entry->pair, must(tamis_ephemeron_new(key, item)));
     link_entry(table, entry);
 }
 

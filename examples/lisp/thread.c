@@ -41,7 +41,7 @@ static void make_call(void *argument)
     struct thread *thread = argument;
     struct pair *call = thread->call;
     context.line = call->line;
-    thread->result = apply(call->car, call->cdr);
+    store(&thread->result, apply(call->car, call->cdr));
 }
 
 static void *run_thread(void *argument)
