@@ -79,6 +79,20 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
+void *tam_allocate_plain(size_t bytes, unsigned kind)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1 || !cache->supplies[kind] || cache->is_observed)
+        return tam_allocate_any(bytes, kind);
+    struct tam_run *run = &cache->supplies[kind]->runs[TAM_TIER_SHORT];
+    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    if ((cache->bins && cache->bins->of[kind][rounded / TAM_GRANULE].first) ||
+        !tam_run_find_near(run, rounded))
+        return tam_allocate_any(bytes, kind);
+    return tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
+                            run->state | (unsigned)(rounded / TAM_GRANULE));
+}
+
 // Each object gets its state before it is linked, and is linked at once. So a collection at any
 // moment finds a whole list in *list, as a program that marks pointer-free lists itself needs.
 void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)

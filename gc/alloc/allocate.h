@@ -27,12 +27,18 @@ void *tam_take(size_t bytes, unsigned kind);
 // The second way and then the third, and if that fails the program's callback.
 void *tam_allocate_any(size_t bytes, unsigned kind);
 
+// The same for the two common kinds, once the first way has failed.
+void *tam_allocate_plain(size_t bytes, unsigned kind);
+
 // Fastest for short objects of the two common kinds.
 TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
 {
     void *object =
         kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
-    return tam_likely(object) ? object : tam_allocate_any(bytes, kind);
+    if (tam_likely(object))
+        return object;
+    return kind <= TAM_KIND_SCANNED ? tam_allocate_plain(bytes, kind)
+                                    : tam_allocate_any(bytes, kind);
 }
 
 // What the program gets instead of an object: its own callback decides.

@@ -48,6 +48,7 @@ void tam_cache_abandon_run(struct tam_run *run)
                              run->stretches[i].page + run->stretches[i].pages);
     tam_run_abandon(run);
     tam_ledger_count_wasted(run->wasted);
+    tam_schedule_refund(run->wasted);
     run->wasted = 0;
 }
 

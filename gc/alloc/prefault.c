@@ -1,73 +1,85 @@
 #include "gc/alloc/prefault.h"
 
+#include "gc/cycle/schedule.h"
 #include "gc/heap/bitmap.h"
 #include "gc/heap/huge.h"
-#include "gc/heap/pages.h"
+#include "gc/heap/vacancies.h"
+#include "gc/mark/dirty.h"
+#include "gc/mark/work.h"
 #include "gc/mark/workers.h"
-#include "gc/os/lock.h"
-#include "gc/os/memory.h"
-#include "gc/os/system.h"
-#include "roots/threads/lifetime.h"
 
-// A smaller heap has too few faults to be worth a thread.
-#define LEAST_HEAP_BYTES (32 * TAM_MIB)
-#define IDLE_NS (2 * TAM_NS_PER_S)
+// A short program should meet no huge page, and no thread.
+#define LEAST_HEAP_BYTES (16 * TAM_MIB)
+// Filling a huge page can take longer than using one up, so a lead of one is not enough.
+#define LEAD_BYTES (3 * TAM_CHUNK_BYTES)
 
-// Clearing a huge page can take longer than filling one, so a lead of one is not enough.
-enum { CHUNKS_AHEAD = 2 };
+enum { CHUNKS_SEARCHED = 8 };
 
-enum { ABSENT, WANTED, RUNNING };
+// Guarded by the heap lock.
+static size_t next_chunk;     // Where the search for one to fill begins.
+static size_t withheld_chunk; // The one that is being filled, or 0.
 
-// Both atomic. A lost or late request costs nothing but the faults.
-static uint32_t request; // A futex: the chunk to stop before, times 4, plus how many to touch.
-static unsigned thread_state;
+static bool wants_helpers; // Atomic.
 
-static void touch_requested_chunks(void *unused)
+// Only memory that will be used before the next collection is worth having.
+static bool is_wanted(void)
 {
-    (void)unused;
-    tam_huge_collapse_oldest();
-    for (uint32_t served = 0;;) {
-        uint32_t wanted = __atomic_load_n(&request, __ATOMIC_RELAXED);
-        if (wanted == served && !tam_futex_wait(&request, served, IDLE_NS))
-            break;
-        // The farthest first: the allocator may already be waiting for the nearest itself.
-        for (size_t i = 1; wanted != served && i <= wanted % 4; i++)
-            tam_os_populate(tam_page_address((wanted / 4 - i) * TAM_CHUNK_PAGES), TAM_CHUNK_BYTES);
-        served = wanted;
-    }
-    __atomic_store_n(&thread_state, ABSENT, __ATOMIC_RELAXED);
+    size_t spare = tam_footprint.resident - tam_footprint.used;
+    return tam_footprint.resident >= LEAST_HEAP_BYTES && spare < LEAD_BYTES &&
+           spare + tam_vacant_bytes + TAM_CHUNK_BYTES <= tam_schedule_room() &&
+           tam_footprint.resident + LEAD_BYTES < tam_footprint.limit && !withheld_chunk;
 }
 
-void tam_prefault_after(size_t page, size_t expected_bytes)
+static size_t withhold_next_chunk(void)
 {
-    size_t first = page / TAM_CHUNK_PAGES + 1;
-    size_t end =
-        tam_min(page + expected_bytes / TAM_PAGE, (first + CHUNKS_AHEAD) * TAM_CHUNK_PAGES);
-    end = tam_min(end, tam_space_pages());
-    if (tam_footprint.resident < LEAST_HEAP_BYTES || end / TAM_CHUNK_PAGES == request / 4)
+    TAM_HEAP_LOCK_SCOPE();
+    if (!is_wanted() || !tam_pages_reserve(CHUNKS_SEARCHED * TAM_CHUNK_BYTES))
+        return 0;
+    tam_dirty_follow_growth();
+    size_t end = tam_min(next_chunk + CHUNKS_SEARCHED, tam_space_pages() / TAM_CHUNK_PAGES);
+    for (size_t chunk = next_chunk; chunk < end; chunk++)
+        if (tam_pages_withhold_untouched(chunk))
+            return withheld_chunk = chunk;
+    return 0;
+}
+
+static void fill_a_chunk(void)
+{
+    size_t chunk = withhold_next_chunk();
+    if (!chunk)
         return;
-    // A large object's pages may be meant to stay untouched.
-    size_t last =
-        tam_bitmap_find(TAM_BITMAP_FREE, false, first * TAM_CHUNK_PAGES, end) / TAM_CHUNK_PAGES;
-    if (last <= first || last == request / 4 || tam_workers_count() < 2)
+    tam_huge_fill(chunk);
+    TAM_HEAP_LOCK_SCOPE();
+    tam_pages_restore(chunk);
+    withheld_chunk = 0;
+    tam_work_send_on_errand(fill_a_chunk);
+}
+
+void tam_prefault_after(size_t page)
+{
+    tam_assert_held(&tam_heap_lock);
+    if (tam_likely(!is_wanted()))
         return;
-    __atomic_store_n(&request, (uint32_t)(last * 4 + (last - first)), __ATOMIC_RELAXED);
-    unsigned state = ABSENT;
-    if (!__atomic_compare_exchange_n(&thread_state, &state, WANTED, false, __ATOMIC_RELAXED,
-                                     __ATOMIC_RELAXED))
-        tam_futex_wake(&request, 1);
+    next_chunk = page / TAM_CHUNK_PAGES + 1;
+    if (tam_workers_count() > 1) {
+        tam_work_send_on_errand(fill_a_chunk);
+        __atomic_store_n(&wants_helpers, true, __ATOMIC_RELAXED);
+    } else if (next_chunk < tam_space_pages() / TAM_CHUNK_PAGES) {
+        tam_huge_prefer(next_chunk, next_chunk + 1);
+    }
 }
 
 void tam_prefault_start(void)
 {
-    unsigned state = WANTED;
-    if (tam_unlikely(__atomic_load_n(&thread_state, __ATOMIC_RELAXED) == WANTED) &&
-        __atomic_compare_exchange_n(&thread_state, &state, RUNNING, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED))
-        tam_thread_start_internal(touch_requested_chunks, NULL); // A failure is not retried.
+    if (tam_unlikely(__atomic_load_n(&wants_helpers, __ATOMIC_RELAXED)) &&
+        __atomic_exchange_n(&wants_helpers, false, __ATOMIC_RELAXED))
+        tam_workers_start();
 }
 
 void tam_prefault_forget_in_child(void)
 {
-    thread_state = ABSENT;
+    TAM_HEAP_LOCK_SCOPE();
+    if (withheld_chunk)
+        tam_pages_restore(withheld_chunk);
+    withheld_chunk = 0;
 }

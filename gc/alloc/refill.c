@@ -8,6 +8,7 @@
 #include "gc/cycle/finalize.h"
 #include "gc/cycle/pace.h"
 #include "gc/cycle/pause.h"
+#include "gc/heap/huge.h"
 #include "gc/heap/large.h"
 #include "gc/mark/dirty.h"
 #include "gc/process/init.h"
@@ -47,11 +48,10 @@ static bool claim_for_run(struct tam_run *run, size_t bytes)
     tam_cache_note_newest(NULL);
     tam_cache_post_totals(tam_my_cache);
     sweep_for(bytes);
-    size_t resident = tam_footprint.resident;
     size_t claimed = tam_run_claim(run, bytes, most_pages_to_claim());
     tam_schedule_count_claim(claimed);
-    if (tam_footprint.resident > resident)
-        tam_prefault_after(run->stretches[run->stretch_count - 1].page, tam_schedule_room());
+    if (claimed)
+        tam_prefault_after(run->stretches[run->stretch_count - 1].page);
     return claimed;
 }
 
@@ -75,6 +75,8 @@ static void claim_pages(struct need *need)
     if (!need->is_met)
         return;
     tam_schedule_count_claim(need->bytes);
+    if (tam_huge_large_objects_are_dense())
+        tam_prefault_after(need->grant.page + need->grant.pages);
     if (tam_kinds[request->kind].uncollectable)
         GC_non_gc_bytes += need->bytes;
 }

@@ -30,8 +30,15 @@ void tam_cycle_open(bool young, bool requested)
     tam_cycle.report =
         (struct tam_report){.young = young, .requested = requested, .began_ns = tam_now_ns()};
     tam_cycle.work_before_ns = tam_work_busy_ns();
+    tam_cycle.marked_before = tam_work_marked();
     tam_schedule_note_opening();
     enter_phase(TAM_TRACING);
+}
+
+void tam_cycle_count_work(void)
+{
+    tam_cycle.report.work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
+    tam_cycle.report.marked = tam_saturating_sub(tam_work_marked(), tam_cycle.marked_before);
 }
 
 void tam_cycle_protect(void)
@@ -151,7 +158,7 @@ void tam_cycle_begin_sweep(bool thrifty)
     struct tam_report *report = &tam_cycle.report;
     tam_assert(!tam_cycle.has_marks && !tam_leader->stack.count);
     is_reclaiming = true;
-    report->work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
+    tam_cycle_count_work();
     tam_event_marked(report);
     tam_schedule_note_marked(report);
     tam_ledger_end_marking();

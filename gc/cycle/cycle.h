@@ -28,6 +28,7 @@ struct tam_cycle {
     bool is_announcing_failure;
     size_t moves; // Counts pauses and changes of phase, to tell a stale decision.
     uint64_t work_before_ns;
+    size_t marked_before;
     struct tam_report report;
 };
 
@@ -40,6 +41,9 @@ TAM_INLINE bool tam_cycle_is_marking(void)
 
 // From idle. The next pause begins its marking.
 void tam_cycle_open(bool young, bool requested);
+
+// Brings the report's `work_ns` and `marked` up to date.
+void tam_cycle_count_work(void);
 
 // Has the helpers protect pages, if that is how writes are tracked, or else only changes phase.
 void tam_cycle_protect(void);

@@ -28,6 +28,10 @@ struct tam_report {
     uint64_t work_ns;          // That markers were busy, on all processors.
     uint64_t ahead_ns;         // Spent outside pauses on parked stacks and weak tables.
     uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
+    // Up to the end of the first round, which traces all that was there from the start.
+    uint64_t first_work_ns;
+    size_t first_marked;
+    size_t marked; // Objects, in all.
     // As the last pause found them.
     size_t root_bytes[TAM_ROOT_SORTS];
     size_t client_root_bytes; // From the program's roots callback.

@@ -3,6 +3,7 @@
 #include "gc/cycle/pause.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/workers.h"
 #include "gc/os/system.h"
@@ -31,6 +32,7 @@ static void start_round(void)
     rounds.has_failed = false;
     rounds.before_ns = length;
     rounds.began_ns = now;
+    tam_dirty_set_generous(rounds.number == 1);
     tam_cycle_protect();
 }
 
@@ -105,6 +107,11 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
 {
     if (tam_cycle.phase == TAM_PROTECTING)
         return end_protecting(slice_ns);
+    struct tam_report *report = &tam_cycle.report;
+    if (!report->first_work_ns) {
+        report->first_work_ns = report->work_ns;
+        report->first_marked = report->marked;
+    }
     uint64_t deadline_ns = tam_now_ns() + slice_ns;
     tam_collect_on_own_stack(presettle, &deadline_ns);
     if (deadline_ns)
@@ -128,7 +135,8 @@ struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
         return (struct tam_next_pause){true, TAM_FOREVER};
     uint64_t slice_ns = tam_stalls_short_ns(target_ns) / 2;
     struct tam_progress progress = tam_schedule_progress(request);
-    progress.work_ns = tam_work_busy_ns() - tam_cycle.work_before_ns;
+    tam_cycle_count_work();
+    progress.work_ns = tam_cycle.report.work_ns;
     uint64_t owed_ns = tam_stalls_assist(progress, target_ns);
     if (eager || rounds.is_losing)
         owed_ns = tam_max(owed_ns, slice_ns);
@@ -136,6 +144,7 @@ struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
         uint64_t began_ns = tam_now_ns();
         tam_collect_on_own_stack(assist, &(uint64_t){began_ns + owed_ns});
         tam_cycle.report.assist_ns += tam_now_ns() - began_ns;
+        tam_cycle_count_work();
     }
     return tam_work_is_done() ? end_round(tam_max(owed_ns, slice_ns)) : (struct tam_next_pause){0};
 }

@@ -216,6 +216,8 @@ void tam_schedule_note_opening(void)
     size_t budget = tam_schedule.pacer.budget;
     opened_at = tam_schedule_spent();
     to_end_at = opened_at + tam_max(lead, budget / 8);
+    if (tam_schedule.pacer.is_squeezed)
+        to_end_at = tam_max(opened_at, tam_min(to_end_at, budget));
     tam_schedule.is_wanted = false;
     tam_schedule_set_attention(true);
 }
@@ -230,7 +232,7 @@ struct tam_progress tam_schedule_progress(size_t request)
     return (struct tam_progress){
         .allocated = tam_saturating_sub(tam_schedule_spent() + request, opened_at),
         .runway = to_end_at - opened_at,
-        .budget = tam_schedule.pacer.budget,
+        .budget = tam_schedule.pacer.budget / (tam_schedule.pacer.is_squeezed ? 32 : 1),
         .expected_work_ns = tam_schedule_forecast().work_ns,
     };
 }
@@ -266,6 +268,19 @@ void tam_schedule_note_marked(const struct tam_report *report)
     tam_scarcity_note_collection();
 }
 
+// What rounds after the first mark is new, and in a heap of steady size as much has died meanwhile.
+static size_t floating_bytes(const struct tam_report *report)
+{
+    if (!report->concurrent || !report->marked)
+        return 0;
+    size_t live = tam_census_total(report->live);
+    size_t marked =
+        report->young ? tam_saturating_sub(live, tam_census_total(tam_ledger.live)) : live;
+    double late_share =
+        1 - (double)tam_min(report->first_marked, report->marked) / (double)report->marked;
+    return tam_min((size_t)((double)marked * late_share), interval.allocated_while_marking);
+}
+
 // Marking takes about as long for each byte as last time, and the heap grows as it did.
 static void learn(const struct tam_report *report, double growth)
 {
@@ -279,10 +294,17 @@ static void learn(const struct tam_report *report, double growth)
             .work_ns = (uint64_t)(work_ns * 1.5)};
         return;
     }
+    double allocated = (double)tam_max(interval.allocated_while_marking, 1);
+    uint64_t extra_ns = report->work_ns - report->first_work_ns + interval.faults * FAULT_NS;
     *forecast = (struct tam_forecast){
-        .pause_ns = (uint64_t)(work_ns / 1.25 / (double)tam_workers_count()) + report->ahead_ns,
+        .pause_ns =
+            (uint64_t)((double)report->first_work_ns * growth / (double)tam_workers_count()) +
+            report->ahead_ns,
         .work_ns = (uint64_t)work_ns,
-        .final_pause_ns = report->final_marking_ns};
+        .final_pause_ns = report->final_marking_ns,
+        .survival = (double)floating_bytes(report) / allocated,
+        .extra_ns_per_byte = (double)extra_ns / allocated,
+    };
 }
 
 static bool wants_young(const struct tam_report *report, struct tam_pacer_sample sample)
@@ -303,6 +325,8 @@ static bool wants_young(const struct tam_report *report, struct tam_pacer_sample
                           .exposed = report->live.exposed,
                           .room = room,
                       });
+    // A concurrent collection has shown how much of what is new survives for a while.
+    wanted &= report->young || forecasts[0].survival < 1.0 / 3;
     if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS)
         wanted = generations.young_count < TAM_LONGEST_YOUNG_SERIES &&
                  room >= tam_schedule.pacer.budget / 2;
@@ -322,8 +346,10 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
         .leaf = report->live.leaf + tam_schedule.outside,
         .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES +
                  report->client_ranges * RANGE_BYTES + tam_weak_bytes() / 4,
-        .unusable = report->live.stranded,
-        .vacant = (size_t)((double)tam_vacant_bytes * interval.vacant_share_used),
+        .floating = floating_bytes(report),
+        .unusable = report->live.stranded + tam_min(interval.wasted, tam_vacant_bytes),
+        .vacant = tam_saturating_sub(
+            (size_t)((double)tam_vacant_bytes * interval.vacant_share_used), interval.wasted),
         .resident = tam_footprint.resident + tam_schedule.outside,
         .allocated = interval.allocated,
         .cost_ns = tam_max(report->work_ns, report->paused_ns) + report->ahead_ns +
@@ -352,6 +378,7 @@ void tam_schedule_plan_next(const struct tam_report *report)
 
     tam_schedule.next_is_young =
         wants_young(report, sample) && !tam_schedule.is_wanted && tam_dirty_available();
+    tam_dirty_set_generous(!tam_schedule.next_is_young);
     double bytes_per_ns = (double)sample.allocated / (double)tam_max(sample.program_ns, 1);
     lead = tam_schedule_first_limit() || !tam_dirty_available()
                ? 0

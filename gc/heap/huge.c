@@ -4,10 +4,10 @@
 #include "gc/os/memory.h"
 
 enum {
-    SMALL_HEAP_CHUNKS = 8, // A short program should meet no huge page.
     CHUNKS_PER_HUGE_STATES = TAM_GRANULE,
     // Each change of advice splits a mapping, and a process may have only 65,530.
     MOST_CHANGES = 8192,
+    LEAST_HUGE_OBJECT_CHUNKS = 4,
 };
 
 // Large objects may be meant to stay mostly untouched. So some are put on small pages as a probe,
@@ -20,69 +20,78 @@ static struct {
     size_t process_bytes; // The process's peak when it began.
     size_t other_bytes;   // The heap's resident bytes then, plus all put on huge pages since.
     size_t credit;
+    bool was_dense;
 } probe;
 
 static size_t changes;
+static size_t huge_states_end; // The last huge page of the states that has been asked for.
+
+static bool is_huge(size_t chunk)
+{
+    return tam_space.chunks[chunk].is_huge;
+}
 
 static void advise(size_t chunk, size_t end, bool huge)
 {
+    tam_assert_held(&tam_heap_lock);
+    while (chunk < end && is_huge(chunk) == huge)
+        chunk++;
+    // Extending a stretch costs no mapping.
+    if (chunk >= end || (chunk && is_huge(chunk - 1) != huge && ++changes > MOST_CHANGES))
+        return;
     tam_os_advise_huge_pages(tam_page_address(chunk * TAM_CHUNK_PAGES),
                              (end - chunk) * TAM_CHUNK_BYTES, huge);
-    for (size_t i = chunk; i < end; i++)
-        if (tam_space.chunks[i].small_paged == huge)
-            tam_space.chunks[i].small_paged = !huge;
+    for (; chunk < end; chunk++)
+        tam_space.chunks[chunk].is_huge = huge;
 }
 
-static void advise_states(size_t chunk, size_t end, bool huge)
+void tam_huge_prefer(size_t chunk, size_t end)
 {
-    size_t chunk_states = TAM_CHUNK_BYTES / TAM_GRANULE;
-    if (chunk < end)
-        tam_os_advise_huge_pages(tam_space.states + chunk * chunk_states,
-                                 (end - chunk) * chunk_states, huge);
+    advise(chunk, end, true);
 }
 
-void tam_huge_note_mapped(size_t page, size_t end_page)
+void tam_huge_note_mapped(size_t page, size_t end)
 {
-    size_t chunk = page / TAM_CHUNK_PAGES;
-    size_t end = end_page / TAM_CHUNK_PAGES;
-    size_t middle = tam_min(tam_max(chunk, SMALL_HEAP_CHUNKS), end);
-    if (chunk < middle)
-        advise(chunk, middle, false);
-    if (middle < end)
-        advise(middle, end, true);
-    middle = tam_min(tam_max(chunk, CHUNKS_PER_HUGE_STATES), end);
-    advise_states(chunk, middle, false);
-    advise_states(middle, end, true);
+    tam_os_advise_huge_pages(tam_page_address(page), (end - page) * TAM_PAGE, false);
 }
 
-static void use_small_pages(size_t chunk, size_t end)
+// The states of the chunks that come after those described by the same huge page as this one.
+static void fill_later_states(size_t chunk)
 {
-    while (chunk < end && tam_space.chunks[chunk].small_paged)
-        chunk++;
-    if (chunk == end)
+    size_t group = chunk / CHUNKS_PER_HUGE_STATES + 1;
+    // Early in this group, so that allocation does not get there first.
+    if (group <= huge_states_end ||
+        chunk % CHUNKS_PER_HUGE_STATES > CHUNKS_PER_HUGE_STATES * 2 / 3 ||
+        tam_space.bytes < CHUNKS_PER_HUGE_STATES * TAM_CHUNK_BYTES)
         return;
-    // Extending a stretch of small pages costs no mapping.
-    if (chunk && !tam_space.chunks[chunk - 1].small_paged && ++changes > MOST_CHANGES)
-        return;
-    advise(chunk, end, false);
-    advise_states(chunk, end, false);
+    huge_states_end = group;
+    uint8_t *states = tam_space.states + group * TAM_CHUNK_BYTES;
+    tam_os_advise_huge_pages(states, TAM_CHUNK_BYTES, true);
+    __atomic_fetch_or(states + TAM_CHUNK_BYTES - 1, 0, __ATOMIC_RELAXED);
 }
 
-static bool is_resident_anywhere(size_t chunk)
+// By a touch, which unlike a system call for it does not keep other threads from mapping memory.
+void tam_huge_fill(size_t chunk)
 {
-    size_t end = (chunk + 1) * TAM_CHUNK_PAGES;
-    return tam_bitmap_find(TAM_BITMAP_RESIDENT, true, chunk * TAM_CHUNK_PAGES, end) < end;
+    tam_lock(&tam_heap_lock);
+    advise(chunk, chunk + 1, true);
+    tam_unlock(&tam_heap_lock);
+    volatile char *begin = tam_page_address(chunk * TAM_CHUNK_PAGES);
+    for (size_t offset = 0; offset < TAM_CHUNK_BYTES; offset += TAM_PAGE)
+        begin[offset] = 0;
+    fill_later_states(chunk);
 }
 
-// A chunk that is given back whole attracts nothing, and keeps its advice.
 void tam_huge_note_released(size_t page, size_t end)
 {
     size_t first = page / TAM_CHUNK_PAGES;
     size_t last = (end - 1) / TAM_CHUNK_PAGES;
-    if (is_resident_anywhere(first))
-        use_small_pages(first, first + 1);
-    if (is_resident_anywhere(last))
-        use_small_pages(last, last + 1);
+    advise(first, last + 1, false);
+    size_t group = first / CHUNKS_PER_HUGE_STATES;
+    size_t groups = tam_min(last / CHUNKS_PER_HUGE_STATES, huge_states_end) + 1;
+    if (group < groups && group <= huge_states_end)
+        tam_os_advise_huge_pages(tam_space.states + group * TAM_CHUNK_BYTES,
+                                 (groups - group) * TAM_CHUNK_BYTES, false);
 }
 
 static void judge_probe(size_t resident)
@@ -90,21 +99,27 @@ static void judge_probe(size_t resident)
     size_t process_bytes = tam_os_peak_resident_bytes();
     size_t others = tam_saturating_sub(resident, probe.other_bytes + probe.bytes);
     size_t grown = tam_saturating_sub(process_bytes, probe.process_bytes);
-    if (grown >= others + probe.bytes / 2)
-        probe.credit += CREDIT_PER_PROBED_BYTE * probe.bytes;
+    probe.was_dense = grown >= others + probe.bytes / 2;
+    probe.credit = probe.was_dense ? probe.credit + CREDIT_PER_PROBED_BYTE * probe.bytes : 0;
     probe.bytes = 0;
 }
 
 void tam_huge_note_large(struct tam_grant grant)
 {
     size_t bytes = (grant.pages - (grant.stale_end - grant.stale_begin)) * TAM_PAGE;
-    if (!bytes)
+    if (!bytes) {
+        // It may be taking memory that was filled ahead on the strength of the last probe.
+        probe.credit = tam_saturating_sub(probe.credit, grant.pages * TAM_PAGE / 4);
         return;
+    }
     size_t resident = tam_saturating_sub(tam_footprint.resident, bytes);
     if (probe.bytes >= PROBE_BYTES)
         judge_probe(resident);
     if (bytes <= probe.credit) {
         probe.credit -= bytes;
+        if (bytes >= LEAST_HUGE_OBJECT_CHUNKS * TAM_CHUNK_BYTES)
+            advise(grant.page / TAM_CHUNK_PAGES + 1, (grant.page + grant.pages) / TAM_CHUNK_PAGES,
+                   true);
         return;
     }
     if (!probe.bytes) {
@@ -112,21 +127,9 @@ void tam_huge_note_large(struct tam_grant grant)
         probe.other_bytes = resident;
     }
     probe.bytes += bytes;
-    size_t first = (grant.page + TAM_CHUNK_PAGES - 1) / TAM_CHUNK_PAGES;
-    use_small_pages(first, tam_max((grant.page + grant.pages - 1) / TAM_CHUNK_PAGES + 1, first));
 }
 
-void tam_huge_collapse_oldest(void)
+bool tam_huge_large_objects_are_dense(void)
 {
-    static bool done;
-    if (__atomic_exchange_n(&done, true, __ATOMIC_RELAXED))
-        return;
-    for (size_t chunk = 0; chunk < SMALL_HEAP_CHUNKS; chunk++) {
-        tam_lock(&tam_heap_lock);
-        advise(chunk, chunk + 1, true);
-        tam_unlock(&tam_heap_lock);
-        tam_os_collapse(tam_page_address(chunk * TAM_CHUNK_PAGES), TAM_CHUNK_BYTES);
-    }
-    advise_states(0, CHUNKS_PER_HUGE_STATES, true);
-    tam_os_collapse(tam_space.states, TAM_CHUNK_BYTES);
+    return probe.was_dense && probe.credit;
 }

@@ -10,9 +10,12 @@
 // These pages have just been mapped, or given back.
 void tam_huge_note_mapped(size_t page, size_t end);
 void tam_huge_note_released(size_t page, size_t end);
+
 // These have been taken for a large object, and not yet touched.
 void tam_huge_note_large(struct tam_grant grant);
+// Whether the program has been using most of the large objects that it asks for.
+bool tam_huge_large_objects_are_dense(void);
 
-// For a heap of 32 MiB or more, whose oldest objects would otherwise stay on small pages. Takes
-// milliseconds, and no lock.
-void tam_huge_collapse_oldest(void);
+void tam_huge_prefer(size_t chunk, size_t end);
+// Makes a withheld chunk resident, on a huge page if there is one. The lock must not be held.
+void tam_huge_fill(size_t chunk);

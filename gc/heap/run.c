@@ -6,6 +6,9 @@
 // Holes too small for a request of up to this size are of little use to any other.
 enum { SMALL_REQUEST = 4 * TAM_GRANULE };
 
+// In granules. Going to a smaller hole takes longer than collecting its bytes does.
+enum { LEAST_HOLE = 3 };
+
 // A run starts with one page, so that an idle thread holds little, and doubles its claims up to
 // this many, where the heap lock no longer shows in a profile.
 enum { MAX_CLAIM_PAGES = 32 };
@@ -22,20 +25,22 @@ void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct
 
 // Lists the next holes of the current stretch. The loop does not branch on whether there is one
 // before each cell, as that is unpredictable.
-static void list_holes(struct tam_run *run)
+static void list_holes(struct tam_run *run, size_t least)
 {
     const size_t first = tam_granule_of(run->base);
     const uint8_t *states = tam_space.states + first;
     size_t count = 0;
     size_t from = run->free_from;
     size_t at = run->listed;
+    size_t skipped = 0;
     for (; at < run->granules && count < TAM_RUN_HOLES; at += 64) {
         __builtin_prefetch(states + at + 256, 1);
         for (uint64_t cells = tam_bytes64_having(states + at, UINT8_MAX); cells;
              cells &= cells - 1) {
             size_t start = at + (size_t)__builtin_ctzll(cells);
             run->holes[count] = (struct tam_hole){(uint16_t)from, (uint16_t)start};
-            count += from < start && count < TAM_COUNT(run->holes) - 2;
+            count += from + least <= start;
+            skipped += from + least <= start ? 0 : tam_saturating_sub(start, from);
             from = start + tam_cell_granules(first + start, states[start]);
         }
     }
@@ -45,6 +50,7 @@ static void list_holes(struct tam_run *run)
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE, 1);
+    run->wasted += skipped * TAM_GRANULE;
     run->listed = (uint16_t)at;
     run->free_from = (uint16_t)from;
     run->next_hole = 0;
@@ -66,11 +72,11 @@ static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
     run->hole_count = 1;
 }
 
-static bool has_next_hole(struct tam_run *run)
+static bool has_next_hole(struct tam_run *run, size_t least)
 {
     while (run->next_hole == run->hole_count) {
         if (run->listed < run->granules)
-            list_holes(run);
+            list_holes(run, least);
         else if (run->next_stretch < run->stretch_count)
             enter_stretch(run, run->stretches[run->next_stretch++]);
         else
@@ -83,12 +89,13 @@ static bool has_next_hole(struct tam_run *run)
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
+    size_t least = insists ? 1 : run->tier == TAM_TIER_SHORT ? LEAST_HOLE : TAM_LENGTH_LONG;
     insists |= bytes <= SMALL_REQUEST || run->tier == TAM_TIER_FRESH;
     run->credit = tam_min(run->credit, bytes) + bytes;
     for (size_t room; (room = (size_t)(run->end - run->hole->cursor)) < bytes;) {
         if (!insists && room > run->credit)
             return TAM_TOO_FINE;
-        if (!has_next_hole(run))
+        if (!has_next_hole(run, least))
             return TAM_USED_UP;
         run->credit -= insists ? 0 : room;
         tam_run_enter_next_hole(run);

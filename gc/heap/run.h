@@ -32,7 +32,7 @@ enum tam_tier {
 
 enum {
     TAM_RUN_STRETCHES = 8,
-    TAM_RUN_HOLES = 16, // Listing stops at this many, and 64 granules may add 33.
+    TAM_RUN_HOLES = 16, // Listing stops at this many, which the last step may pass by up to 64.
     // Cleared at once: enough to pay for the call, and little enough to stay in the nearest cache.
     TAM_RUN_CLEARED_BYTES = 2048,
 };
@@ -61,7 +61,7 @@ struct tam_run {
     uint16_t claim_pages; // What the next claim asks for.
     struct tam_hole {
         uint16_t begin, end;
-    } holes[TAM_RUN_HOLES + 33];
+    } holes[TAM_RUN_HOLES + 64];
 
     struct tam_stretch stretches[TAM_RUN_STRETCHES]; // Change only under the heap lock.
 
@@ -115,13 +115,29 @@ TAM_INLINE void tam_run_enter_next_hole(struct tam_run *run)
     run->end = run->base + hole.end * TAM_GRANULE;
 }
 
+// The common case of tam_run_find, for a short cell: the rest of this hole, or else the next one.
+TAM_INLINE bool tam_run_find_near(struct tam_run *run, size_t bytes)
+{
+    size_t room = (size_t)(run->end - run->hole->cursor);
+    if (room < bytes) {
+        const struct tam_hole *next = &run->holes[run->next_hole];
+        if (run->next_hole == run->hole_count ||
+            (size_t)(next->end - next->begin) * TAM_GRANULE < bytes)
+            return false;
+        tam_run_enter_next_hole(run);
+    }
+    tam_run_make_ready(run, bytes);
+    return true;
+}
+
 enum tam_finding {
     TAM_FOUND,
     TAM_TOO_FINE, // The request should go to the next tier.
     TAM_USED_UP,  // The run needs a claim.
 };
 
-// Moves on until a cell of this size fits. If `insists`, the result is never TAM_TOO_FINE. Takes no
+// Moves on until a cell of this size fits. If `insists`, no hole is too small to look at, and the
+// result is never TAM_TOO_FINE. Takes no
 // lock.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
 

@@ -26,6 +26,9 @@ enum { STATES, CLASSES, PAGES, VACANCIES, CARDS, CHUNKS, TABLES };
 // Readers of the states look a little way back from any granule, even the first.
 #define STATES_MARGIN (64 * TAM_KIB)
 
+// The heap that a huge page of states describes.
+#define STATES_AHEAD (TAM_CHUNK_BYTES * TAM_GRANULE)
+
 static struct table {
     char *begin;
     size_t mapped;
@@ -54,6 +57,7 @@ static bool extend_table(struct table *table, size_t bytes)
     bytes = tam_align_up(bytes, 64 * TAM_KIB);
     if (tam_os_map_at(table->begin + table->mapped, bytes - table->mapped, false))
         return false;
+    tam_os_advise_huge_pages(table->begin + table->mapped, bytes - table->mapped, false);
     table->mapped = bytes;
     return true;
 }
@@ -66,7 +70,11 @@ static int map_stretch(size_t from, size_t to)
     if (error)
         return error;
     for (size_t i = 0; i < TABLES; i++) {
-        if (!extend_table(&tables[i], table_bytes(i, to / TAM_PAGE))) {
+        // The states of a heap that has grown are filled ahead of it, a huge page at a time.
+        size_t ahead = i == STATES && to >= STATES_AHEAD
+                           ? STATES_AHEAD + tam_align_up(to, STATES_AHEAD) - to
+                           : 0;
+        if (!extend_table(&tables[i], table_bytes(i, (to + ahead) / TAM_PAGE))) {
             tam_os_unmap(heap + from, to - from);
             return ENOMEM;
         }

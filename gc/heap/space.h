@@ -73,7 +73,7 @@ enum tam_bitmap {
 
 struct tam_chunk {
     uint64_t bitmaps[TAM_BITMAPS][TAM_CHUNK_PAGES / 64];
-    bool small_paged; // See gc/heap/huge.h.
+    bool is_huge; // See gc/heap/huge.h.
 } __attribute__((aligned(64)));
 
 struct tam_space {

@@ -11,7 +11,7 @@ enum {
     // this many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.
     LEAST_RUN_PAGES = 16,
     MOST_BRIDGED_PAGES = 128,
-    LEAST_UNPROTECTED_PAGES = 3, // Lifting protection interrupts nobody.
+    LEAST_UNPROTECTED_PAGES = 6,
 };
 
 enum tam_tracking tam_tracking;
@@ -21,6 +21,7 @@ enum tam_barrier tam_barrier;
 static size_t registered_pages;
 static size_t faults;
 static bool failed;
+static bool is_generous;
 static bool unchecked; // Pages have been protected since the last look for pinned ones.
 
 static const char *obstacle;
@@ -65,8 +66,10 @@ bool tam_dirty_available(void)
 void tam_dirty_prefer_barrier(void)
 {
     tam_barrier = TAM_BARRIER_PREFERRED;
-    if (tam_tracking == TAM_TRACKING_KERNEL)
+    if (tam_tracking == TAM_TRACKING_KERNEL) {
+        TAM_HEAP_LOCK_SCOPE();
         stop_kernel_tracking();
+    }
     tam_dirty_available();
 }
 
@@ -112,30 +115,54 @@ static void unprotect_if_worthwhile(size_t page, size_t end)
 {
     page = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end);
     end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, page, end);
-    if (end - page >= LEAST_UNPROTECTED_PAGES)
+    if (end >= page + LEAST_UNPROTECTED_PAGES)
         unprotect(page, end);
 }
 
 void tam_dirty_expect_writes(size_t page, size_t end)
 {
+    size_t last = LOAD(registered_pages);
+    end = tam_min(end, last);
+    if (tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) >= end)
+        return;
+    unprotect_if_worthwhile(
+        page, LOAD(is_generous) ? tam_min(tam_align_up(end, TAM_CHUNK_PAGES), last) : end);
+}
+
+void tam_dirty_set_generous(bool generous)
+{
+    STORE(is_generous, generous);
+}
+
+static void register_growth(void)
+{
+    tam_assert_held(&tam_heap_lock);
+    size_t end = tam_space_pages();
+    if (registered_pages == end)
+        return;
+    if (tam_tracking_intact() && tam_tracking_register(tam_page_address(registered_pages),
+                                                       (end - registered_pages) * TAM_PAGE))
+        STORE(registered_pages, end);
+    else
+        STORE(failed, true);
+}
+
+void tam_dirty_follow_growth(void)
+{
     if (LOAD(registered_pages))
-        unprotect_if_worthwhile(page, end);
+        register_growth();
 }
 
 size_t tam_dirty_prepare_protection(void)
 {
     tam_assert_held(&tam_collector_lock);
-    size_t end = tam_space_pages();
     if (tam_tracking != TAM_TRACKING_KERNEL)
         return 0;
-    if (LOAD(failed) || !tam_tracking_intact() ||
-        (registered_pages < end && !tam_tracking_register(tam_page_address(registered_pages),
-                                                          (end - registered_pages) * TAM_PAGE))) {
+    if (!tam_tracking_intact())
         STORE(failed, true);
-        return 0;
-    }
-    STORE(registered_pages, end);
-    return (end + PIECE_PAGES - 1) / PIECE_PAGES;
+    TAM_HEAP_LOCK_SCOPE();
+    register_growth();
+    return LOAD(failed) ? 0 : (registered_pages + PIECE_PAGES - 1) / PIECE_PAGES;
 }
 
 static size_t piece_end(size_t piece)

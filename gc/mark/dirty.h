@@ -30,6 +30,10 @@ void tam_dirty_prefer_barrier(void);
 // Why there is none, or NULL.
 const char *tam_dirty_obstacle(void);
 
+// Extends the kernel's tracking, if it has begun, to what has been mapped since. That waits for any
+// page fault there, so whoever is about to take a long one does it first. Needs only the heap lock.
+void tam_dirty_follow_growth(void);
+
 // Returns into how many pieces the protecting of all scannable pages falls, which may be 0. Any
 // marker may then do any of them, without the lock.
 size_t tam_dirty_prepare_protection(void);
@@ -46,6 +50,13 @@ void tam_dirty_expect_writes(size_t page, size_t end);
 
 // In every pause that marks. If it returns false, tracking has failed and every page counts as
 // written.
+
+// If `generous`, that call goes on well past those pages, since allocation does. It is for when
+// rescanning them is far off, and cheap beside the calls.
+void tam_dirty_set_generous(bool generous);
+
+// In every pause that marks. If it returns false, tracking has failed and the pause has to finish
+// the collection.
 bool tam_dirty_check(void);
 // In a pause: sets the cards of all pages that count as written.
 void tam_dirty_read(void);

@@ -1,10 +1,18 @@
-// The first test of a word: does it point into the heap at all?
+// The first test of a word: does it point into the heap at all? Those that do are stored in a list
+// of `found` offsets from the heap's base, which needs room for all the words and the slack.
+//
+// Each processor's file has the best instructions for it.
 #pragma once
 
-#include "gc/heap/space.h"
+#include "gc/mark/marker.h"
 
-// Without a branch, as the answer is unpredictable. Stores the word's offset from the heap's base
-// after the `count` found so far, and returns the new count.
+enum {
+    TAM_FILTER_SLACK = 16,
+    TAM_MAX_SHORT_SHAPE = TAM_SORT_SCANNED | (TAM_LENGTH_LONG - 1),
+};
+
+// Without a branch, as the answer is unpredictable. Stores the word's offset after the `count`
+// found so far, and returns the new count.
 TAM_INLINE size_t tam_filter_word(uintptr_t *found, size_t count, uintptr_t word, uintptr_t base,
                                   size_t bytes)
 {
@@ -12,8 +20,8 @@ TAM_INLINE size_t tam_filter_word(uintptr_t *found, size_t count, uintptr_t word
     return count + (word - base < bytes);
 }
 
-enum { TAM_FILTER_SLACK = 16 };
-
-// The same for many words, with the processor's best vector instructions. It may leave out a word
-// that repeats the one before it. `found` needs room for all the words, and the slack.
+// Returns how many it found. It may leave out a word that repeats the one before it.
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end);
+
+// The same for the words of some short, scanned objects.
+size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects);

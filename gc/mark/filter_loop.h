@@ -54,3 +54,18 @@ TAM_INLINE size_t tam_filter_loop(uintptr_t *found, const tam_word *word, const 
         count = tam_filter_word(found, count, *word++, base, bytes);
     return count;
 }
+
+TAM_INLINE size_t tam_filter_objects_loop(uintptr_t *found, const tam_grey *greys, size_t objects)
+{
+    const uintptr_t base = tam_space.base;
+    const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
+    size_t count = 0;
+    for (size_t i = 0; i < objects; i++) {
+        const tam_word *word = (const tam_word *)(base + tam_grey_granule(greys[i]) * TAM_GRANULE);
+        for (size_t granules = tam_grey_shape(greys[i]); granules > 0; granules--, word += 2) {
+            count = tam_filter_word(found, count, word[0], base, bytes);
+            count = tam_filter_word(found, count, word[1], base, bytes);
+        }
+    }
+    return count;
+}

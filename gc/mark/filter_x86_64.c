@@ -1,13 +1,91 @@
 #include "gc/mark/filter_loop.h"
 
+#include <immintrin.h>
+
+#define WITH_AVX512 __attribute__((target("avx512f,bmi2,popcnt")))
+
+enum { LANES = 8 };
+
+// Only where the instructions of the second generation are there too: the first processors with
+// AVX-512 slow the whole core down for it.
+TAM_INLINE bool has_avx512(void)
+{
+    return __builtin_cpu_supports("avx512vbmi2");
+}
+
+struct bounds {
+    __m512i base;
+    __m512i bytes;
+};
+
+WITH_AVX512 TAM_INLINE struct bounds heap_bounds(void)
+{
+    size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
+    return (struct bounds){_mm512_set1_epi64((long long)tam_space.base),
+                           _mm512_set1_epi64((long long)bytes)};
+}
+
+WITH_AVX512 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, __m512i words,
+                                           __mmask8 lanes, struct bounds bounds)
+{
+    __m512i offsets = _mm512_sub_epi64(words, bounds.base);
+    __mmask8 inside = _mm512_mask_cmplt_epu64_mask(lanes, offsets, bounds.bytes);
+    _mm512_storeu_si512(found + count, _mm512_mask_compress_epi64(offsets, inside, offsets));
+    return count + (size_t)__builtin_popcount(inside);
+}
+
+WITH_AVX512 static size_t filter_words_with_avx512(uintptr_t *found, const tam_word *word,
+                                                   const tam_word *end)
+{
+    const struct bounds bounds = heap_bounds();
+    __m512i before = _mm512_setzero_si512();
+    size_t count = 0;
+    for (; end - word >= LANES; word += LANES) {
+        __m512i words = _mm512_loadu_si512(word);
+        __mmask8 differing =
+            _mm512_cmpneq_epu64_mask(words, _mm512_alignr_epi64(words, before, LANES - 1));
+        count = filter_lanes(found, count, words, differing, bounds);
+        before = words;
+    }
+    __mmask8 rest = (__mmask8)_bzhi_u32(UINT8_MAX, (unsigned)(end - word));
+    return filter_lanes(found, count, _mm512_maskz_loadu_epi64(rest, word), rest, bounds);
+}
+
+// Objects of up to a vector take no branch, however their sizes are mixed.
+WITH_AVX512 static size_t filter_objects_with_avx512(uintptr_t *found, const tam_grey *greys,
+                                                     size_t objects)
+{
+    const struct bounds bounds = heap_bounds();
+    const uintptr_t base = tam_space.base;
+    size_t count = 0;
+    for (size_t i = 0; i < objects; i++) {
+        const tam_word *word = (const tam_word *)(base + tam_grey_granule(greys[i]) * TAM_GRANULE);
+        uint32_t lanes = _bzhi_u32(UINT32_MAX, 2 * tam_grey_shape(greys[i]));
+        do {
+            count = filter_lanes(found, count, _mm512_maskz_loadu_epi64((__mmask8)lanes, word),
+                                 (__mmask8)lanes, bounds);
+            word += LANES;
+        } while (lanes >>= LANES);
+    }
+    return count;
+}
+
 __attribute__((target("avx2"))) static size_t
-filter_with_avx2(uintptr_t *found, const tam_word *word, const tam_word *end)
+filter_words_with_avx2(uintptr_t *found, const tam_word *word, const tam_word *end)
 {
     return tam_filter_loop(found, word, end);
 }
 
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end)
 {
-    return __builtin_cpu_supports("avx2") ? filter_with_avx2(found, word, end)
+    if (has_avx512())
+        return filter_words_with_avx512(found, word, end);
+    return __builtin_cpu_supports("avx2") ? filter_words_with_avx2(found, word, end)
                                           : tam_filter_loop(found, word, end);
+}
+
+size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects)
+{
+    return has_avx512() ? filter_objects_with_avx512(found, greys, objects)
+                        : tam_filter_objects_loop(found, greys, objects);
 }

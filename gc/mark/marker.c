@@ -12,17 +12,19 @@
 #include "gc/mark/tasks.h"
 #include "gc/mark/work.h"
 
+#include <string.h>
+
 enum {
     WORDS_PER_GRANULE = TAM_GRANULE / sizeof(tam_word),
-    MAX_SHORT_SHAPE = TAM_SORT_SCANNED | (TAM_LENGTH_LONG - 1),
-    MAX_SHORT_WORDS = MAX_SHORT_SHAPE * WORDS_PER_GRANULE,
+    MAX_SHORT_WORDS = TAM_MAX_SHORT_SHAPE * WORDS_PER_GRANULE,
     MAX_FILTERED_WORDS = 256, // An object up to this long stays in the pipeline.
     BATCH = 64,               // Objects in each stage.
+    STATES_AHEAD = 24,
     BATCH_WORDS = BATCH * MAX_SHORT_WORDS,
     FLUSH_WORDS = 512, // Longer objects are flushed early, to find no more than about this.
-    MAX_FOUND = BATCH_WORDS + FLUSH_WORDS + MAX_FILTERED_WORDS + TAM_FILTER_SLACK,
-    AHEAD = 16, // Objects prefetched before they are read. More at once only get dropped.
-    STATES_AHEAD = 24,
+    MAX_FOUND = BATCH_WORDS + FLUSH_WORDS + MAX_FILTERED_WORDS + TAM_FILTER_SLACK + STATES_AHEAD,
+    LINKS_AHEAD = 8,
+    LONG_LINES = 8,
     NARROW = 6,           // Up to this many waiting objects, the plain loop is faster.
     STEPS_PER_POLL = 512, // Objects scanned between looks at what other markers want.
     SHARED_SPAN_WORDS = 512,
@@ -43,14 +45,14 @@ struct view {
     unsigned first_granule; // Otherwise: a bit for each offset in it that counts.
 };
 
-TAM_INLINE struct view view_for(const struct tam_marker *marker, bool total)
+TAM_INLINE struct view view_for(bool total, bool careful)
 {
     return (struct view){
         .base = tam_space.base,
         .bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE),
         .states = tam_space.states,
         .colour = tam_space.colour,
-        .careful = marker->careful,
+        .careful = careful,
         .total = total,
         .first_granule = (uint16_t)tam_displacements[0],
     };
@@ -128,55 +130,72 @@ TAM_INLINE void close_stack(struct tam_marker *marker, const tam_grey *top)
     marker->stack.count = (size_t)(top - marker->stack.items);
 }
 
+TAM_INLINE void prefetch_state(const struct view *view, uintptr_t offset)
+{
+    __builtin_prefetch(&view->states[offset >> TAM_GRANULE_SHIFT]);
+}
+
 TAM_INLINE size_t drop_marked(const struct view *view, uintptr_t *found, size_t count)
 {
     size_t kept = 0;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uintptr_t offset = found[i];
-        if (i + STATES_AHEAD < count)
-            __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT]);
+        prefetch_state(view, found[i + STATES_AHEAD]);
         found[kept] = offset;
         kept += (state_of(view, offset >> TAM_GRANULE_SHIFT) & view->colour) < 1;
     }
     return kept;
 }
 
-// Dropping the marked ones first makes the branch in `claim` predictable, unless it already is.
-TAM_INLINE void mark_found(struct tam_marker *marker, const struct view *view, uintptr_t *found,
-                           size_t count)
+// Returns how many it marked.
+TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct view *view,
+                            const uintptr_t *found, size_t count, bool prefetches)
 {
-    size_t kept = marker->finds_mostly_new ? count : drop_marked(view, found, count);
-    size_t marked_before = count - kept;
     tam_grey *top = open_stack(marker);
-    size_t pushed = 0;
-    for (size_t i = 0; i < kept; i++) {
+    size_t marked = count;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
         size_t granule;
         unsigned shape;
-        if (i + STATES_AHEAD < kept)
-            __builtin_prefetch(&view->states[found[i + STATES_AHEAD] >> TAM_GRANULE_SHIFT], 1);
+        if (prefetches)
+            prefetch_state(view, found[i + STATES_AHEAD]);
         if (tam_unlikely(!claim(view, found[i], &granule, &shape))) {
-            marked_before++;
+            marked--;
             continue;
         }
-        top[pushed] = tam_grey_at(granule, shape);
-        pushed += shape < TAM_SORT_LEAF;
+        *top = tam_grey_at(granule, shape);
+        top += shape < TAM_SORT_LEAF;
     }
-    close_stack(marker, top + pushed);
-    if (count)
-        marker->finds_mostly_new = marked_before <= count / 16;
+    close_stack(marker, top);
+    return marked;
 }
 
+// Dropping the marked ones first makes the branch in `claim` predictable, unless it already is.
+TAM_INLINE void mark_found(struct tam_marker *marker, struct view view, uintptr_t *found,
+                           size_t count)
+{
+    // So that prefetching needs no test for the end.
+    memset(found + count, 0, STATES_AHEAD * sizeof *found);
+    size_t marked = marker->finds_mostly_new
+                        ? claim_all(marker, &view, found, count, true)
+                        : claim_all(marker, &view, found, drop_marked(&view, found, count), false);
+    marker->marked += marked;
+    marker->finds_mostly_new = count - marked <= count / 16;
+}
+
+// The two common cases get loops of their own.
 static TAM_NOINLINE void mark_found_in(struct tam_marker *marker, bool total, uintptr_t *found,
                                        size_t count)
 {
-    if (total) {
-        const struct view view = view_for(marker, true);
-        mark_found(marker, &view, found, count);
-    } else {
-        const struct view view = view_for(marker, false);
-        mark_found(marker, &view, found, count);
-    }
+    if (!count)
+        return;
+    if (tam_unlikely(marker->careful))
+        mark_found(marker, view_for(total, true), found, count);
+    else if (total)
+        mark_found(marker, view_for(true, false), found, count);
+    else
+        mark_found(marker, view_for(false, false), found, count);
 }
 
 void tam_marker_count_steps(struct tam_marker *marker, size_t steps)
@@ -189,22 +208,36 @@ TAM_INLINE const tam_word *words_of(const struct view *view, size_t granule)
     return (const tam_word *)(view->base + granule * TAM_GRANULE);
 }
 
+// The links of a chain were often made one after another, and so lie about the same distance apart.
+// Then those to come can be fetched before their addresses are known.
+TAM_INLINE void run_ahead(struct tam_marker *marker, size_t granule, size_t lines)
+{
+    size_t ahead = granule + LINKS_AHEAD * (granule - marker->last_link);
+    marker->last_link = granule;
+    __builtin_prefetch(tam_space.states + ahead);
+    for (size_t i = 0; i < lines; i++)
+        __builtin_prefetch(tam_granule_address(ahead) + 64 * i);
+}
+
 // Follows one chain for a while, pushing whatever branches off it.
 TAM_INLINE void follow_chain(struct tam_marker *marker, bool total)
 {
     tam_grey grey = marker->stack.items[--marker->stack.count];
     unsigned shape = tam_grey_shape(grey);
-    if (shape > MAX_SHORT_SHAPE) {
+    if (shape > TAM_MAX_SHORT_SHAPE) {
+        if (shape <= TAM_SHAPE_MASK)
+            run_ahead(marker, tam_grey_granule(grey), LONG_LINES);
         tam_task_run(marker, grey);
         return;
     }
-    const struct view view = view_for(marker, total);
+    const struct view view = view_for(total, marker->careful);
     size_t current = tam_grey_granule(grey);
     const tam_word *word = words_of(&view, current);
     tam_grey *top = open_stack(marker);
     const tam_grey *wide = marker->stack.items + NARROW;
     size_t steps = 0;
     do {
+        run_ahead(marker, current, 1);
         const tam_word *end = word + (size_t)shape * WORDS_PER_GRANULE;
         shape = TAM_SORT_LEAF;
 #pragma GCC unroll 2
@@ -221,35 +254,48 @@ TAM_INLINE void follow_chain(struct tam_marker *marker, bool total)
             shape = found_shape;
         }
         word = words_of(&view, current);
-    } while (++steps < STEPS_PER_POLL && shape <= MAX_SHORT_SHAPE && top < wide);
+    } while (++steps < STEPS_PER_POLL && shape <= TAM_MAX_SHORT_SHAPE && top < wide);
     *top = tam_grey_at(current, shape);
     close_stack(marker, top + (shape != TAM_SORT_LEAF));
+    marker->marked += steps;
     tam_marker_count_steps(marker, steps);
 }
 
-// The last byte is exact for a short object, and a fair guess for any other.
-TAM_INLINE void prefetch_object(const struct view *view, tam_grey grey)
-{
-    const char *object = (const char *)words_of(view, tam_grey_granule(grey));
-    size_t bytes = (grey & TAM_LENGTH_MASK) * TAM_GRANULE;
-    __builtin_prefetch(object);
-    if (bytes > 64) {
-        __builtin_prefetch(object + bytes / 3);
-        __builtin_prefetch(object + bytes * 2 / 3);
-    }
-    __builtin_prefetch(object + bytes - 1);
-}
+// The objects that have left the stack together, sorted by how they are scanned.
+struct batch {
+    tam_grey shorts[BATCH];
+    tam_grey others[BATCH];
+    size_t short_count;
+    size_t other_count;
+};
 
-TAM_INLINE size_t pop_batch(struct tam_marker *marker, const struct view *view, tam_grey *batch)
+// Asks for each object's memory too. The last byte is exact for a short one, and a fair guess for
+// any other.
+TAM_INLINE void pop_batch(struct tam_marker *marker, const struct view *view, struct batch *batch)
 {
     size_t count = tam_min(marker->stack.count, BATCH);
     const tam_grey *top = marker->stack.items + marker->stack.count;
-    for (size_t i = 0; i < count; i++)
-        batch[i] = *--top;
-    for (size_t i = 0; i < tam_min(count, AHEAD); i++)
-        prefetch_object(view, batch[i]);
+    tam_grey rounded = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        tam_grey grey = batch->shorts[i] = *--top;
+        const char *object = (const char *)words_of(view, tam_grey_granule(grey));
+        size_t half = (grey & TAM_LENGTH_MASK) * (TAM_GRANULE / 2);
+        __builtin_prefetch(object);
+        __builtin_prefetch(object + half);
+        __builtin_prefetch(object + 2 * half - 1);
+        rounded |= grey + 1;
+    }
+    size_t shorts = tam_grey_shape(rounded) <= TAM_LENGTH_MASK ? count : 0;
+    for (size_t i = shorts; i < count; i++) {
+        tam_grey grey = batch->shorts[i];
+        batch->shorts[shorts] = batch->others[i - shorts] = grey;
+        shorts += tam_grey_shape(grey) <= TAM_MAX_SHORT_SHAPE;
+    }
+    batch->short_count = shorts;
+    batch->other_count = count - shorts;
     close_stack(marker, top);
-    return count;
+    tam_marker_count_steps(marker, count);
 }
 
 // Keeps objects with a bitmap or a modest length in the pipeline, and returns the new count.
@@ -267,7 +313,7 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
         tam_task_run(marker, grey);
         return count;
     }
-    const struct view view = view_for(marker, true);
+    const struct view view = view_for(true, marker->careful);
     const tam_word *words = words_of(&view, tam_grey_granule(grey));
     struct tam_object object = tam_object_starting_at(words);
     if (tam_unlikely(!tam_state_is_object(object.state)))
@@ -292,42 +338,20 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
     return count;
 }
 
-// Returns how many it found.
-TAM_INLINE size_t filter_batch(struct tam_marker *marker, const struct view *view,
-                               const tam_grey *batch, size_t objects, uintptr_t *found)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < objects; i++) {
-        if (i + AHEAD < objects)
-            prefetch_object(view, batch[i + AHEAD]);
-        unsigned granules = tam_grey_shape(batch[i]);
-        if (tam_unlikely(granules > MAX_SHORT_SHAPE)) {
-            count = filter_uncommon(marker, batch[i], found, count);
-            continue;
-        }
-        const tam_word *word = words_of(view, tam_grey_granule(batch[i]));
-        do {
-            count = tam_filter_word(found, count, word[0], view->base, view->bytes);
-            count = tam_filter_word(found, count, word[1], view->base, view->bytes);
-            word += WORDS_PER_GRANULE;
-        } while (--granules);
-    }
-    return count;
-}
-
 // Runs until little is waiting or a poll is due.
 static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
-    const struct view view = view_for(marker, total);
-    tam_grey batch[BATCH];
+    const struct view view = view_for(total, marker->careful);
+    struct batch batch;
     uintptr_t found[MAX_FOUND];
     size_t count = 0;
     do {
-        size_t objects = pop_batch(marker, &view, batch);
+        pop_batch(marker, &view, &batch);
         // The last batch's, while this one's memory arrives.
         mark_found_in(marker, total, found, count);
-        count = filter_batch(marker, &view, batch, objects, found);
-        tam_marker_count_steps(marker, objects);
+        count = tam_filter_objects(found, batch.shorts, batch.short_count);
+        for (size_t i = 0; i < batch.other_count; i++)
+            count = filter_uncommon(marker, batch.others[i], found, count);
     } while (marker->stack.count + count > NARROW && marker->steps_to_poll);
     mark_found_in(marker, total, found, count);
 }
@@ -374,7 +398,7 @@ void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
         marker->report(marker, word, slot);
         return;
     }
-    const struct view view = view_for(marker, tam_reach_is_total(reach));
+    const struct view view = view_for(tam_reach_is_total(reach), marker->careful);
     size_t granule;
     unsigned shape;
     if (claim(&view, word - view.base, &granule, &shape) && shape < TAM_SORT_LEAF) {
@@ -396,8 +420,7 @@ void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const 
     while (begin < end) {
         const tam_word *batch_end = begin + tam_min((size_t)(end - begin), BATCH_WORDS);
         size_t count = tam_filter_words(found, begin, batch_end);
-        if (count)
-            mark_found_in(marker, tam_reach_is_total(reach), found, count);
+        mark_found_in(marker, tam_reach_is_total(reach), found, count);
         begin = batch_end;
     }
 }

@@ -15,6 +15,8 @@ enum {
     // before it could help.
     POLLS_BEFORE_WAKING = 8,
     POLLS_PER_CLOCK = 4,
+    YIELDS_BEFORE_NAPS = 64,
+    NAP_NS = 20000, // Which the kernel's usual slack makes 70 us.
 };
 
 #define HELPER_SPIN_NS (TAM_NS_PER_MS / 10)
@@ -53,6 +55,7 @@ static struct {
     unsigned hungry; // Markers that wait for work, awake or not.
     unsigned sleepers;
     uint32_t wake_ups; // A futex.
+    void (*errand)(void);
 } hints __attribute__((aligned(64)));
 
 static struct {
@@ -89,21 +92,24 @@ bool tam_work_is_done(void)
 }
 
 // A missed wake-up costs only help: the leader can always finish alone.
-static void wake_helpers(void)
+static void wake_helpers(int count)
 {
     if (!LOAD(hints.sleepers))
         return;
     ADD(hints.wake_ups, 1);
-    tam_futex_wake(&hints.wake_ups, INT_MAX);
+    tam_futex_wake(&hints.wake_ups, count);
 }
 
-// The thread waited for may have lost its processor to this one.
+// The thread waited for may have lost its processor to this one, and with a real-time policy gets
+// it back only if this one sleeps. Or it is on a long chain, and spinning is a waste.
 static void wait_a_moment(unsigned *spins)
 {
     if (++*spins % 64)
         tam_cpu_relax();
-    else
+    else if (*spins < 64 * YIELDS_BEFORE_NAPS)
         tam_os_yield();
+    else
+        tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
 }
 
 bool tam_work_offer_span(struct tam_span span)
@@ -220,7 +226,7 @@ static void share(struct seat *seat)
     if (!(LOAD(hints.stocks) & bit_of(seat)) && seat->marker.stack.count >= 2)
         give(seat, tam_min(seat->marker.stack.count / 2, MAX_HANDFUL));
     if (has_work())
-        wake_helpers();
+        wake_helpers(INT_MAX);
 }
 
 // Whoever sees the marker careful also sees its plain stores from before. One that stops being so
@@ -315,7 +321,7 @@ void tam_work_hand_over(void)
     give_all(seats);
     STORE(hints.open, true);
     if (has_work())
-        wake_helpers();
+        wake_helpers(INT_MAX);
 }
 
 void tam_work_close(void)
@@ -387,23 +393,51 @@ uint64_t tam_work_busy_ns(void)
     return ns;
 }
 
+size_t tam_work_marked(void)
+{
+    size_t marked = 0;
+    for (size_t i = 0; i <= (size_t)GC_parallel; i++)
+        marked += __atomic_load_n(&seats[i].marker.marked, __ATOMIC_RELAXED);
+    return marked;
+}
+
 static bool may_take_work(void)
 {
     return LOAD(hints.open) && has_work();
+}
+
+static bool is_needed(void)
+{
+    return may_take_work() || LOAD(hints.errand);
+}
+
+void tam_work_send_on_errand(void (*errand)(void))
+{
+    if (LOAD(hints.errand) == errand)
+        return;
+    STORE(hints.errand, errand);
+    wake_helpers(1);
+}
+
+static void run_errand(void)
+{
+    void (*errand)(void) = __atomic_exchange_n(&hints.errand, NULL, __ATOMIC_SEQ_CST);
+    if (errand)
+        errand();
 }
 
 // Returns false if no work came for a long time.
 static bool await_work(struct seat *seat)
 {
     uint64_t spin_end = tam_now_ns() + HELPER_SPIN_NS;
-    for (unsigned spins = 0; !may_take_work();) {
+    for (unsigned spins = 0; !is_needed();) {
         wait_a_moment(&spins);
         if (spins % 64 || tam_now_ns() < spin_end)
             continue;
         tam_vector_trim(&seat->marker.stack);
         uint32_t wake_ups = LOAD(hints.wake_ups);
         ADD(hints.sleepers, 1);
-        bool woken = may_take_work() || tam_futex_wait(&hints.wake_ups, wake_ups, HELPER_IDLE_NS);
+        bool woken = is_needed() || tam_futex_wait(&hints.wake_ups, wake_ups, HELPER_IDLE_NS);
         ADD(hints.sleepers, -1);
         return woken;
     }
@@ -418,7 +452,10 @@ void tam_work_help(size_t number)
     tam_my_marker = &seat->marker;
     for (ADD(hints.hungry, 1); await_work(seat); ADD(hints.hungry, 1)) {
         ADD(hints.hungry, -1);
-        work_a_stint(seat);
+        if (may_take_work())
+            work_a_stint(seat);
+        else
+            run_errand();
     }
     ADD(hints.hungry, -1);
     tam_my_marker = NULL;

@@ -52,6 +52,12 @@ void tam_work_set_careful(bool careful);
 
 // The time that all markers together have ever spent at work.
 uint64_t tam_work_busy_ns(void);
+// About how many objects they have ever marked.
+size_t tam_work_marked(void);
+
+// Has a helper run this once, when it has no marking to do. Any thread may ask, and a later errand
+// replaces one that has not begun.
+void tam_work_send_on_errand(void (*errand)(void));
 
 // A helper's life. Returns when there has been nothing to do for a while.
 void tam_work_help(size_t number);

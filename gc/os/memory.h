@@ -21,10 +21,6 @@ void tam_os_unmap(void *address, size_t bytes);
 bool tam_os_release(void *address, size_t bytes);
 // Asks for huge pages, or for small ones even where huge ones are the default.
 void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge);
-// Moves memory to huge pages now (Linux 6.1).
-void tam_os_collapse(void *address, size_t bytes);
-// Makes pages resident without changing them (Linux 5.14).
-void tam_os_populate(void *address, size_t bytes);
 // Makes whole pages fault on any access.
 bool tam_os_guard(void *address, size_t bytes);
 

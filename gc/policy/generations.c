@@ -34,7 +34,9 @@ bool tam_generations_want_young(struct tam_generations *state, struct tam_genera
     state->freed += freed;
     state->cost_ns += cost_ns;
     if (++state->young_count == 1) {
-        state->failures = paid ? 0 : (unsigned)tam_min(state->failures + 1, MOST_FAILURES);
+        // A young collection that frees little also leaves the next full one no time to prepare.
+        unsigned weight = most_survived(sample) ? 4 : 2;
+        state->failures = paid ? 0 : (unsigned)tam_min(state->failures + weight, MOST_FAILURES);
         state->full_to_skip = (1U << state->failures) - 1;
     }
     return paid && state->young_count < TAM_LONGEST_YOUNG_SERIES;

@@ -2,6 +2,8 @@
 
 // Below this, the fixed cost of a collection would show.
 #define LEAST_BUDGET (4 * TAM_MIB)
+// A large heap's memory is dearer than its time, so it gets little more than this for its cost.
+#define MOST_EXTRA (16 * TAM_MIB)
 // The peak is forgotten at a rate that would use all of it up in this time, or in this many times
 // its size of allocation.
 #define PEAK_MEMORY_NS 60e9
@@ -10,46 +12,67 @@
 enum {
     // Near the ceiling the budget shrinks, but a collector that does nothing else helps nobody.
     MOST_SQUEEZE = 16,
+    // Collections take about one part in this many of an allocating program's processor time.
+    USUAL_SHARE = 7,
     // Once collections take a share of the time as small as one in this many, more room saves less
     // than it costs in cache misses.
     NEGLIGIBLE_SHARE = 64,
 };
 
-// Boehm's weights are 2 and 1/4.
+// Boehm's weights are 2 and 1/4. Here pointer-free objects take a larger share of the marking time.
 static size_t work_of(struct tam_pacer_sample sample)
 {
     double live = (double)(sample.scanned + sample.leaf);
-    double lasting = live > 0 ? 1 - (double)tam_min(sample.floating, (size_t)live / 2) / live : 1;
-    return (size_t)(lasting * (2.25 * (double)sample.scanned + 0.5 * (double)sample.leaf)) +
+    double lasting = live > 0 ? 1 - (double)sample.floating / live : 1;
+    return (size_t)(lasting * (2 * (double)sample.scanned + (double)sample.leaf / 2)) +
            sample.roots;
+}
+
+// The budget with which collections would take as long as the program itself. 0 if unknown.
+static double break_even_budget(struct tam_pacer_sample sample)
+{
+    return sample.program_ns
+               ? (double)sample.allocated / (double)sample.program_ns * (double)sample.cost_ns
+               : 0;
 }
 
 static size_t worthwhile_budget(struct tam_pacer_sample sample)
 {
-    double bytes_per_ns = (double)sample.allocated / (double)tam_max(sample.program_ns, 1);
-    double bytes = bytes_per_ns * (double)sample.cost_ns * NEGLIGIBLE_SHARE;
+    double bytes = break_even_budget(sample) * NEGLIGIBLE_SHARE;
     return bytes < (double)(SIZE_MAX / 4) ? (size_t)bytes : SIZE_MAX / 4;
+}
+
+// Moves the budget halfway to where collections would take their usual share of the time.
+static size_t weigh_cost(size_t earned, struct tam_pacer_sample sample)
+{
+    if (!sample.program_ns || sample.requested)
+        return earned;
+    double wanted = ((double)earned + break_even_budget(sample) * USUAL_SHARE) / 2;
+    size_t most = earned + tam_min(earned / 2, MOST_EXTRA + earned / 16);
+    return wanted < (double)most ? tam_max((size_t)wanted, earned - earned / 4) : most;
 }
 
 void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limits,
                           struct tam_pacer_sample sample)
 {
     size_t live = sample.scanned + sample.leaf;
+    sample.floating = tam_min(sample.floating, live / 2);
     pacer->earned = work_of(sample) / tam_max(limits.divisor, 1);
     size_t least = tam_max(limits.least_budget, LEAST_BUDGET);
-    size_t earned = tam_max(pacer->earned, least);
+    size_t earned = tam_max(weigh_cost(pacer->earned, sample), least);
 
     // Dead objects and useless holes take their room out of the budget, up to a point.
-    size_t lost = tam_min(sample.floating + sample.unusable, earned / 3);
+    size_t lost = tam_min(sample.floating + sample.unusable, earned / 2);
     size_t budget = tam_max(earned - lost, least);
     size_t taken = live + sample.unusable;
-    pacer->peak = tam_max(pacer->peak, tam_min(taken + budget, live + earned));
+    pacer->peak = tam_max(pacer->peak, live - sample.floating + earned);
 
     size_t paid_for = tam_max(tam_saturating_sub(pacer->peak, taken), sample.vacant);
     budget = tam_max(budget, tam_min(paid_for, worthwhile_budget(sample)));
 
-    pacer->budget =
-        tam_max(tam_min(budget, tam_saturating_sub(limits.ceiling, taken)), earned / MOST_SQUEEZE);
+    size_t allowed = tam_saturating_sub(limits.ceiling, taken);
+    pacer->is_squeezed = allowed < budget + budget / 4;
+    pacer->budget = tam_max(tam_min(budget, allowed), earned / MOST_SQUEEZE);
     pacer->goal = taken + pacer->budget;
 }
 

@@ -1,7 +1,8 @@
 // How much may be allocated between collections. Arithmetic only, so that tests can drive it.
 //
 // 1. A full collection earns a budget in proportion to what it had to mark, which keeps the cost
-//    per byte allocated level at any heap size.
+//    per byte allocated level at any heap size. It gets somewhat more if collections would take a
+//    large share of the time, and less if they would take next to none.
 // 2. Peak memory is what a user pays for. So room that an earlier peak has paid for is added, and
 //    so are the holes between survivors, for as long as fewer collections are worth having.
 // 3. A soft limit or a control group's limit takes from the result.
@@ -35,10 +36,11 @@ struct tam_pacer_sample {
 };
 
 struct tam_pacer {
-    size_t budget; // For allocation until the next collection ends.
-    size_t earned; // By the last full collection: the first step alone, before any minimum.
-    size_t goal;   // The heap size that it allowed.
-    size_t peak;   // The highest goal of late.
+    size_t budget;    // For allocation until the next collection ends.
+    size_t earned;    // By the last full collection: the first step alone, before any minimum.
+    size_t goal;      // The heap size that it allowed.
+    bool is_squeezed; // The ceiling has taken from the budget.
+    size_t peak;      // The highest goal of late.
 };
 
 void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,

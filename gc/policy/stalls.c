@@ -39,8 +39,13 @@ size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes
     if (!helpers)
         return budget / 4;
     double lead = 1.125 * bytes_per_ns * (double)forecast.work_ns / (double)helpers;
-    size_t most = budget - budget / 8;
-    return lead < (double)most ? tam_max((size_t)lead, budget / 32) : most;
+    // Running meanwhile is not free. It makes more work, and what it makes survive takes room from
+    // the next budget. The more of either, the more of the marking is left to assists.
+    double most = (double)budget * 7 / 8 * (1 - forecast.extra_ns_per_byte * bytes_per_ns / 2);
+    if (most * forecast.survival > (double)budget / 4)
+        most = (double)budget / 4 / forecast.survival;
+    lead = lead < most ? lead : most;
+    return lead > (double)budget / 8 ? (size_t)lead : budget / 8;
 }
 
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)

@@ -13,6 +13,9 @@ struct tam_forecast {
     uint64_t pause_ns; // Of marking it all in one pause.
     uint64_t work_ns;  // Of marking it while the program runs, on all processors.
     uint64_t final_pause_ns;
+    // For each byte that the program allocated while it was being marked:
+    double survival;          // The bytes that were marked too.
+    double extra_ns_per_byte; // The faults and the rescanning.
 };
 
 // A pause or a slice of this length is not worth shortening.

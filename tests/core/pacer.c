@@ -1,10 +1,148 @@
 // The pacing policy, driven without a heap.
 #include "gc/policy/pacer.h"
 #include "gc/policy/generations.h"
+#include "gc/policy/stalls.h"
 
 #include <criterion/criterion.h>
 
 #define MS 1000000
+
+static const struct tam_pacer_limits defaults = {.divisor = 3, .ceiling = SIZE_MAX};
+
+static struct tam_pacer after(struct tam_pacer_limits limits, struct tam_pacer_sample sample)
+{
+    struct tam_pacer pacer = {0};
+    tam_pacer_update(&pacer, limits, sample);
+    return pacer;
+}
+
+static size_t budget_after(struct tam_pacer_sample sample)
+{
+    return after(defaults, sample).budget;
+}
+
+// A program that allocates a byte in a nanosecond, and whose collections cost this much.
+static struct tam_pacer_sample timed(size_t scanned, uint64_t cost_ns)
+{
+    return (struct tam_pacer_sample){.scanned = scanned,
+                                     .resident = TAM_GIB,
+                                     .allocated = TAM_MIB,
+                                     .program_ns = TAM_MIB,
+                                     .cost_ns = cost_ns};
+}
+
+Test(pacer, the_budget_follows_the_work_of_marking)
+{
+    cr_assert_eq(budget_after((struct tam_pacer_sample){.scanned = 300 * TAM_MIB}), 200 * TAM_MIB);
+    cr_assert_eq(budget_after((struct tam_pacer_sample){.leaf = 300 * TAM_MIB}), 50 * TAM_MIB);
+    cr_assert_geq(budget_after((struct tam_pacer_sample){0}), TAM_MIB);
+}
+
+Test(pacer, costly_collections_earn_more_and_cheap_ones_less_within_bounds)
+{
+    cr_assert_eq(budget_after(timed(30 * TAM_MIB, 1000 * MS)), 30 * TAM_MIB);
+    cr_assert_eq(budget_after(timed(30 * TAM_MIB, 1000)), 15 * TAM_MIB);
+    cr_assert_lt(budget_after(timed(3000 * TAM_MIB, 100000ULL * MS)), 2200 * TAM_MIB);
+}
+
+Test(pacer, floating_garbage_and_useless_holes_do_not_raise_the_goal_until_they_are_large)
+{
+    struct tam_pacer_sample sample = {
+        .scanned = 330 * TAM_MIB, .floating = 30 * TAM_MIB, .unusable = 20 * TAM_MIB};
+    cr_assert_float_eq((double)after(defaults, sample).goal, 500.0 * TAM_MIB, TAM_KIB);
+    sample.unusable = 900 * TAM_MIB;
+    cr_assert_geq(budget_after(sample), 99 * TAM_MIB);
+}
+
+Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
+{
+    struct tam_pacer_limits limits = defaults;
+    limits.ceiling = 350 * TAM_MIB;
+    cr_assert_eq(after(limits, (struct tam_pacer_sample){.scanned = 300 * TAM_MIB}).budget,
+                 50 * TAM_MIB);
+    cr_assert_geq(after(limits, (struct tam_pacer_sample){.scanned = 600 * TAM_MIB}).budget,
+                  20 * TAM_MIB);
+}
+
+Test(pacer, memory_from_an_earlier_peak_is_used_while_that_pays_and_then_let_go)
+{
+    const struct tam_pacer peak =
+        after(defaults, (struct tam_pacer_sample){.scanned = 300 * TAM_MIB});
+    struct tam_pacer pacer = peak;
+    tam_pacer_update(&pacer, defaults, timed(TAM_MIB, 10000));
+    cr_assert_lt(pacer.budget, 8 * TAM_MIB);
+
+    pacer = peak;
+    struct tam_pacer_sample sample = timed(30 * TAM_MIB, 100 * MS);
+    tam_pacer_update(&pacer, defaults, sample);
+    cr_assert(pacer.budget > 460 * TAM_MIB && pacer.budget <= 470 * TAM_MIB);
+    sample.allocated = sample.program_ns = 400 * TAM_MIB;
+    for (int i = 0; i < 300; i++)
+        tam_pacer_update(&pacer, defaults, sample);
+    cr_assert_leq(pacer.budget, 30 * TAM_MIB);
+}
+
+Test(pacer, holes_between_survivors_are_used_before_another_collection)
+{
+    struct tam_pacer_sample sample = timed(5 * TAM_MIB, 100 * MS);
+    sample.vacant = 400 * TAM_MIB;
+    cr_assert_eq(budget_after(sample), 400 * TAM_MIB);
+}
+
+Test(pacer, young_collections_do_not_raise_the_goal)
+{
+    struct tam_pacer pacer = after(defaults, (struct tam_pacer_sample){.scanned = 300 * TAM_MIB});
+    struct tam_pacer_sample sample = timed(380 * TAM_MIB, 10 * MS);
+    sample.young = true;
+    tam_pacer_update(&pacer, defaults, sample);
+    cr_assert_eq(pacer.budget, 120 * TAM_MIB);
+    cr_assert_eq(pacer.goal, 500 * TAM_MIB);
+}
+
+Test(stalls, a_collection_is_one_pause_only_if_that_is_expected_to_fit)
+{
+    struct tam_forecast forecast = {.pause_ns = 5 * MS};
+    uint64_t limit = tam_stalls_first_limit(forecast, 10 * MS, false);
+    cr_assert(limit > 5 * MS && limit < 10 * MS);
+    cr_assert_eq(tam_stalls_first_limit(forecast, 5 * MS, false), 0);
+    cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), 0);
+}
+
+Test(stalls, final_pauses_stay_within_the_target_at_first_and_then_grow_without_bound)
+{
+    const struct tam_forecast forecast = {0};
+    cr_assert_leq(tam_stalls_final_limit(forecast, 10 * MS, 0), MS);
+    cr_assert_lt(tam_stalls_final_limit(forecast, 10 * MS, 6), 10 * MS);
+    cr_assert_gt(tam_stalls_final_limit(forecast, 0, 40), 100000ULL * MS);
+}
+
+Test(stalls, the_lead_covers_the_helpers_work_unless_running_meanwhile_is_costly)
+{
+    struct tam_forecast forecast = {.work_ns = 40 * MS};
+    size_t lead = tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1);
+    cr_assert(lead > 40 * MS && lead < 50 * MS);
+    cr_assert_lt(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 2), lead);
+    forecast.survival = 1;
+    cr_assert_eq(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1), 25 * TAM_MIB);
+    forecast.extra_ns_per_byte = 5;
+    cr_assert_eq(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1), 100 * TAM_MIB / 8);
+}
+
+Test(stalls, allocation_helps_only_when_marking_is_behind_and_more_as_the_heap_overshoots)
+{
+    struct tam_progress progress = {.allocated = 5 * TAM_MIB,
+                                    .runway = 10 * TAM_MIB,
+                                    .budget = 64 * TAM_MIB,
+                                    .work_ns = 30 * MS,
+                                    .expected_work_ns = 50 * MS};
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), 0);
+    progress.work_ns = 10 * MS;
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), MS / 2);
+    progress.allocated = 20 * TAM_MIB;
+    cr_assert_gt(tam_stalls_assist(progress, 10 * MS), MS);
+    progress.allocated = 80 * TAM_MIB;
+    cr_assert_gt(tam_stalls_assist(progress, 10 * MS), 100000ULL * MS);
+}
 
 // Returns how many of 200 collections are young, in a steady program.
 static int count_young(struct tam_generation_sample full, uint64_t young_ns)

@@ -122,18 +122,6 @@ void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge)
     tam_syscall(SYS_madvise, address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-void tam_os_collapse(void *address, size_t bytes)
-{
-    enum { COLLAPSE = 25 }; // Newer than many headers.
-    tam_syscall(SYS_madvise, address, bytes, COLLAPSE);
-}
-
-void tam_os_populate(void *address, size_t bytes)
-{
-    enum { POPULATE_WRITE = 23 }; // Newer than many headers.
-    tam_syscall(SYS_madvise, address, bytes, POPULATE_WRITE);
-}
-
 bool tam_os_guard(void *address, size_t bytes)
 {
     return tam_syscall(SYS_mprotect, address, bytes, PROT_NONE) == 0;
