@@ -9,6 +9,9 @@ enum { SMALL_REQUEST = 4 * TAM_GRANULE };
 // In granules. Going to a smaller hole takes longer than collecting its bytes does.
 enum { LEAST_HOLE = 3 };
 
+// A frugal run gives a hole up after about this many requests that it is too small for.
+enum { FRUGAL_MISSES = 8 };
+
 // A run starts with one page, so that an idle thread holds little, and doubles its claims up to
 // this many, where the heap lock no longer shows in a profile.
 enum { MAX_CLAIM_PAGES = 32 };
@@ -89,9 +92,12 @@ static bool has_next_hole(struct tam_run *run, size_t least)
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
-    size_t least = insists ? 1 : run->tier == TAM_TIER_SHORT ? LEAST_HOLE : TAM_LENGTH_LONG;
-    insists |= bytes <= SMALL_REQUEST || run->tier == TAM_TIER_FRESH;
-    run->credit = tam_min(run->credit, bytes) + bytes;
+    size_t least = insists || run->is_frugal     ? 1
+                   : run->tier == TAM_TIER_SHORT ? LEAST_HOLE
+                                                 : TAM_LENGTH_LONG;
+    insists |= run->tier == TAM_TIER_FRESH ||
+               (run->is_frugal ? run->tier == TAM_TIER_LONG : bytes <= SMALL_REQUEST);
+    run->credit = tam_min(run->credit, bytes) + (run->is_frugal ? bytes / FRUGAL_MISSES : bytes);
     for (size_t room; (room = (size_t)(run->end - run->hole->cursor)) < bytes;) {
         if (!insists && room > run->credit)
             return TAM_TOO_FINE;
@@ -114,8 +120,9 @@ static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes,
     }
     size_t least = (bytes + TAM_PAGE - 1) / TAM_PAGE;
     struct tam_grant grant = tam_pages_take(least, tam_max(least, most_pages));
-    if (grant.page)
-        tam_tenancy_open(grant.page, grant.pages, run->kind, TAM_PAGE_CELLS);
+    if (!grant.page)
+        return tam_vacancies_take(run->kind, TAM_GRAIN_FINE, most_pages);
+    tam_tenancy_open(grant.page, grant.pages, run->kind, TAM_PAGE_CELLS);
     return (struct tam_stretch){(uint32_t)grant.page, (uint16_t)grant.pages,
                                 (uint16_t)(grant.pages * TAM_PAGE_GRANULES)};
 }
@@ -124,6 +131,7 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
 {
     static_assert((int)MAX_CLAIM_PAGES <= TAM_MAX_STRETCH_PAGES, "one stretch may be all of it");
     tam_assert(run->stretch_count == 0 && most_pages > 0);
+    run->is_frugal = tam_footprint.used > tam_footprint.limit / 2;
     size_t wanted = tam_min(run->claim_pages, most_pages);
     size_t granules = 0;
     for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {

@@ -334,6 +334,7 @@ static void *allocate_once(void *unused)
 
 Test(threads, that_have_ended_cost_nothing)
 {
+    GC_set_markers_count(1); // A helper has a stack.
     GC_disable();
     for (int i = 0; i < 500; i++)
         join(start(allocate_once, 0));
