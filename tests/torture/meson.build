@@ -16,6 +16,10 @@ foreach name, settings : {
   'model-concurrent-young': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'TAMIS_YOUNG=always'],
   'model-concurrent-verify': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'TAMIS_VERIFY=1'],
   'model-incremental': ['GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100', 'GC_MARKERS=1'],
+  'model-barrier': ['MODEL_BARRIER=1', 'GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100',
+    'TAMIS_TEST_DELAYS=2'],
+  'model-barrier-verify': ['MODEL_BARRIER=1', 'GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100',
+    'TAMIS_YOUNG=always', 'TAMIS_VERIFY=1'],
   'model-profile': ['TAMIS_PROFILE=' + meson.current_build_dir() / 'profile',
     'TAMIS_PROFILE_PERIOD=128k'],
 }

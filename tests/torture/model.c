@@ -1,9 +1,11 @@
-// Usage: model [SECONDS [SEED]], or MODEL_SECONDS and MODEL_SEED in the environment.
+// Usage: model [SECONDS [SEED]], or MODEL_SECONDS and MODEL_SEED in the environment. With
+// MODEL_BARRIER set, the collector relies on the write barrier instead of the kernel.
 //
 // A seed fixes each world's operations, apart from those that wait for the collector. How threads
 // interleave is up to the system.
 #include "model.h"
 
+#include "tests/concurrent/tracking.h"
 #include "tests/support/threads.h"
 
 #include <errno.h>
@@ -44,6 +46,7 @@ static void go_on_in_child(struct world *world)
     pid_t child = fork();
     REQUIRE(child >= 0, "cannot fork");
     if (child == 0) {
+        REQUIRE(pipe(world->pipe) == 0, "no pipe");
         for (int round = 0; round < 2; round++) {
             for (size_t i = 0; i < CHANGES_PER_ROUND; i++)
                 change_graph(world);
@@ -69,6 +72,10 @@ static void play_round(struct world *world)
         go_on_in_child(world);
     if (roll(world, 400) == 0)
         roll(world, 2) ? GC_gcollect() : GC_gcollect_and_unmap();
+    if (roll(world, 300) == 0)
+        close_high_descriptors();
+    for (size_t left = roll(world, 16) ? 0 : roll(world, 20); left > 0; left--)
+        GC_collect_a_little();
     if (roll(world, ROUNDS_PER_AUDIT) == 0)
         audit(world);
 }
@@ -142,12 +149,15 @@ int main(int argc, char **argv)
     printf("seed %lu\n", seed);
     fflush(stdout);
 
+    if (getenv("MODEL_BARRIER"))
+        tamis_use_barrier();
     graph_init();
     homes_init();
     struct world *worlds = calloc(WORLDS, sizeof *worlds);
     pthread_t threads[WORLDS];
     for (unsigned i = 0; i < WORLDS; i++) {
         worlds[i].number = i;
+        REQUIRE(pipe(worlds[i].pipe) == 0, "no pipe");
         worlds[i].random = seed * WORLDS + i;
         threads[i] = start(run_world, (intptr_t)&worlds[i]);
     }

@@ -67,6 +67,7 @@ struct world {
 
     void **homes[HOMES];
     struct reference roots[HOMES][TABLE_SLOTS];
+    int pipe[2]; // For stores by the kernel.
     void *module;
     tamis_stack *stack;
     bool owns_stack;

@@ -67,7 +67,16 @@ static void store(struct world *world, struct place place, const struct node *no
     node_at(world, place)->references--;
     world->nodes[reference.node].references++;
     *place.shadow = reference;
-    *(void *volatile *)place.pointer = object ? (char *)object + reference.offset : NULL;
+    void *pointer = object ? (char *)object + reference.offset : NULL;
+    if (roll(world, 64)) {
+        GC_ptr_store_and_dirty((void *)place.pointer, pointer);
+        return;
+    }
+    REQUIRE(write(world->pipe[1], &pointer, sizeof pointer) == sizeof pointer &&
+                read(world->pipe[0], (void *)place.pointer, sizeof pointer) == sizeof pointer,
+            "a system call could not store a pointer");
+    GC_end_stubborn_change((void *)place.pointer);
+    GC_reachable_here(pointer);
 }
 
 void drop_roots(struct world *world, enum home home, size_t first, size_t count)
