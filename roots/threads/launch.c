@@ -30,6 +30,7 @@ static struct launch *launches;
 static struct launch *add_launch(struct launch request)
 {
     tam_lock(&tam_threads_lock);
+    tam_threads_check_process(); // Later, a child of _Fork would forget this with its parent's.
     struct launch *launch = tam_slab_take(&slab);
     if (launch) {
         *launch = request;
