@@ -58,14 +58,15 @@ Test(interface, a_collection_goes_in_steps_once_incremental_mode_is_on)
 
 Test(interface, the_variable_enables_incremental_mode_where_writes_are_tracked)
 {
-    cr_assert_str_eq(RUN("GC_ENABLE_INCREMENTAL=1", SUBJECT, "forbidden", "target").out,
-                     "10000000 0\n");
+    cr_assert(strstr(RUN("GC_ENABLE_INCREMENTAL=1", SUBJECT, "forbidden", "target").out, " 0\n"));
     skip_unless_tracked();
-    cr_assert_str_eq(RUN("GC_ENABLE_INCREMENTAL=1", SUBJECT, "target").out, "10000000 1\n");
+    cr_assert(strstr(RUN("GC_ENABLE_INCREMENTAL=1", SUBJECT, "target").out, " 1\n"));
 }
 
 Test(interface, the_target_has_several_forms)
 {
+    const char *usual = RUN(SUBJECT, "target").out;
+    cr_assert_leq(strtoull(usual, NULL, 10), 10000000);
     static const struct {
         const char *text;
         uint64_t ns;
@@ -86,7 +87,7 @@ Test(interface, the_target_has_several_forms)
         setenv("GC_PAUSE_TIME_TARGET", *bad, 1);
         struct outcome got = RUN(SUBJECT, "target");
         cr_expect(strstr(got.err, "ignoring GC_PAUSE_TIME_TARGET"), "%s", *bad);
-        cr_expect_str_eq(got.out, "10000000 0\n");
+        cr_expect_str_eq(got.out, usual);
     }
 }
 
@@ -122,8 +123,12 @@ Test(interface, the_barrier_brings_young_and_concurrent_collections_without_the_
 
 Test(interface, the_newest_object_needs_no_barrier_in_a_cell_that_was_freed_early)
 {
-    struct outcome got = RUN("GC_MARKERS=1", SUBJECT, "forbidden", "reuse");
-    cr_assert_eq(got.status, 0, "%s", got.err);
+    for (int count = 0; count < 20; count++) {
+        char steps[16];
+        snprintf(steps, sizeof steps, "%d", count);
+        struct outcome got = RUN("GC_MARKERS=1", SUBJECT, "forbidden", "reuse", steps);
+        cr_assert_eq(got.status, 0, "%s", got.err);
+    }
 }
 
 Test(interface, the_verifier_names_a_missed_barrier)

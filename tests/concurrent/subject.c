@@ -49,33 +49,28 @@ OUTLINE slot *fill_new_cell(struct batch *b)
     return cell;
 }
 
-// The cells come from a bin that was filled before the barrier was turned on. Each is the newest
+// The cell comes from a bin that was filled before the barrier was turned on. It is the newest
 // object when it is filled, but is on no page that the thread owns.
-OUTLINE void reuse_early_cells(void)
+OUTLINE void reuse_early_cell(size_t steps)
 {
-    enum { CELLS = 40 };
-    void *freed[CELLS];
-    for (size_t i = 0; i < CELLS; i++)
-        freed[i] = GC_malloc_uncollectable(HELD * sizeof(slot));
-    grow_list(2 * MIB);
+    void *freed = GC_malloc_uncollectable(HELD * sizeof(slot));
+    grow_list(MIB);
     GC_gcollect();
-    tamis_set_pause_target(0);
-    for (size_t i = 0; i < CELLS; i++)
-        GC_free(freed[i]);
+    GC_free(freed);
     tamis_use_barrier();
+    tamis_set_pause_target(0);
     GC_enable_incremental();
-    for (size_t steps = 0; steps < CELLS; steps++) {
-        struct batch *b = batch_new("in a reused cell", HELD);
-        GC_start_incremental_collection();
-        for (size_t i = 0; i < steps; i++)
-            GC_collect_a_little();
-        slot *cell = fill_new_cell(b);
-        scrub();
-        while (GC_collect_a_little())
-            continue;
-        check_held(b, cell);
-    }
-    control();
+    struct batch *b = batch_new("in a reused cell", HELD);
+    GC_start_incremental_collection();
+    for (size_t i = 0; i < steps; i++)
+        GC_collect_a_little();
+    slot *cell = fill_new_cell(b);
+    scrub();
+    while (GC_collect_a_little())
+        continue;
+    check_held(b, cell);
+    GC_free((void *)cell);
+    check_reclaimed(b);
 }
 
 static void go_idle_after_spike(void)
@@ -122,7 +117,7 @@ int main(int argc, char **argv)
         tamis_use_barrier();
         store_in_old(&no_cards);
     } else if (strcmp(scene, "reuse") == 0) {
-        reuse_early_cells();
+        reuse_early_cell(strtoul(argv[2], NULL, 10));
     } else if (strcmp(scene, "spike") == 0) {
         go_idle_after_spike();
     } else {

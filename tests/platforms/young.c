@@ -1,26 +1,15 @@
 // Young collections happen on every kernel that allows them. Their other tests are skipped when
 // none happens, so these ask the kernel for themselves.
+#include "tests/concurrent/tracking.h"
 #include "tests/support/batch.h"
 
 #include <criterion/criterion.h>
 #include <tamis.h>
 
-#include <fcntl.h>
-#include <linux/userfaultfd.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-
-// Newer than some distributions' headers. The second came with PAGEMAP_SCAN, in Linux 6.7.
-enum { USER_MODE_ONLY = 1, FEATURE_WP_ASYNC = 1 << 15 };
-
 static void skip_unless_kernel_tracks_writes(void)
 {
-    struct uffdio_api api = {.api = UFFD_API, .features = FEATURE_WP_ASYNC};
-    int faults = (int)syscall(SYS_userfaultfd, USER_MODE_ONLY);
-    if (faults < 0 || ioctl(faults, UFFDIO_API, &api) != 0 ||
-        access("/proc/self/pagemap", R_OK) != 0)
+    if (!kernel_tracks_writes())
         cr_skip_test("the kernel does not track writes here");
-    close(faults);
 }
 
 TestSuite(young_collections, .init = skip_unless_kernel_tracks_writes, .timeout = 120);
