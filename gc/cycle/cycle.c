@@ -48,7 +48,7 @@ void tam_cycle_protect(void)
     tam_work_close();
     tam_work_begin_chore(tam_dirty_protect_piece, tam_dirty_prepare_protection());
     tam_work_hand_over();
-    tam_root_scan_begin_protecting();
+    tam_root_scan_begin_protecting(false);
     enter_phase(TAM_PROTECTING);
 }
 

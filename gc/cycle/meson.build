@@ -3,6 +3,7 @@ sources += files(
   'cycle.c',
   'finalize.c',
   'idle.c',
+  'large_roots.c',
   'pace.c',
   'pause.c',
   'root_scan.c',

@@ -26,7 +26,7 @@ struct tam_report {
     uint64_t longest_pause_ns;
     uint64_t final_marking_ns; // What the last pause spent within its limit.
     uint64_t work_ns;          // That markers were busy, on all processors.
-    uint64_t ahead_ns;         // Spent outside pauses on parked stacks and weak tables.
+    uint64_t ahead_ns;         // Spent outside pauses on roots and weak tables.
     uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
     // Up to the end of the first round, which traces all that was there from the start.
     uint64_t first_work_ns;

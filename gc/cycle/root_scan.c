@@ -1,6 +1,7 @@
 #include "gc/cycle/root_scan.h"
 
 #include "gc/cycle/client_roots.h"
+#include "gc/cycle/large_roots.h"
 #include "gc/heap/pool.h"
 #include "gc/mark/await.h"
 #include "gc/mark/dirty.h"
@@ -45,6 +46,8 @@ static void visit_root(const struct tam_root *root, void *context)
         tam_span_between(root->begin, root->end, is_static ? TAM_REACH_HEAP : TAM_REACH_ANYWHERE);
     if (root->copied_from)
         tam_mark_span_now(tam_leader, span);
+    else if (is_static || root->sort == TAM_ROOT_POOL)
+        tam_large_roots_mark(span);
     else
         tam_mark_span(tam_leader, span);
 }
@@ -56,8 +59,10 @@ static void visit_pool(const void *begin, const void *end, void *report)
 
 void tam_root_scan_begin(bool young)
 {
-    if (!young)
-        tam_coroutines_unsettle_all();
+    if (young)
+        return;
+    tam_coroutines_unsettle_all();
+    tam_large_roots_forget_scans();
 }
 
 static bool visit_roots(struct tam_report *report, bool may_finish)
@@ -67,7 +72,10 @@ static bool visit_roots(struct tam_report *report, bool may_finish)
         tam_coroutines_find_written();
     report->root_bytes[TAM_ROOT_COROUTINE] += tam_coroutines.settled_bytes;
     tam_parked_to_report = may_finish ? TAM_PARKED_UNSETTLED : TAM_PARKED_NONE;
+    tam_large_roots_begin_visit(may_finish);
+    tam_pool_visit(visit_pool, report); // First, as it reaches furthest if a range overlaps it.
     bool readable = tam_roots_visit(visit_root, report);
+    tam_large_roots_end_visit();
     tam_parked_to_report = TAM_PARKED_ALL;
     return readable;
 }
@@ -82,19 +90,20 @@ bool tam_root_scan(struct tam_report *report, bool may_finish)
     tam_vector_trim(&client_spans);
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
-    tam_pool_visit(visit_pool, report);
     return visit_roots(report, may_finish);
 }
 
-void tam_root_scan_begin_protecting(void)
+void tam_root_scan_begin_protecting(bool thrifty)
 {
-    if (tam_tracking == TAM_TRACKING_KERNEL)
-        tam_coroutines_begin_protecting();
+    if (tam_tracking != TAM_TRACKING_KERNEL)
+        return;
+    tam_coroutines_begin_protecting();
+    tam_large_roots_begin_protecting(thrifty);
 }
 
 bool tam_root_scan_protect(uint64_t deadline_ns)
 {
-    return tam_coroutines_protect(deadline_ns);
+    return tam_coroutines_protect(deadline_ns) && tam_large_roots_protect(deadline_ns);
 }
 
 static void mark_at_once(const struct tam_root *root, void *unused)
@@ -110,7 +119,8 @@ static bool is_marked(const void *owner)
 
 bool tam_root_scan_ahead(uint64_t deadline_ns)
 {
-    return tam_coroutines_scan_ahead(mark_at_once, is_marked, deadline_ns);
+    return tam_large_roots_scan_ahead(deadline_ns) &&
+           tam_coroutines_scan_ahead(mark_at_once, is_marked, deadline_ns);
 }
 
 uint64_t tam_root_scan_backlog_ns(bool young)

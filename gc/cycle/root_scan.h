@@ -1,8 +1,7 @@
 // Feeds the roots to the marker. Needs the collector lock.
 //
-// Parked coroutine stacks are the one sort of root that can be read while the program runs, and a
-// pause that may end marking reads only those that have changed: see
-// roots/stacks/coroutine_changes.h.
+// Parked coroutine stacks and large static roots are read while the program runs, and a pause reads
+// only what has changed of them: see roots/stacks/coroutine_changes.h and gc/cycle/large_roots.h.
 #pragma once
 
 #include "gc/cycle/report.h"
@@ -12,12 +11,13 @@
 void tam_root_scan_begin(bool young);
 
 // In a pause: queues the roots, but for those that have an owner. Returns false if one could not be
-// read. Unless the pause `may_finish` the marking, parked stacks are left to tam_root_scan_ahead.
+// read. Unless the pause `may_finish` the marking, those two are left to tam_root_scan_ahead.
 bool tam_root_scan(struct tam_report *report, bool may_finish);
 
 // Before a pause: protects the roots whose changes can be tracked. The second works until the
-// deadline, and returns whether it is done.
-void tam_root_scan_begin_protecting(void);
+// deadline, and returns whether it is done. If `thrifty`, saving faults matters more than the
+// length of the pause.
+void tam_root_scan_begin_protecting(bool thrifty);
 bool tam_root_scan_protect(uint64_t deadline_ns);
 
 // After a pause, while markers are idle: queues what the pause has left, until the deadline.

@@ -41,7 +41,7 @@ void tam_tidy_begin(void)
 {
     next_piece = tam_tracking == TAM_TRACKING_KERNEL ? 0 : NONE;
     if (tam_schedule.next_is_young)
-        tam_root_scan_begin_protecting();
+        tam_root_scan_begin_protecting(true);
     release.down_to = tam_schedule_wanted_bytes();
     release.floor = 0;
     // The margin keeps small swings from costing system calls and faults.

@@ -1,6 +1,7 @@
 #include "gc/inspect/verify.h"
 
 #include "gc/cycle/cycle.h"
+#include "gc/cycle/large_roots.h"
 #include "gc/inspect/invariants.h"
 #include "gc/inspect/path.h"
 #include "gc/mark/dirty.h"
@@ -44,7 +45,7 @@ static void note_all_digests(void)
 void tam_verify_marking(void)
 {
     tam_on_rescan = note_digest;
-    tam_coroutines_keep_digests = true;
+    tam_coroutines_keep_digests = tam_large_roots_keep_digests = true;
     if (!tam_cycle.report.young)
         note_all_digests();
 }
@@ -53,7 +54,8 @@ void tam_verify_marking(void)
 // not start from scratch in its last pause rightly misses that, on a page which has not changed.
 static bool is_leftover(const struct tam_step *step)
 {
-    if (step->slot && tam_coroutine_is_unchanged_at(step->slot))
+    if (step->slot &&
+        (tam_coroutine_is_unchanged_at(step->slot) || tam_large_root_is_unchanged_at(step->slot)))
         return true;
     if (step->edge != TAM_EDGE_FIELD || !tam_space_contains(step->slot))
         return false;

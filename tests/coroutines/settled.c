@@ -1,14 +1,13 @@
 // A pause skips the parked stacks that were scanned before and have not been written since. These
 // tests change such stacks in every way, beside enough others for the skipping to begin.
 #include "fiber.h"
+#include "tests/support/modes.h"
+#include "tests/support/ring.h"
 
-#include <criterion/criterion.h>
-#include <criterion/parameterized.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 enum { SLEEPERS = 2000, SLEEPER_BYTES = 32 * 1024, OLD_BYTES = 16 << 20 };
-enum mode { YOUNG = 1, CONCURRENT = 2, VERIFIED = 4 };
 
 struct sleeper {
     struct fiber *fiber;
@@ -39,45 +38,14 @@ OUTLINE void add_sleeper(size_t i)
     resume(waking->fiber);
 }
 
-OUTLINE void allocate_a_little(void)
-{
-    for (int i = 0; i < 20; i++)
-        memset(GC_MALLOC(200), 0xEE, 200);
-}
-
-OUTLINE void pass_collections(GC_word count)
-{
-    scrub();
-    for (GC_word end = GC_get_gc_no() + count; GC_get_gc_no() < end;)
-        allocate_a_little();
-}
-
 static void begin(enum mode mode)
 {
-    setenv("TAMIS_YOUNG", mode & YOUNG ? "always" : "off", 1);
-    setenv("GC_PAUSE_TIME_TARGET", mode & CONCURRENT ? "0" : "999999", 1);
-    if (mode & VERIFIED)
-        setenv("TAMIS_VERIFY", "1", 1);
-    GC_INIT();
+    start_in(mode);
     ballast = GC_MALLOC(OLD_BYTES);
     for (size_t i = 0; i < SLEEPERS; i++)
         add_sleeper(i);
     pass_collections(3);
 }
-
-static struct criterion_test_params modes(void)
-{
-    static enum mode all[] = {YOUNG, CONCURRENT, YOUNG | CONCURRENT, YOUNG | VERIFIED,
-                              CONCURRENT | VERIFIED};
-    return cr_make_param_array(enum mode, all, sizeof all / sizeof *all);
-}
-
-#define IN_EACH_MODE(name)                                                                         \
-    ParameterizedTestParameters(settled, name)                                                     \
-    {                                                                                              \
-        return modes();                                                                            \
-    }                                                                                              \
-    ParameterizedTest(enum mode *mode, settled, name, .timeout = 300)
 
 static int channel[2];
 
@@ -112,15 +80,7 @@ static struct batch *check_gifts_survive(void)
     return batch;
 }
 
-static void check_dies_unasked(const struct batch *batch, size_t least)
-{
-    for (int i = 0; batch_dead(batch) < least * 9 / 10; i++) {
-        CHECK(i < 100, "only %zu of %zu dead objects went", batch_dead(batch), least);
-        pass_collections(1);
-    }
-}
-
-IN_EACH_MODE(hold_what_is_written_by_resuming_by_pointer_or_by_system_call)
+IN_EACH_MODE(settled, hold_what_is_written_by_resuming_by_pointer_or_by_system_call)
 {
     begin(*mode);
     struct batch *batch = check_gifts_survive();
@@ -129,7 +89,7 @@ IN_EACH_MODE(hold_what_is_written_by_resuming_by_pointer_or_by_system_call)
     check_dies_unasked(batch, SLEEPERS);
 }
 
-IN_EACH_MODE(die_with_their_owners)
+IN_EACH_MODE(settled, die_with_their_owners)
 {
     begin(*mode);
     struct batch *batch = check_gifts_survive();
@@ -139,7 +99,7 @@ IN_EACH_MODE(die_with_their_owners)
         check_object(batch, i, *sleepers[i].in_stack);
 }
 
-IN_EACH_MODE(are_watched_again_in_a_child_and_after_losing_the_descriptors)
+IN_EACH_MODE(settled, are_watched_again_in_a_child_and_after_losing_the_descriptors)
 {
     begin(*mode);
     pid_t child = fork();
@@ -162,6 +122,28 @@ Test(settled, die_with_a_new_owner_in_a_young_collection, .timeout = 300)
         tamis_stack_set_owner(sleepers[i].fiber->stack, GC_MALLOC(16));
     pass_collections(1);
     cr_assert_lt(tamis_outside_bytes(), before / 10);
+}
+
+OUTLINE void send_gift(struct ring *ring, struct batch *batch, size_t i)
+{
+    void *object = batch_object(batch, i);
+    ring_copy(ring, (void *)sleepers[0].in_stack, &object, sizeof object);
+}
+
+Test(settled, hold_what_the_kernel_writes_to_a_pinned_page, .timeout = 300)
+{
+    begin(YOUNG);
+    struct ring ring;
+    if (!ring_open(&ring))
+        cr_skip_test("io_uring is not allowed here");
+    ring_register(&ring, (void *)sleepers[0].in_stack, sizeof(slot));
+    struct batch *batch = batch_new("a registered buffer in a stack", 4);
+    for (size_t i = 0; i < batch->count; i++) {
+        pass_collections(3);
+        send_gift(&ring, batch, i);
+        pass_collections(1);
+        check_object(batch, i, *sleepers[0].in_stack);
+    }
 }
 
 // A collection that read one of them would crash.

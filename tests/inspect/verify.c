@@ -161,8 +161,7 @@ Test(verify, sees_a_lost_write_in_a_young_collection_but_allows_a_dangling_point
     struct outcome got = run_function(collect_with_write_unrecorded);
     if (got.status == NO_TRACKING)
         cr_skip_test("the kernel does not track writes here");
-    cr_assert(got.status == ABORTED && strstr(got.err, "a young collection did not"), "%s",
-              got.err);
+    cr_assert(got.status == ABORTED && strstr(got.err, "young collection did not"), "%s", got.err);
     got = run_function(collect_with_dangling_pointer);
     cr_assert_eq(got.status, 0, "%s", got.err);
 }

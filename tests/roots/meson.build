@@ -27,6 +27,9 @@ test('roots', executable('roots',
     dependencies: unit_test),
   depends: roots_helpers, kwargs: test_options)
 
+test('roots-large', executable('roots-large', 'large.c', dependencies: unit_test),
+  kwargs: test_options)
+
 test('roots-internal', executable('roots-internal', 'internal_leader.c', 'layout.c', 'range_set.c',
     dependencies: internal_test),
   kwargs: test_options)
