@@ -48,15 +48,12 @@ bool tam_dirty_unprotect(size_t piece);
 // lock.
 void tam_dirty_expect_writes(size_t page, size_t end);
 
-// In every pause that marks. If it returns false, tracking has failed and every page counts as
-// written.
-
 // If `generous`, that call goes on well past those pages, since allocation does. It is for when
 // rescanning them is far off, and cheap beside the calls.
 void tam_dirty_set_generous(bool generous);
 
-// In every pause that marks. If it returns false, tracking has failed and the pause has to finish
-// the collection.
+// In every pause that marks. If it returns false, tracking has failed and every page counts as
+// written.
 bool tam_dirty_check(void);
 // In a pause: sets the cards of all pages that count as written.
 void tam_dirty_read(void);

@@ -59,7 +59,7 @@ void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limit
     sample.floating = tam_min(sample.floating, live / 2);
     pacer->earned = work_of(sample) / tam_max(limits.divisor, 1);
     size_t least = tam_max(limits.least_budget, LEAST_BUDGET);
-    size_t earned = tam_max(weigh_cost(pacer->earned, sample), least);
+    size_t earned = tam_max(weigh_cost(tam_max(pacer->earned, LEAST_BUDGET), sample), least);
 
     // Dead objects and useless holes take their room out of the budget, up to a point.
     size_t lost = tam_min(sample.floating + sample.unusable, earned / 2);

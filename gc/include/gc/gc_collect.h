@@ -20,7 +20,7 @@ GC_API int GC_try_to_collect(GC_stop_func stop) GC_ATTR_NONNULL(1);
 GC_API void GC_set_stop_func(GC_stop_func stop) GC_ATTR_NONNULL(1);
 GC_API GC_stop_func GC_get_stop_func(void);
 
-// Collects if a collection is due. Returns 0, meaning that no work is left half done.
+// Does a short step of a collection that is under way or due. Returns nonzero if more is left.
 GC_API int GC_collect_a_little(void);
 
 // No collection of any sort happens until each GC_disable has had its GC_enable.

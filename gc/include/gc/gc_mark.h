@@ -110,7 +110,8 @@ GC_API const size_t GC_debug_header_size;
 typedef void (*GC_describe_type_fn)(void *object, char *name);
 GC_API void GC_register_describe_type_fn(int kind, GC_describe_type_fn describe);
 
-// Is called with the lock held as a collection begins, before threads are stopped. May be NULL.
+// Is called with the lock held as a collection begins, before threads are stopped. With a roots
+// callback, it precedes each pause that calls that. May be NULL.
 typedef void (*GC_start_callback_proc)(void);
 GC_API void GC_set_start_callback(GC_start_callback_proc callback);
 GC_API GC_start_callback_proc GC_get_start_callback(void);

@@ -71,7 +71,8 @@ GC_API int GC_get_rate(void);
 GC_API void GC_set_max_prior_attempts(int value);
 GC_API int GC_get_max_prior_attempts(void);
 
-// A target for pauses in milliseconds; the _tv calls add nanoseconds, below a million.
+// A target for pauses in milliseconds, 5 by default; the _tv calls add nanoseconds, below a
+// million. An automatic collection that would take longer marks while the program runs.
 #define GC_TIME_UNLIMITED 999999
 struct GC_timeval_s {
     unsigned long tv_ms;
@@ -83,7 +84,8 @@ GC_API unsigned long GC_get_time_limit(void);
 GC_API void GC_set_time_limit_tv(struct GC_timeval_s limit);
 GC_API struct GC_timeval_s GC_get_time_limit_tv(void);
 
-// Requests for incremental collection are declined, as the interface allows, so the mode reads 0.
+// The time limit applies in any mode. The first call sets write tracking up at once, and the mode
+// then says whether there is any. The second starts a full collection, if the mode is on.
 GC_API void GC_enable_incremental(void);
 GC_API void GC_start_incremental_collection(void);
 GC_API int GC_is_incremental_mode(void);
