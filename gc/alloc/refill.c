@@ -139,6 +139,7 @@ static bool find_cell(struct need *need, struct tam_supply *supply)
             tam_unlock(&tam_heap_lock);
             if (!claimed)
                 return meet_at_all_costs(need);
+            tam_hand_over_point();
             expect_writes(run);
         }
     }

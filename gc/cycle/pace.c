@@ -8,6 +8,7 @@
 #include "gc/cycle/tidy.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/workers.h"
+#include "gc/os/delay.h"
 #include "gc/process/fork.h"
 
 #include <errno.h>
@@ -80,6 +81,7 @@ static bool pace(size_t request, enum mood mood)
     tam_ledger_report_size_locked();
     tam_unlock(&tam_collector_lock);
 
+    tam_hand_over_point();
     if (pause.wanted)
         tam_collect_step(pause.limit_ns, moves);
     else if (is_marking)

@@ -3,6 +3,7 @@
 #include "gc/heap/cards.h"
 #include "gc/heap/huge.h"
 #include "gc/heap/tenancy.h"
+#include "gc/os/delay.h"
 
 #include <string.h>
 
@@ -57,6 +58,7 @@ void *tam_large_publish(struct tam_grant grant, const void *prefix, size_t prefi
     forget_cells(object);
     if (prefix_bytes)
         memcpy(object, prefix, prefix_bytes);
+    tam_hand_over_point();
     tam_lock(&tam_heap_lock);
     tam_state_store(object, tam_kind_state(kind) | TAM_LENGTH_LONG);
     tam_tenancy_disown(grant.page, 1);

@@ -3,6 +3,7 @@
 #include "gc/heap/cards.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/work.h"
+#include "gc/os/delay.h"
 
 enum {
     SLICE_GRANULES = 1024, // Read at once. Bounds both a stack's growth and the time between polls.
@@ -130,6 +131,7 @@ static void rescan_cards(struct tam_marker *marker, tam_grey grey)
         tam_marker_push_task(marker, TAM_GREY_CARDS, page * TAM_PAGE_GRANULES, end - page);
     // Either the barrier's card comes after the clearing, or its store is seen by the rescan.
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    tam_hand_over_point();
     while (count)
         rescan_page(marker, taken[--count]);
     tam_marker_count_steps(marker, 4 * PAGES_AT_ONCE);

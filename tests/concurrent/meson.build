@@ -4,6 +4,7 @@ concurrent = executable('concurrent', 'blocks.c', 'callbacks.c', 'pressure.c', '
 foreach mode, settings : {
   'incremental': ['GC_MARKERS=1'],
   'helpers': ['GC_MARKERS=3', 'TAMIS_TEST_DELAYS=1'],
+  'verify': ['GC_MARKERS=2', 'TAMIS_VERIFY=1'],
   'barrier': ['GC_MARKERS=1', 'SCENE_BARRIER=1', 'TAMIS_YOUNG=always'],
   'barrier-helpers': ['GC_MARKERS=3', 'SCENE_BARRIER=1'],
 }
