@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <gc/javaxfc.h>
+#include <tamis.h>
 
 TestSuite(thread_control, .timeout = 60);
 
@@ -161,4 +162,58 @@ Test(thread_control, each_stop_and_resumption_is_an_event)
     GC_set_on_thread_event(NULL);
     cr_assert(suspensions == 2 && resumptions == 2);
     finish(watched);
+}
+
+static void *wait_blocked(void *unused)
+{
+    meet();
+    meet();
+    return unused;
+}
+
+static void *block(void *unused)
+{
+    return GC_do_blocking(wait_blocked, unused);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+Test(thread_control, a_thread_may_be_started_while_the_world_is_stopped_by_hand)
+{
+    expect_threads(2);
+    pthread_t blocked = start(block, 0);
+    meet();
+    GC_stop_world_external();
+    cr_assert_eq(join(start(do_nothing, (intptr_t)&ticks)), &ticks);
+    GC_start_world_external();
+    meet();
+    join(blocked);
+}
+
+static void suspend_stranger(void)
+{
+    CHECK(tamis_scan_known_threads_only(), "the choice was refused");
+    GC_INIT();
+    pthread_t thread = start(run_scene, (intptr_t)tick);
+    await_tick();
+    GC_suspend_thread(thread);
+    long before = ticks;
+    sleep_ms(20);
+    CHECK(ticks == before && GC_is_thread_suspended(thread), "the thread ran on");
+    GC_resume_thread(thread);
+    finish(thread);
+}
+
+Test(thread_control, a_guest_may_suspend_a_thread_that_it_does_not_know)
+{
+    in_child(suspend_stranger);
+}
+
+Test(thread_control, the_choice_of_threads_is_fixed_by_initialisation)
+{
+    GC_INIT();
+    cr_assert_not(tamis_scan_known_threads_only());
 }

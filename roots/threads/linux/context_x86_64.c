@@ -1,5 +1,6 @@
 #include "roots/threads/linux/context.h"
 
+#include "gc/os/message.h"
 #include "roots/stacks/linux/peek.h"
 
 // The XSAVE area, as in the kernel's <asm/sigcontext.h>.
@@ -211,6 +212,7 @@ void tam_pack_signal_frame(ucontext_t *context, void (*handler)(ucontext_t *, vo
     struct line *lines = (void *)context->uc_mcontext.fpregs;
     uint64_t kept = lines_to_keep((const void *)lines);
     size_t count = count_lines((const void *)lines);
+    tam_check(count > 0 && count <= MOST_LINES);
     // The last line stays where it is, since what follows the state in it may be the program's.
     struct line *packed = &lines[count - 1];
     for (size_t i = count - 1; i-- > 0;)

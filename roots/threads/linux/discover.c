@@ -177,10 +177,17 @@ bool tam_known_threads_are_alive(void)
            all_have_records(count_tasks());
 }
 
+// A thread that is to be suspended becomes known.
+static bool adopt_by_request(pthread_t handle)
+{
+    int id = handle ? tam_thread_id_of(handle) : 0;
+    return id > 0 && !tam_thread_by_id(id) && adopt(id, handle);
+}
+
 enum tam_discovery tam_discover_threads(struct tam_search *search)
 {
     if (tam_only_known_threads)
-        return TAM_FOUND_ALL;
+        return adopt_by_request(tam_holding.request->must_park) ? TAM_LOOK_AGAIN : TAM_FOUND_ALL;
     looks_for_starting = search->creators_run;
     found_starting = false;
     found_new = false;

@@ -117,7 +117,9 @@ static void hold_the_rest(void)
 // A thread that is left running could start another, which would use the heap during the stop.
 static bool keep_threads_from_starting(void)
 {
-    if (!tam_holding.any_left_running || tam_only_known_threads || !tam_libc_can_lock_threads())
+    // After a stop by hand the program goes on, and may start a thread itself.
+    if (!tam_holding.any_left_running || tam_holding.request->wakes_all || tam_only_known_threads ||
+        !tam_libc_can_lock_threads())
         return true;
     for (int waits = 0; !holds_libc_lock && !(holds_libc_lock = tam_libc_try_lock_threads());
          waits++) {

@@ -88,6 +88,10 @@ static void identify(struct tam_wait *wait, const struct tam_sighting *sighting)
         wait->call_is_whole = seen || (wait->call.number == SYS_ppoll && !wait->call.arguments[1]);
     }
     wait->shape = tam_shape_of(&wait->call);
+    // gVisor sets up again a futex wait with an absolute deadline, and it can be made as it is.
+    if (wait->result == TAM_UNMADE && wait->call.number == SYS_futex &&
+        wait->shape.family == TAM_KERNEL_TIMED && !wait->shape.subject)
+        wait->shape.family = TAM_UNTIMED;
 }
 
 // The stop's signal may have been waiting when this handler last returned.
