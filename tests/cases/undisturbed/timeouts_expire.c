@@ -1,5 +1,6 @@
 // A timed wait ends with its own result, and not early, however often the world is stopped. If each
 // stop started it afresh, the long ones would never end. The short ones meet stops at every stage.
+// needs: kernel
 #include "waits.h"
 
 static void *wait_often(void *index)
