@@ -80,8 +80,6 @@ static void free_into_heap(struct tam_object object)
 static void free_under_locks(struct tam_object object, bool has_bins)
 {
     TAM_EDIT_SCOPE();
-    if (object.page->notes & TAM_NOTE_REGISTERED)
-        tam_weak_forget(object);
     if (object.page->notes >= TAM_NOTE_SAMPLE)
         tam_event_sample_freed(object);
     if (has_bins)
@@ -90,20 +88,22 @@ static void free_under_locks(struct tam_object object, bool has_bins)
         free_into_heap(object);
 }
 
-static bool is_on_record(struct tam_object object)
+static void forget_weak_entries(struct tam_object object)
 {
-    unsigned notes = __atomic_load_n(&object.page->notes, __ATOMIC_RELAXED);
-    return notes >= TAM_NOTE_SAMPLE ||
-           (notes & TAM_NOTE_REGISTERED && tam_places_any_within(object));
+    if (!(object.page->notes & TAM_NOTE_REGISTERED) || !tam_places_any_within(object))
+        return;
+    TAM_LOCK_SCOPE();
+    tam_weak_forget(object);
 }
 
 void tam_free_slowly(void *begin)
 {
     struct tam_object object = tam_object_starting_at(begin);
+    forget_weak_entries(object);
     bool has_bins =
         may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
     struct tam_cache *cache = tam_my_cache;
-    if (has_bins && !is_on_record(object) && tam_edit_announce(cache, begin))
+    if (has_bins && object.page->notes < TAM_NOTE_SAMPLE && tam_edit_announce(cache, begin))
         free_into_cache(cache, object);
     else
         free_under_locks(object, has_bins);

@@ -22,19 +22,32 @@ void tam_disclaim_register(unsigned kind, GC_disclaim_proc procedure, bool keeps
     }
 }
 
-static void gather(struct tam_object object, void *unused)
+// Looks at 64 states at a time, so that live objects cost a pause next to nothing.
+static void gather_from(size_t page)
 {
-    (void)unused;
-    if (tam_kinds[object.page->kind].disclaim && !tam_survives(object.begin) &&
-        !tam_vector_push(&dead, object.begin))
-        tam_mark_pointer(object.begin);
+    struct tam_page entry = tam_page_entry(page);
+    if ((entry.use != TAM_PAGE_CELLS && entry.use != TAM_PAGE_LARGE_FIRST) ||
+        !tam_kinds[entry.kind].disclaim)
+        return;
+    for (size_t at = page * TAM_PAGE_GRANULES; at < (page + 1) * TAM_PAGE_GRANULES; at += 64) {
+        const uint8_t *states = tam_space.states + at;
+        uint64_t unmarked = tam_bytes64_having(states, UINT8_MAX) &
+                            ~tam_bytes64_having(states, (uint8_t)tam_space.colour);
+        for (; unmarked; unmarked &= unmarked - 1) {
+            char *begin = tam_granule_address(at + (size_t)__builtin_ctzll(unmarked));
+            if (!tam_vector_push(&dead, begin))
+                tam_mark_pointer(begin);
+        }
+    }
 }
 
 void tam_disclaim_gather_dead(void)
 {
     if (!tam_disclaim_in_use)
         return;
-    tam_rooted_visit_objects(gather, NULL);
+    TAM_FOR_EACH_RUN (TAM_BITMAP_ROOTED, run, run_end, 0, tam_space_pages())
+        for (size_t page = run; page < run_end; page++)
+            gather_from(page);
     for (size_t i = 0; i < dead.count; i++)
         tam_mark_pointer(dead.items[i]);
     tam_mark_drain();
