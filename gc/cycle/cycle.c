@@ -110,7 +110,7 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
     // The roots callback has cleared a mark, and what points to that object will not be rescanned.
     bool must_restart = tam_cycle.was_unmarked && (!begins || report->young);
     tam_schedule.is_urgent |= must_restart;
-    if (!limit_ns || must_restart)
+    if (!limit_ns || must_restart || tam_root_scan_has_put_off())
         return TAM_MARKING_UNFINISHED;
 
     uint64_t began_ns = tam_now_ns();

@@ -1,5 +1,6 @@
 #include "gc/cycle/large_roots.h"
 
+#include "gc/mark/dirty.h"
 #include "gc/mark/work.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
@@ -26,7 +27,8 @@ enum {
 
 #define ALL_PAGES UINT64_MAX
 
-enum state { NEW, WATCHED, UNWATCHABLE };
+// A piece is PUT_OFF only in the pause that has found it.
+enum state { NEW, PUT_OFF, WATCHED, UNWATCHABLE };
 
 // The key is its address, and the tag its state.
 struct piece {
@@ -46,6 +48,9 @@ static struct tam_slab digest_slab = {.size = PIECE_PAGES * sizeof(uint64_t)};
 
 static uint64_t visit;
 static bool visit_may_finish;
+static bool visit_may_put_off;
+static bool visit_has_put_off;
+static size_t pieces_before_visit;
 static bool unchecked; // Pages have been protected since the last look for pinned ones.
 static bool protects_thriftily;
 // Indexes into the table, which changes only in a pause.
@@ -209,10 +214,13 @@ static void unprotect_pinned(const char *begin, const char *end, void *unused)
     }
 }
 
-void tam_large_roots_begin_visit(bool may_finish)
+void tam_large_roots_begin_visit(bool may_finish, bool may_put_off)
 {
     visit++;
     visit_may_finish = may_finish;
+    visit_may_put_off = may_put_off;
+    visit_has_put_off = false;
+    pieces_before_visit = pieces.length;
     if (pieces.length &&
         (!tam_tracking_intact() || (unchecked && !tam_os_visit_pinned(unprotect_pinned, NULL))))
         stop_watching();
@@ -221,14 +229,27 @@ void tam_large_roots_begin_visit(bool may_finish)
     next_to_scan = 0;
 }
 
+// NULL if memory is exhausted.
+static struct piece *add_piece(uintptr_t address)
+{
+    struct piece *piece = tam_table_add(&pieces, address);
+    if (!piece)
+        return NULL;
+    *piece = (struct piece){.entry = piece->entry};
+    if (visit_may_put_off && pieces.length > pieces_before_visit + FEW_PIECES &&
+        tam_dirty_available() && tam_tracking == TAM_TRACKING_KERNEL) {
+        piece->entry.tag = PUT_OFF;
+        visit_has_put_off = true;
+    }
+    return piece;
+}
+
 // Enters the pieces, and asks about each run of watched ones in one call.
 static void visit_pieces(uintptr_t begin, uintptr_t end)
 {
     for (uintptr_t at = begin; at < end; at += PIECE_BYTES) {
         struct piece *piece = piece_at(at);
-        if (!piece && (piece = tam_table_add(&pieces, at)))
-            *piece = (struct piece){.entry = piece->entry};
-        if (piece)
+        if (piece || (piece = add_piece(at)))
             piece->visit = visit;
         if (visit_may_finish && (!piece || piece->entry.tag != WATCHED)) {
             collect_written(begin, at, false);
@@ -252,7 +273,7 @@ void tam_large_roots_mark(struct tam_span root)
         (uintptr_t)root.end - done < LEAST_ROOT_BYTES ? end : tam_align_up(done, PIECE_BYTES);
     for (visit_pieces(at, end); at < end; at += PIECE_BYTES) {
         struct piece *piece = piece_at(at);
-        if (!piece || piece->entry.tag != WATCHED)
+        if (!piece || piece->entry.tag == NEW || piece->entry.tag == UNWATCHABLE)
             continue;
         mark_between(done, at, root.reach);
         done = at + PIECE_BYTES;
@@ -267,18 +288,22 @@ void tam_large_roots_mark(struct tam_span root)
     mark_between(done, (uintptr_t)root.end, root.reach);
 }
 
-static bool is_still_a_root(void *entry)
+// Returns whether it is still part of a root.
+static bool end_visit_of(void *entry)
 {
     struct piece *piece = entry;
+    if (piece->entry.tag == PUT_OFF)
+        piece->entry.tag = NEW;
     if (piece->visit != visit && piece->digests)
         tam_slab_give(&digest_slab, piece->digests);
     return piece->visit == visit;
 }
 
-void tam_large_roots_end_visit(void)
+bool tam_large_roots_end_visit(void)
 {
     pieces.settled = 0;
-    tam_table_retain(&pieces, is_still_a_root);
+    tam_table_retain(&pieces, end_visit_of);
+    return visit_has_put_off;
 }
 
 // Through a copy, as the memory may be gone. Returns false if there is no more to do in this piece.

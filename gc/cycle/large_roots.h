@@ -15,10 +15,11 @@
 void tam_large_roots_forget_scans(void);
 
 // In a pause, every such root is passed to the second, between the other two. It queues what has to
-// be read now. Unless the pause `may_finish` the marking, that is only what is not watched.
-void tam_large_roots_begin_visit(bool may_finish);
+// be read now. Unless the pause `may_finish` the marking, that is only what is not watched. If it
+// `may_put_off`, much that is seen for the first time is left unread, and the third returns true.
+void tam_large_roots_begin_visit(bool may_finish, bool may_put_off);
 void tam_large_roots_mark(struct tam_span root);
-void tam_large_roots_end_visit(void);
+bool tam_large_roots_end_visit(void);
 
 // As the functions of the same names in gc/cycle/root_scan.h.
 void tam_large_roots_begin_protecting(bool thrifty);

@@ -14,6 +14,8 @@
 
 // Measured with 100,000 shallow stacks, which is mostly waiting for memory.
 enum { PARKED_STACK_NS = 200 };
+// Pauses of one collection that may put new roots off. A program may never stop adding some.
+enum { MOST_PUT_OFFS = 2 };
 
 struct owned_range {
     const void *owner;
@@ -33,6 +35,8 @@ static size_t client_bytes;
 // The ranges that the roots callback has pushed this time, followed by the rest of last time's.
 static TAM_VECTOR(struct tam_span) client_spans;
 static size_t client_ranges;
+static bool has_put_off;
+static unsigned put_offs;
 
 static void visit_root(const struct tam_root *root, void *context)
 {
@@ -59,28 +63,31 @@ static void visit_pool(const void *begin, const void *end, void *report)
 
 void tam_root_scan_begin(bool young)
 {
+    put_offs = 0;
     if (young)
         return;
     tam_coroutines_unsettle_all();
     tam_large_roots_forget_scans();
 }
 
-static bool visit_roots(struct tam_report *report, bool may_finish)
+static bool visit_roots(struct tam_report *report, uint64_t limit_ns)
 {
+    bool may_finish = limit_ns;
     tam_coroutines_check_protection();
     if (may_finish)
         tam_coroutines_find_written();
     report->root_bytes[TAM_ROOT_COROUTINE] += tam_coroutines.settled_bytes;
     tam_parked_to_report = may_finish ? TAM_PARKED_UNSETTLED : TAM_PARKED_NONE;
-    tam_large_roots_begin_visit(may_finish);
+    tam_large_roots_begin_visit(may_finish, limit_ns != TAM_FOREVER && put_offs < MOST_PUT_OFFS);
     tam_pool_visit(visit_pool, report); // First, as it reaches furthest if a range overlaps it.
     bool readable = tam_roots_visit(visit_root, report);
-    tam_large_roots_end_visit();
+    has_put_off = tam_large_roots_end_visit();
+    put_offs += has_put_off;
     tam_parked_to_report = TAM_PARKED_ALL;
     return readable;
 }
 
-bool tam_root_scan(struct tam_report *report, bool may_finish)
+bool tam_root_scan(struct tam_report *report, uint64_t limit_ns)
 {
     memset(report->root_bytes, 0, sizeof report->root_bytes);
     client_bytes = client_ranges = 0;
@@ -90,7 +97,12 @@ bool tam_root_scan(struct tam_report *report, bool may_finish)
     tam_vector_trim(&client_spans);
     report->threads = tam_world_thread_count();
     owned_ranges.count = 0;
-    return visit_roots(report, may_finish);
+    return visit_roots(report, limit_ns);
+}
+
+bool tam_root_scan_has_put_off(void)
+{
+    return has_put_off;
 }
 
 void tam_root_scan_begin_protecting(bool thrifty)

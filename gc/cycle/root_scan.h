@@ -11,8 +11,10 @@
 void tam_root_scan_begin(bool young);
 
 // In a pause: queues the roots, but for those that have an owner. Returns false if one could not be
-// read. Unless the pause `may_finish` the marking, those two are left to tam_root_scan_ahead.
-bool tam_root_scan(struct tam_report *report, bool may_finish);
+// read. If the pause has no time to mark, those two sorts are left to tam_root_scan_ahead.
+bool tam_root_scan(struct tam_report *report, uint64_t limit_ns);
+// Whether it has left out large roots that were new to it, for another round to protect and read.
+bool tam_root_scan_has_put_off(void);
 
 // Before a pause: protects the roots whose changes can be tracked. The second works until the
 // deadline, and returns whether it is done. If `thrifty`, saving faults matters more than the

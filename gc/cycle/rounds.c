@@ -120,7 +120,7 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
     if (slice_ns > TAM_NS_PER_S)
         return (struct tam_next_pause){true, TAM_FOREVER};
-    if (!rounds.has_failed &&
+    if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
         (would_be_short(limit_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
         return (struct tam_next_pause){true, limit_ns};
     start_round();

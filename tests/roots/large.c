@@ -98,6 +98,22 @@ IN_EACH_MODE(large, shared_range_that_is_written_through_another_mapping)
     check_holds_and_lets_go(view);
 }
 
+Test(large, range_that_is_full_before_the_first_collection_sees_it, .timeout = 300)
+{
+    slot *range = map_at(NULL, MAP_PRIVATE);
+    GC_disable();
+    struct batch *batch = batch_new("a new range", STORES);
+    for (size_t i = 0; i < STORES; i++)
+        store(batch, i, range);
+    add_range(range);
+    GC_enable();
+    pass_collections(2);
+    for (size_t i = 0; i < STORES; i++)
+        check_object(batch, i, range[place_of(i)]);
+    drop(range, WORDS);
+    check_dies_unasked(batch, STORES);
+}
+
 OUTLINE struct batch *send_batch(struct ring *ring, slot *to)
 {
     slot stack[HELD];
