@@ -143,6 +143,17 @@ static void enqueue_dead(bool last)
     tam_mark_drain();
 }
 
+// A finalizer's data is kept until it has run, so the data's own finalizer is next in line.
+static bool any_data_is_finalizable(size_t first)
+{
+    for (size_t i = first; i < calls.count; i++) {
+        const void *data = calls.items[i].finalizer.data;
+        if (tam_space_contains(data) && tam_table_find(&tam_finalizables, (uintptr_t)data))
+            return true;
+    }
+    return false;
+}
+
 void tam_finalizers_enqueue_dead(void)
 {
     bool any_last = false;
@@ -162,8 +173,9 @@ void tam_finalizers_enqueue_dead(void)
     enqueue_dead(false);
     if (any_last)
         enqueue_dead(true);
-    tam_finalizers_in_line = calls.count > first && calls.count - first < dead;
     tam_table_retain(&tam_finalizables, is_not_queued);
+    tam_finalizers_in_line =
+        calls.count > first && (calls.count - first < dead || any_data_is_finalizable(first));
     tam_vector_trim(&calls);
 }
 

@@ -350,3 +350,27 @@ Test(finalizers, one_that_jumps_out_does_not_hold_up_the_next)
             GC_gcollect();
     cr_assert_eq(finalized, 50);
 }
+
+OUTLINE void *chain_through_data(size_t length)
+{
+    void *head = NULL;
+    for (size_t i = 0; i < length; i++) {
+        struct node *node = new_node(NULL, NULL, NULL);
+        GC_register_finalizer(node, note, head, NULL, NULL);
+        head = node;
+    }
+    return head;
+}
+
+// Young collections would leave each link waiting for the next full one.
+Test(finalizers, an_old_chain_through_their_data_advances_with_each_collection)
+{
+    enum { LENGTH = 6 };
+    FILL(roots, chain_through_data(LENGTH));
+    GC_gcollect();
+    cr_assert_eq(finalized, 0);
+    drop(roots, COUNT);
+    for (int i = 0; i < 2 * LENGTH + 2; i++)
+        cycle();
+    cr_assert_geq(finalized, (size_t)MOST * LENGTH);
+}
