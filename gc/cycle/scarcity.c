@@ -20,6 +20,11 @@ enum { LEAST_FINALIZERS_PER_WEIGHING = 4 };
 
 enum { USUAL_BYTES_PER_FINALIZER = 10000, MOST_HASTE = 8 };
 
+// What finalizers must weigh to bring a collection forward. Stopping a busy thread takes longer
+// than all the rest of a small heap's collection.
+#define LEAST_DENSE_BYTES (2 * TAM_MIB)
+#define DENSE_BYTES_PER_OTHER_THREAD (16 * TAM_MIB)
+
 size_t tam_bytes_per_finalizer = USUAL_BYTES_PER_FINALIZER;
 
 static size_t memory_ceiling = SIZE_MAX;
@@ -81,7 +86,7 @@ static void weigh(void)
 {
     outside.next = finalizers + tam_max(finalizers / 4, LEAST_FINALIZERS_PER_WEIGHING);
     uint64_t now = tam_now_ns();
-    if (now - outside.last_ns < LEAST_NS_PER_WEIGHING && outside.bytes && !outside.last_slope)
+    if (now - outside.last_ns < LEAST_NS_PER_WEIGHING && !outside.weight && !outside.last_slope)
         return;
     size_t bytes = tam_saturating_sub(tam_os_data_bytes(), tam_os_mapped_bytes());
     if (outside.bytes && finalizers > outside.last) {
@@ -115,8 +120,10 @@ static bool finalizers_are_dense(void)
     size_t weight = __atomic_load_n(&tam_bytes_per_finalizer, __ATOMIC_RELAXED);
     size_t haste = tam_min(tam_max(weight / USUAL_BYTES_PER_FINALIZER, 1), MOST_HASTE);
     size_t spent = tam_schedule_spent();
+    size_t others = tam_saturating_sub(tam_cycle.report.threads, 1);
+    size_t least = LEAST_DENSE_BYTES + others * DENSE_BYTES_PER_OTHER_THREAD;
     return spent >= tam_schedule.pacer.earned / haste &&
-           (double)finalizers * (double)weight >= (double)tam_max(spent, 2 * TAM_MIB);
+           (double)finalizers * (double)weight >= (double)tam_max(spent, least);
 }
 
 static void want_collection(bool urgently)
