@@ -14,6 +14,8 @@ public_include = include_directories('gc/include')
 private_include = include_directories('.')
 library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '-fno-plt',
   '-fno-semantic-interposition']
+# Loading two neighbouring counters as one vector stalls if one of them has just been stored.
+library_args += '-fno-tree-slp-vectorize'
 if libc == 'glibc'
   library_args += '-ftls-model=initial-exec'
 else

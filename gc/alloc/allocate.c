@@ -79,18 +79,53 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
-void *tam_allocate_plain(size_t bytes, unsigned kind)
+static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, unsigned kind)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    struct tam_run *run = &cache->supplies[kind]->runs[TAM_TIER_SHORT];
+    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    if (!tam_run_find_near(run, rounded))
+        return tam_allocate_any(bytes, kind);
+    return tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
+                            run->state | (unsigned)(rounded / TAM_GRANULE));
+}
+
+TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
+{
+    char *cell = tam_scraps_take(&run->scraps, granules);
+    if (tam_unlikely(!cell))
+        return NULL;
+    // A marker that sees the state must not read the scrap's header as a descriptor.
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, cache->inline_part.states,
+                            run->state | (unsigned)granules);
+}
+
+TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1 || !cache->supplies[kind] || cache->is_observed)
         return tam_allocate_any(bytes, kind);
-    struct tam_run *run = &cache->supplies[kind]->runs[TAM_TIER_SHORT];
-    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
-    if ((cache->bins && cache->bins->of[kind][rounded / TAM_GRANULE].first) ||
-        !tam_run_find_near(run, rounded))
-        return tam_allocate_any(bytes, kind);
-    return tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
-                            run->state | (unsigned)(rounded / TAM_GRANULE));
+    size_t granules = (bytes + cache->inline_part.rounding) / TAM_GRANULE;
+    if (granules >= TAM_LENGTH_LONG)
+        __builtin_unreachable();
+    const void *binned = cache->bins ? cache->bins->of[kind][granules].first : NULL;
+    if (binned)
+        return tam_edit_announce(cache, binned)
+                   ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
+                   : allocate_slowly(bytes, kind);
+    void *object = take_scrap(cache, &cache->supplies[kind]->runs[TAM_TIER_SHORT], granules);
+    return tam_likely(object) ? object : allocate_from_near_hole(bytes, kind);
+}
+
+void *tam_allocate_leaf(size_t bytes)
+{
+    return allocate_plain(bytes, TAM_KIND_LEAF);
+}
+
+void *tam_allocate_scanned(size_t bytes)
+{
+    return allocate_plain(bytes, TAM_KIND_SCANNED);
 }
 
 // Each object gets its state before it is linked, and is linked at once. So a collection at any

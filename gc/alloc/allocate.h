@@ -28,7 +28,8 @@ void *tam_take(size_t bytes, unsigned kind);
 void *tam_allocate_any(size_t bytes, unsigned kind);
 
 // The same for the two common kinds, once the first way has failed.
-void *tam_allocate_plain(size_t bytes, unsigned kind);
+void *tam_allocate_leaf(size_t bytes);
+void *tam_allocate_scanned(size_t bytes);
 
 // Fastest for short objects of the two common kinds.
 TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
@@ -37,7 +38,8 @@ TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
         kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
     if (tam_likely(object))
         return object;
-    return kind <= TAM_KIND_SCANNED ? tam_allocate_plain(bytes, kind)
+    return kind == TAM_KIND_SCANNED ? tam_allocate_scanned(bytes)
+           : kind == TAM_KIND_LEAF  ? tam_allocate_leaf(bytes)
                                     : tam_allocate_any(bytes, kind);
 }
 

@@ -9,7 +9,7 @@
 #include "gc/mark/workers.h"
 
 // A short program should meet no huge page, and no thread.
-#define LEAST_HEAP_BYTES (16 * TAM_MIB)
+#define LEAST_HEAP_BYTES (32 * TAM_MIB)
 // Filling a huge page can take longer than using one up, so a lead of one is not enough.
 #define LEAD_BYTES (3 * TAM_CHUNK_BYTES)
 

@@ -3,11 +3,13 @@
 #include "gc/heap/pages.h"
 #include "gc/heap/tenancy.h"
 
-// Holes too small for a request of up to this size are of little use to any other.
-enum { SMALL_REQUEST = 4 * TAM_GRANULE };
+// A hole of up to this size is passed over for nothing.
+enum { SMALL_HOLE = 3 * TAM_GRANULE };
 
-// In granules. Going to a smaller hole takes longer than collecting its bytes does.
-enum { LEAST_HOLE = 3 };
+// Holes become scraps where they have fewer granules than this on average.
+enum { SCRAP_GRANULES = 16 };
+// With this many granules of scraps in hand, a request that fits none goes to the next tier.
+enum { ENOUGH_SCRAPS = 256 };
 
 // A frugal run gives a hole up after about this many requests that it is too small for.
 enum { FRUGAL_MISSES = 8 };
@@ -26,24 +28,36 @@ void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct
     run->claim_pages = 1;
 }
 
+static void scrap_holes(struct tam_run *run)
+{
+    // The last first, so that those of one size are used in address order.
+    while (run->hole_count > 0) {
+        struct tam_hole hole = run->holes[--run->hole_count];
+        char *begin = run->base + hole.begin * TAM_GRANULE;
+        size_t granules = hole.end - hole.begin;
+        if (run->cleared)
+            tam_clear(begin, granules * TAM_GRANULE);
+        tam_scraps_add(&run->scraps, begin, granules);
+        run->scraps.granules += granules;
+    }
+}
+
 // Lists the next holes of the current stretch. The loop does not branch on whether there is one
 // before each cell, as that is unpredictable.
-static void list_holes(struct tam_run *run, size_t least)
+static void list_holes(struct tam_run *run)
 {
     const size_t first = tam_granule_of(run->base);
     const uint8_t *states = tam_space.states + first;
     size_t count = 0;
     size_t from = run->free_from;
     size_t at = run->listed;
-    size_t skipped = 0;
     for (; at < run->granules && count < TAM_RUN_HOLES; at += 64) {
         __builtin_prefetch(states + at + 256, 1);
         for (uint64_t cells = tam_bytes64_having(states + at, UINT8_MAX); cells;
              cells &= cells - 1) {
             size_t start = at + (size_t)__builtin_ctzll(cells);
             run->holes[count] = (struct tam_hole){(uint16_t)from, (uint16_t)start};
-            count += from + least <= start;
-            skipped += from + least <= start ? 0 : tam_saturating_sub(start, from);
+            count += from < start;
             from = start + tam_cell_granules(first + start, states[start]);
         }
     }
@@ -51,13 +65,17 @@ static void list_holes(struct tam_run *run, size_t least)
         run->holes[count++] = (struct tam_hole){(uint16_t)from, (uint16_t)at};
     // Pairs with tam_state_store, where another thread let go of a cell in one of these holes.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    for (size_t i = 0; i < count; i++)
+    size_t granules = 0;
+    for (size_t i = 0; i < count; i++) {
+        granules += run->holes[i].end - run->holes[i].begin;
         __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE, 1);
-    run->wasted += skipped * TAM_GRANULE;
+    }
     run->listed = (uint16_t)at;
     run->free_from = (uint16_t)from;
     run->next_hole = 0;
     run->hole_count = (uint8_t)count;
+    if (run->tier == TAM_TIER_SHORT && granules < count * SCRAP_GRANULES)
+        scrap_holes(run);
 }
 
 static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
@@ -75,16 +93,29 @@ static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
     run->hole_count = 1;
 }
 
-static bool has_next_hole(struct tam_run *run, size_t least)
+// Lists more holes or scraps, or returns false if the run's pages have no more.
+static bool list_more(struct tam_run *run)
 {
-    while (run->next_hole == run->hole_count) {
-        if (run->listed < run->granules)
-            list_holes(run, least);
-        else if (run->next_stretch < run->stretch_count)
-            enter_stretch(run, run->stretches[run->next_stretch++]);
-        else
-            return false;
-    }
+    if (run->listed < run->granules)
+        list_holes(run);
+    else if (run->next_stretch < run->stretch_count)
+        enter_stretch(run, run->stretches[run->next_stretch++]);
+    else
+        return false;
+    return true;
+}
+
+// Makes a scrap of just this size the current hole.
+static bool enter_scrap(struct tam_run *run, size_t bytes)
+{
+    char *cell = bytes < TAM_LENGTH_LONG * TAM_GRANULE
+                     ? tam_scraps_take(&run->scraps, bytes / TAM_GRANULE)
+                     : NULL;
+    if (!cell)
+        return false;
+    run->wasted += (size_t)(run->end - run->hole->cursor);
+    run->hole->cursor = cell;
+    run->ready = run->end = cell + bytes;
     return true;
 }
 
@@ -92,21 +123,22 @@ static bool has_next_hole(struct tam_run *run, size_t least)
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
-    size_t least = insists || run->is_frugal     ? 1
-                   : run->tier == TAM_TIER_SHORT ? LEAST_HOLE
-                                                 : TAM_LENGTH_LONG;
-    insists |= run->tier == TAM_TIER_FRESH ||
-               (run->is_frugal ? run->tier == TAM_TIER_LONG : bytes <= SMALL_REQUEST);
-    run->credit = tam_min(run->credit, bytes) + (run->is_frugal ? bytes / FRUGAL_MISSES : bytes);
-    for (size_t room; (room = (size_t)(run->end - run->hole->cursor)) < bytes;) {
-        if (!insists && room > run->credit)
+    insists |= run->tier == TAM_TIER_FRESH || (run->is_frugal && run->tier == TAM_TIER_LONG);
+    run->credit += run->is_frugal ? bytes / FRUGAL_MISSES : bytes;
+    for (size_t room;
+         (room = (size_t)(run->end - run->hole->cursor)) < bytes && !enter_scrap(run, bytes);) {
+        size_t scraps = tam_saturating_sub(run->scraps.granules, ENOUGH_SCRAPS) * TAM_GRANULE;
+        if (!insists &&
+            (room > run->credit + (run->is_frugal ? 0 : SMALL_HOLE) || scraps > run->credit))
             return TAM_TOO_FINE;
-        if (!has_next_hole(run, least))
+        if (run->next_hole < run->hole_count) {
+            run->credit = tam_saturating_sub(run->credit, room);
+            tam_run_enter_next_hole(run);
+        } else if (!list_more(run)) {
             return TAM_USED_UP;
-        run->credit -= insists ? 0 : room;
-        tam_run_enter_next_hole(run);
+        }
     }
-    run->credit = 0;
+    run->credit = run->scraps.granules > ENOUGH_SCRAPS ? run->credit : 0;
     tam_run_make_ready(run, bytes);
     return TAM_FOUND;
 }
@@ -155,7 +187,10 @@ void tam_run_abandon(struct tam_run *run)
         tam_tenancy_disown(run->stretches[i].page, run->stretches[i].pages);
         left += i >= run->next_stretch ? (size_t)run->stretches[i].free_granules * TAM_GRANULE : 0;
     }
-    run->wasted += left;
+    run->wasted +=
+        left + tam_min(run->scraps.granules, MAX_CLAIM_PAGES * TAM_PAGE_GRANULES) * TAM_GRANULE;
+    run->scraps = (struct tam_scraps){0};
+    run->credit = 0;
     *run->hole = (struct tamis_hole){0};
     run->ready = run->end = run->sample_point = run->sampled_up_to = NULL;
     run->next_hole = run->hole_count = run->next_stretch = run->stretch_count = 0;

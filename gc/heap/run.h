@@ -2,8 +2,8 @@
 //
 // A run owns a few stretches of pages. It goes through the holes between their survivors in address
 // order, and hands out cells of any size from each by moving a cursor. So objects that are made
-// together lie together. The cursor and the way to take a short cell are public, in
-// gc/tamis_alloc.h.
+// together lie together. Where the holes are too small for that, it sorts them as scraps. The
+// cursor and the way to take a short cell are public, in gc/tamis_alloc.h.
 //
 // Invariants:
 //   - Only the owning thread touches a run until it is dead, so allocation takes no lock.
@@ -14,6 +14,7 @@
 #pragma once
 
 #include "gc/heap/object.h"
+#include "gc/heap/scraps.h"
 #include "gc/heap/vacancies.h"
 #include "gc/os/bytes.h"
 
@@ -55,6 +56,7 @@ struct tam_run {
     size_t wasted; // Bytes that were claimed but passed over, and are not yet in the ledger.
     size_t credit; // How many bytes of holes it may pass over for a request.
     struct tamis_hole own_hole;
+    struct tam_scraps scraps; // Only in the first tier.
 
     // The current stretch. The numbers are granules from `base`.
     char *base;
