@@ -206,12 +206,17 @@ bool tam_dirty_protect_full_pages(size_t piece)
     return true;
 }
 
+bool tam_dirty_has_protection_from(size_t piece)
+{
+    size_t page = piece * PIECE_PAGES;
+    size_t end = LOAD(registered_pages);
+    return page < end && tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) < end;
+}
+
 bool tam_dirty_unprotect(size_t piece)
 {
     size_t page = piece * PIECE_PAGES;
-    if (page >= registered_pages ||
-        tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, registered_pages) == registered_pages ||
-        !tam_tracking_intact())
+    if (!tam_dirty_has_protection_from(piece) || !tam_tracking_intact())
         return false;
     unprotect_if_worthwhile(page, piece_end(piece));
     return true;

@@ -40,9 +40,11 @@ size_t tam_dirty_prepare_protection(void);
 void tam_dirty_protect_piece(size_t piece);
 
 // Between collections, one piece at a time: protects the full pages, which a young collection can
-// then skip, or else lifts all protection. Returns false if there is no such piece.
+// then skip. Returns false if there is no such piece.
 bool tam_dirty_protect_full_pages(size_t piece);
+// Or else lifts all protection, and returns false if none was left. These take no lock.
 bool tam_dirty_unprotect(size_t piece);
+bool tam_dirty_has_protection_from(size_t piece);
 
 // For pages that are about to be filled: one system call is cheaper than a fault for each. Takes no
 // lock.
