@@ -16,7 +16,7 @@ static struct {
     unsigned number;
     unsigned failures;  // Of pauses that tried to finish.
     bool has_failed;    // In this round.
-    bool is_losing;     // The program writes about as fast as the markers rescan.
+    unsigned setbacks;  // Rounds in which the program wrote about as fast as markers rescan.
     uint64_t began_ns;  // When this round's protecting did.
     uint64_t before_ns; // How long the round before took.
     uint64_t work_before_ns;
@@ -26,8 +26,8 @@ static void start_round(void)
 {
     uint64_t now = tam_now_ns();
     uint64_t length = rounds.number ? now - rounds.began_ns : 0;
-    rounds.is_losing |= rounds.number >= 2 && length > rounds.before_ns / 4 * 3 &&
-                        length > tam_stalls_short_ns(tam_schedule_target_ns());
+    rounds.setbacks += rounds.number >= 2 && length > rounds.before_ns / 4 * 3 &&
+                       length > tam_stalls_short_ns(tam_schedule_target_ns());
     rounds.number++;
     rounds.has_failed = false;
     rounds.before_ns = length;
@@ -118,10 +118,12 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         return (struct tam_next_pause){0};
     uint64_t limit_ns =
         tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
+    uint64_t bearable_ns = tam_stalls_bearable_ns(tam_schedule_target_ns(), rounds.setbacks);
+    limit_ns = tam_max(limit_ns, bearable_ns + bearable_ns / 8);
     if (slice_ns > TAM_NS_PER_S)
         return (struct tam_next_pause){true, TAM_FOREVER};
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
-        (would_be_short(limit_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
+        (would_be_short(bearable_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
         return (struct tam_next_pause){true, limit_ns};
     start_round();
     return tam_work_is_done() ? end_protecting(slice_ns) : (struct tam_next_pause){0};
@@ -138,7 +140,7 @@ struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
     tam_cycle_count_work();
     progress.work_ns = tam_cycle.report.work_ns;
     uint64_t owed_ns = tam_stalls_assist(progress, target_ns);
-    if (eager || rounds.is_losing)
+    if (eager || rounds.setbacks)
         owed_ns = tam_max(owed_ns, slice_ns);
     if (owed_ns && !tam_work_is_done()) {
         uint64_t began_ns = tam_now_ns();

@@ -22,6 +22,12 @@ uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns
     return forecast.pause_ns <= limit - limit / 8 ? limit : 0;
 }
 
+uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks)
+{
+    uint64_t short_ns = tam_stalls_short_ns(target_ns);
+    return tam_min(short_ns * (1 + 3 * tam_min(setbacks, 2)), marking_share(target_ns));
+}
+
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)
 {
     uint64_t limit = tam_max(tam_stalls_short_ns(target_ns), forecast.final_pause_ns / 4 * 5);

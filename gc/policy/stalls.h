@@ -25,8 +25,12 @@ uint64_t tam_stalls_short_ns(uint64_t target_ns);
 // `frequent` is for a young collection in a heap whose full ones do not fit in the target.
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent);
 
-// The same for a pause that tries to finish, after so many have failed. It grows without bound, so
-// that a collection always ends.
+// How much expected marking is left to the last pause. Each round costs the program faults, so this
+// grows with the number of rounds that were hardly shorter than the one before.
+uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks);
+
+// How long a pause may mark for that tries to finish, after so many have failed. It grows without
+// bound, so that a collection always ends.
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns,
                                 unsigned failures);
 
