@@ -112,6 +112,8 @@ static GC_word collections_with(GC_word bytes_per_finalizer)
 
 Test(scarcity, the_program_can_say_that_finalizers_weigh_more)
 {
+    // On a slow machine they would be concurrent, and as few as the markers' speed allows.
+    GC_set_time_limit(GC_TIME_UNLIMITED);
     keep_live_heap(8 * MIB);
     GC_word without = collections_with(0);
     cr_assert_lt(without, 40);

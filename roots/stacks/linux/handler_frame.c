@@ -22,15 +22,14 @@ static char *interrupted_sp(const char *address, const char *sp)
         return NULL;
     const stack_t *altstack = &frame.uc_stack;
     char *interrupted = tam_context_sp(&frame);
-    if (frame.uc_link || !tam_altstack_contains(altstack, sp) ||
+    if (frame.uc_link || !interrupted || !tam_altstack_contains(altstack, sp) ||
         (uintptr_t)altstack->ss_sp + altstack->ss_size - (uintptr_t)address >
             LARGEST_SIGNAL_FRAME ||
         tam_altstack_contains(altstack, interrupted))
         return NULL;
     // After an overflow it is in a guard page.
-    return tam_is_readable(interrupted) || tam_is_readable(interrupted + tam_os_page_size())
-               ? interrupted
-               : NULL;
+    const char *above = (const char *)((uintptr_t)interrupted + tam_os_page_size());
+    return tam_is_readable(interrupted) || tam_is_readable(above) ? interrupted : NULL;
 }
 
 // Zero if a stack_t with these words, at this address, could describe the stack that `sp` is on.
