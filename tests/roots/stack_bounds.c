@@ -224,7 +224,8 @@ Test(stack_bounds, a_stack_in_a_local_array_of_a_stack_in_an_object)
     try_every_way(on_object);
 }
 
-static volatile bool spinning;
+// Not a bool: with UBSan, gcc 12 reads a volatile one only once.
+static volatile int spinning;
 
 // On AArch64 it saves no return address.
 static void spin(void)
