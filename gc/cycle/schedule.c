@@ -329,7 +329,7 @@ static bool wants_young(const struct tam_report *report, struct tam_pacer_sample
     wanted &= report->young || forecasts[0].survival < 1.0 / 3;
     if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS)
         wanted = generations.young_count < TAM_LONGEST_YOUNG_SERIES &&
-                 room >= tam_schedule.pacer.budget / 2;
+                 room >= tam_max(tam_schedule.pacer.earned / 4, TAM_MIB);
     else if (report->requested) // A program that asks for one collection tends to ask for the next.
         wanted = false;
     return wanted && !tam_finalizers_in_line &&

@@ -5,6 +5,7 @@
 #include <criterion/criterion.h>
 #include <fcntl.h>
 #include <gc/gc_disclaim.h>
+#include <gc/tamis_inspect.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -100,14 +101,21 @@ static void do_nothing(void *object, void *unused)
     (void)object, (void)unused;
 }
 
+static GC_word full_collections(void)
+{
+    struct tamis_stats stats;
+    tamis_get_stats(&stats);
+    return stats.collections - stats.young_collections;
+}
+
 static GC_word collections_with(GC_word bytes_per_finalizer)
 {
     GC_set_allocd_bytes_per_finalizer(bytes_per_finalizer);
     GC_gcollect();
-    GC_word before = GC_get_gc_no();
+    GC_word before = full_collections();
     for (int i = 0; i < 10000; i++)
         GC_REGISTER_FINALIZER(GC_MALLOC_ATOMIC(4000), do_nothing, NULL, NULL, NULL);
-    return GC_get_gc_no() - before;
+    return full_collections() - before;
 }
 
 Test(scarcity, the_program_can_say_that_finalizers_weigh_more)
