@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 
 enum { FUTEX_CMP_REQUEUE_PRIVATE = 132, NO_SUCH_MASK_OPERATION = -1, KERNEL_MASK_BYTES = 8 };
+enum { COPY_TRIES = 8 };
 
 // How the kernel is asked to copy. Unlike a probe followed by a load, its copy cannot race with an
 // munmap by a thread that is not stopped.
@@ -87,6 +88,25 @@ static long copy_in_kernel(const struct channel *channel, void *to, const void *
     return -ENOSYS;
 }
 
+// The kernel reads the source of a write as a load would, special memory included, so this too is
+// safe from an munmap. Returns false if the call does not work even on memory that is there.
+static bool copy_by_writing(const struct channel *channel, void *to, const void *from,
+                            size_t *bytes)
+{
+    tam_word word = 0;
+    struct iovec trial = {&word, sizeof word};
+    if (channel->way != BY_THREAD_ID ||
+        tam_syscall(SYS_process_vm_writev, channel->number, &trial, 1, &trial, 1, 0) <= 0)
+        return false;
+    struct iovec source = {(void *)from, *bytes};
+    struct iovec target = {to, *bytes};
+    long copied = tam_syscall(SYS_process_vm_writev, channel->number, &source, 1, &target, 1, 0);
+    if (copied < 0 && copied != -EFAULT)
+        return false;
+    *bytes = copied > 0 ? (size_t)copied : 0;
+    return true;
+}
+
 size_t tam_peek_some(void *to, const void *from, size_t bytes)
 {
     bytes = tam_min(bytes, UINTPTR_MAX - (uintptr_t)from);
@@ -94,14 +114,20 @@ size_t tam_peek_some(void *to, const void *from, size_t bytes)
     struct channel *channel = in_series ? &series_channel : &own_channel;
     if (channel->way == UNCHOSEN)
         *channel = open_channel();
-    long copied = copy_in_kernel(channel, to, from, bytes);
+    size_t done = 0;
+    size_t readable = bytes;
+    // Memory that the kernel did not copy and yet can be read is of a special sort. Or it is being
+    // mapped and unmapped, as threads' stacks are, and a load could fault. So that comes last.
+    for (int tries = channel->way == NONE ? 1 : COPY_TRIES; tries > 0 && done < readable; tries--) {
+        long copied = copy_in_kernel(channel, to, from, bytes);
+        readable = done = copied > 0 ? (size_t)copied : 0;
+        // Valgrind would report a probe of unreadable memory as an error of the program's.
+        if (done < bytes && !((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
+            readable += tam_readable_bytes((const char *)from + done, bytes - done);
+        if (done < readable && copy_by_writing(channel, to, from, &readable))
+            done = readable;
+    }
     close_channel(&own_channel);
-    size_t done = copied > 0 ? (size_t)copied : 0;
-    // Valgrind would report a probe of unreadable memory as an error of the program's.
-    if (done == bytes || ((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
-        return done;
-
-    size_t readable = done + tam_readable_bytes((const char *)from + done, bytes - done);
     // Not memcpy, which a sanitizer would intercept and find fault with.
     for (size_t i = done / sizeof(tam_word); i < readable / sizeof(tam_word); i++)
         ((tam_word *)to)[i] = __atomic_load_n((const tam_word *)from + i, __ATOMIC_RELAXED);
