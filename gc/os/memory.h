@@ -16,16 +16,26 @@ int tam_os_map_at(void *address, size_t bytes, bool executable);
 // May move the mapping. On failure returns NULL and leaves it as it was.
 void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes);
 void tam_os_unmap(void *address, size_t bytes);
+// Makes a mapping longer where it is. False if the system cannot.
+bool tam_os_extend(void *address, size_t old_bytes, size_t new_bytes);
+// Moves a mapping's pages, without copying, into another of the same size, and unmaps it. If the
+// system cannot, returns false; then `from` is as it was, and `to` is good only for unmapping.
+bool tam_os_move(void *from, void *to, size_t bytes);
 
 // Gives whole pages back to the system. If it returns true they read as zeros from now on.
 bool tam_os_release(void *address, size_t bytes);
 // Asks for huge pages, or for small ones even where huge ones are the default.
 void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge);
+// A hint that whole pages are about to be written. One call costs less than a fault for each.
+void tam_os_populate(void *address, size_t bytes);
 // Makes whole pages fault on any access.
 bool tam_os_guard(void *address, size_t bytes);
 
 // The most that the whole process has had resident, or 0 if that is not known.
 size_t tam_os_peak_resident_bytes(void);
+
+// How many page faults the process has had that read nothing from storage, or 0 if that is unknown.
+size_t tam_os_page_faults(void);
 
 // All of the process's private, writable memory, touched or not, or 0 if that is not known.
 size_t tam_os_data_bytes(void);

@@ -112,6 +112,22 @@ void tam_os_unmap(void *address, size_t bytes)
         count_mapped(-bytes);
 }
 
+bool tam_os_extend(void *address, size_t old_bytes, size_t new_bytes)
+{
+    if (tam_syscall(SYS_mremap, address, old_bytes, new_bytes, 0) < 0)
+        return false;
+    count_mapped(new_bytes - old_bytes);
+    return true;
+}
+
+bool tam_os_move(void *from, void *to, size_t bytes)
+{
+    if (tam_syscall(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) < 0)
+        return false;
+    count_mapped(-bytes);
+    return true;
+}
+
 bool tam_os_release(void *address, size_t bytes)
 {
     return tam_syscall(SYS_madvise, address, bytes, MADV_DONTNEED) == 0;
@@ -120,6 +136,12 @@ bool tam_os_release(void *address, size_t bytes)
 void tam_os_advise_huge_pages(void *address, size_t bytes, bool huge)
 {
     tam_syscall(SYS_madvise, address, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+void tam_os_populate(void *address, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; // From Linux 5.14, which is newer than some headers.
+    tam_syscall(SYS_madvise, address, bytes, POPULATE_WRITE);
 }
 
 bool tam_os_guard(void *address, size_t bytes)
@@ -132,6 +154,13 @@ size_t tam_os_peak_resident_bytes(void)
     struct rusage usage = {0};
     tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
     return (size_t)usage.ru_maxrss * TAM_KIB;
+}
+
+size_t tam_os_page_faults(void)
+{
+    struct rusage usage = {0};
+    tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
+    return (size_t)usage.ru_minflt;
 }
 
 // The sixth figure in the file, which counts pages.
