@@ -5,6 +5,7 @@ project('tamis', 'c',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
+system = host_machine.system()
 arch = host_machine.cpu_family()
 libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glibc' : 'musl'
 

@@ -1,18 +1,18 @@
+#include "emutls/access.h"
+
 #include "emutls/emutls.h"
 #include "emutls/storage.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 
-#include <pthread.h>
-#include <sys/syscall.h>
-
-static __thread struct {
+static TAM_HOT_THREAD_LOCAL struct {
     struct tam_emutls_table table; // A copy of the storage's, one load closer.
     struct tam_emutls_storage *storage;
     bool in_first_access;
-} self;
+} state_of_thread;
+#define self TAM_OWN(state_of_thread)
 
-static TAM_COLD void *first_access(struct tam_emutls_control *control)
+void *tam_emutls_first_access(struct tam_emutls_control *control)
 {
     if (self.in_first_access)
         tam_fatal("a signal handler's first use of an emulated thread-local variable (control "
@@ -38,9 +38,12 @@ static TAM_COLD void *first_access(struct tam_emutls_control *control)
 
 #pragma GCC visibility push(default)
 
+// Within the library, the compilers' name may stand for another function: see gc/os/windows.
+void *get_address(void *control_object) __asm__("__emutls_get_address");
+
 // A key of 0, or another runtime's, gives a number beyond any table. The key needs no ordering:
 // it leads only to this thread's own values, through an address that depends on it.
-__attribute__((aligned(64))) void *__emutls_get_address(void *control_object)
+__attribute__((aligned(64))) void *get_address(void *control_object)
 {
     struct tam_emutls_control *control = control_object;
     size_t number = __atomic_load_n(&control->key, __ATOMIC_RELAXED) ^ TAM_EMUTLS_KEY_TAG;
@@ -49,7 +52,7 @@ __attribute__((aligned(64))) void *__emutls_get_address(void *control_object)
         if (tam_likely(value))
             return value;
     }
-    return first_access(control);
+    return tam_emutls_miss(control);
 }
 
 // GCC calls this from a constructor for each definition of a common variable.
@@ -71,16 +74,10 @@ void __emutls_register_common(void *control_object, size_t bytes, size_t alignme
 
 #pragma GCC visibility pop
 
-__typeof__(__emutls_get_address) tam_emutls_get_address
-    __attribute__((alias("__emutls_get_address")));
+__typeof__(get_address) tam_emutls_get_address __attribute__((alias("__emutls_get_address")));
 
-static void note_new_thread_id(void)
+void tam_emutls_note_thread_id(void)
 {
     if (self.storage)
-        self.storage->thread_id = (int)tam_syscall(SYS_gettid);
-}
-
-__attribute__((constructor)) static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, note_new_thread_id);
+        self.storage->thread_id = tam_os_thread_id();
 }

@@ -1,1 +1,10 @@
-sources += files('access.c', 'emutls.c', 'registry.c', 'storage.c', 'variables.c')
+sources += files(
+  'access.c',
+  'emutls.c',
+  'registry.c',
+  'storage.c',
+  'variables.c',
+)
+if system == 'linux'
+  sources += files('linux/process.c')
+endif

@@ -5,7 +5,6 @@
 #include "gc/os/system.h"
 
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
     LARGEST_PACKED = 256, // Size plus alignment.
@@ -153,7 +152,7 @@ struct tam_emutls_storage *tam_emutls_storage_new(void)
         return NULL;
     storage->watch.on_death = release_storage;
     storage->watch.drop_roots = drop_all_values;
-    __atomic_store_n(&storage->thread_id, (int)tam_syscall(SYS_gettid), __ATOMIC_RELEASE);
+    __atomic_store_n(&storage->thread_id, tam_os_thread_id(), __ATOMIC_RELEASE);
     return tam_thread_watch_self(&storage->watch) ? storage : NULL;
 }
 

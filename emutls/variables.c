@@ -5,7 +5,7 @@
 #include "emutls/storage.h"
 #include "gc/os/message.h"
 #include "gc/os/vector.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 enum { LEAST_CREDIT = 16, BYTES_PER_CREDIT = 1024 };
 

@@ -1,4 +1,7 @@
-sources += files('report.c', 'roots.c')
+sources += files('report.c')
+if system == 'linux'
+  sources += files('linux/roots.c')
+endif
 subdir('modules')
 subdir('stacks')
 subdir('threads')

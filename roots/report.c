@@ -1,8 +1,8 @@
 #include "roots/report.h"
 
 #include "gc/os/memory.h"
-#include "roots/stacks/linux/mappings.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/mappings.h"
+#include "roots/stacks/peek.h"
 
 #define PIECE_BYTES (32 * TAM_KIB)
 // A smaller range is scanned in less time than it takes to ask the kernel about it.

@@ -12,7 +12,7 @@ enum { LIST_BYTES = 4096 };
 
 void *tam_out_of_memory(size_t bytes)
 {
-    tam_warn("out of memory: no room for %lu more bytes", bytes);
+    tam_warn("out of memory: no room for %" PRIuPTR " more bytes", bytes);
     errno = ENOMEM;
     return __atomic_load_n(&GC_oom_fn, __ATOMIC_RELAXED)(bytes);
 }

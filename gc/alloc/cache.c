@@ -10,7 +10,7 @@
 // With a rounding, so that no request is for nothing and fits.
 static struct tam_cache empty_cache = {.inline_part.rounding = TAM_GRANULE - 1};
 
-_Thread_local struct tamis_allocator *tam_my_allocator = &empty_cache.inline_part;
+TAM_HOT_THREAD_LOCAL struct tamis_allocator *tam_allocator_of_thread = &empty_cache.inline_part;
 _Thread_local struct tam_cache *tam_my_cache;
 struct tam_cache *tam_caches;
 size_t tam_cache_count;

@@ -38,7 +38,8 @@ struct tam_cache {
 
 // What the fast paths use. Never NULL: it is an empty cache until the thread has one of its own,
 // and also for as long as every allocation must be seen.
-extern TAM_HIDDEN _Thread_local struct tamis_allocator *tam_my_allocator;
+extern TAM_HIDDEN TAM_HOT_THREAD_LOCAL struct tamis_allocator *tam_allocator_of_thread;
+#define tam_my_allocator TAM_OWN(tam_allocator_of_thread)
 extern TAM_HIDDEN _Thread_local struct tam_cache *tam_my_cache;
 
 // Guarded by the collector lock.

@@ -34,7 +34,7 @@ void GC_dump_named(const char *name)
     if (name)
         GC_printf("Tamis dump: %s\n", name);
     else
-        GC_printf("Tamis dump: after collection %lu\n", GC_gc_no);
+        GC_printf("Tamis dump: after collection %zu\n", GC_gc_no);
     GC_printf(
         "Heap: %zu bytes, %zu free, %zu given back, %zu allocated since the last collection\n",
         GC_get_heap_size(), GC_get_free_bytes(), GC_get_unmapped_bytes(), GC_get_bytes_since_gc());

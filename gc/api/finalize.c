@@ -22,7 +22,7 @@ static void register_finalizer(void *object, struct tam_finalizer finalizer, enu
     bool wanted = finalizer.function;
     TAM_LOCK_SCOPE();
     if (!tam_finalizers_swap(object, order, &finalizer)) {
-        tam_warn("out of memory: no finalizer was registered for %#lx", object);
+        tam_warn("out of memory: no finalizer was registered for %#" PRIxPTR, object);
         return;
     }
     if (!finalizer.function && wanted) {

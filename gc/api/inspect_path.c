@@ -8,9 +8,9 @@
 #include "gc/process/init.h"
 #include "roots/threads/activity.h"
 
+#include <gc/gc.h>
 #include <gc/tamis_inspect.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 // A debugger may have stopped the calling thread while it holds the lock.
 #define PATIENCE_NS (5 * TAM_NS_PER_S)
@@ -23,7 +23,7 @@ TAM_NOINLINE void tam_api_find_path(struct tam_path_query *query)
         return;
     }
     tam_unlock(&tam_collector_lock);
-    query->thread_id = (int)tam_syscall(SYS_gettid);
+    query->thread_id = tam_os_thread_id();
     if (!query->frames_end)
         query->frames_end = TAM_SPILL_REGISTERS();
     tam_collect_hold_still(tam_path_find, query);
@@ -57,7 +57,8 @@ static TAM_NOINLINE long explain(const void *pointer, const char *frames_end)
 static TAM_NOINLINE void wipe_frames(void)
 {
     char dead[6 * TAM_KIB];
-    explicit_bzero(dead, sizeof dead);
+    memset(dead, 0, sizeof dead);
+    GC_reachable_here(dead); // Or the compiler would drop the stores.
 }
 
 long tamis_why_alive(const void *pointer)

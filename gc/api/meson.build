@@ -20,9 +20,11 @@ sources += files(
   'roots.c',
   'statistics.c',
   'threads.c',
-  'threads_dlopen.c',
   'threads_pthread.c',
   'threads_stop.c',
   'typed.c',
   'weak.c',
 )
+if system == 'linux'
+  sources += files('linux/threads_dlopen.c', 'linux/threads_signals.c')
+endif

@@ -3,8 +3,8 @@
 
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
-#include "roots/modules/linux/modules.h"
 #include "roots/modules/ranges.h"
+#include "roots/modules/segments.h"
 
 void GC_add_roots(void *start, void *end)
 {

@@ -4,7 +4,6 @@
 #include "gc/mark/workers.h"
 #include "gc/process/init.h"
 #include "roots/threads/launch.h"
-#include "roots/threads/linux/signals.h"
 
 int GC_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                       void *argument)
@@ -32,15 +31,4 @@ int GC_pthread_cancel(pthread_t thread)
 void GC_pthread_exit(void *result)
 {
     pthread_exit(result);
-}
-
-int GC_pthread_sigmask(int how, const sigset_t *set, sigset_t *old_set)
-{
-    sigset_t allowed;
-    if (set && how != SIG_UNBLOCK) {
-        allowed = *set;
-        tam_omit_stop_signal(&allowed);
-        set = &allowed;
-    }
-    return pthread_sigmask(how, set, old_set);
 }

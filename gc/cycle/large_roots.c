@@ -9,8 +9,8 @@
 #include "gc/os/table.h"
 #include "gc/os/write_tracking.h"
 #include "roots/stacks/coroutine_memory.h"
-#include "roots/stacks/linux/mappings.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/mappings.h"
+#include "roots/stacks/peek.h"
 
 enum {
     PIECE_PAGES = 64,

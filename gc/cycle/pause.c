@@ -18,7 +18,6 @@
 #include "gc/weak/weak.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 // Collections run on a stack of their own: the caller's may be tiny, and marking would litter it
 // with pointers for a later collection to find. Mark procedures get most of it.
@@ -234,8 +233,7 @@ static void lock_and_serve(void *argument)
 static bool serve(struct request request)
 {
     int saved_errno = errno;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = tam_os_defer_cancellation();
     tam_fork_catch_up();
     if (request.purpose <= SHRINK && !GC_dont_gc && tam_schedule_wants_helpers())
         tam_workers_start();
@@ -243,7 +241,7 @@ static bool serve(struct request request)
          tam_roots_enter(lock_and_serve, &request)) {
         TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
     }
-    pthread_setcancelstate(cancel_state, NULL);
+    tam_os_restore_cancellation(cancel_state);
     errno = saved_errno;
     return request.finished;
 }

@@ -1,10 +1,6 @@
 #include "gc/heap/pool_chunk.h"
 
 #include "gc/os/memory.h"
-#include "gc/os/system.h"
-
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 // Linux maps nothing higher unless it is asked to.
 #define ADDRESS_LIMIT ((uintptr_t)1 << 48)
@@ -26,7 +22,7 @@ static bool map_directory(void)
     uint64_t *mapped = tam_os_map(DIRECTORY_BYTES);
     if (!mapped)
         return false;
-    tam_syscall(SYS_madvise, mapped, DIRECTORY_BYTES, MADV_NOHUGEPAGE);
+    tam_os_advise_huge_pages(mapped, DIRECTORY_BYTES, false);
     uint64_t *none = NULL;
     if (!__atomic_compare_exchange_n(&directory, &none, mapped, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE))
@@ -65,7 +61,7 @@ static struct tam_pool_chunk *map_chunk(size_t bytes, size_t alignment)
 
     struct tam_pool_chunk *chunk = (struct tam_pool_chunk *)(mapped + skipped);
     // Where huge pages are the default, one variable would cost 2 MiB.
-    tam_syscall(SYS_madvise, chunk, bytes, MADV_NOHUGEPAGE);
+    tam_os_advise_huge_pages(chunk, bytes, false);
     chunk->mapped_bytes = bytes;
     toggle_in_directory(chunk);
     return chunk;

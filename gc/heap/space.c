@@ -55,7 +55,7 @@ static bool extend_table(struct table *table, size_t bytes)
         return true;
     // With room to spare, as most tables gain only a few bytes for each chunk.
     bytes = tam_align_up(bytes, 64 * TAM_KIB);
-    if (tam_os_map_at(table->begin + table->mapped, bytes - table->mapped, false))
+    if (tam_os_map_at(table->begin + table->mapped, bytes - table->mapped, TAM_MAP_TABLE))
         return false;
     tam_os_advise_huge_pages(table->begin + table->mapped, bytes - table->mapped, false);
     table->mapped = bytes;
@@ -66,7 +66,8 @@ static bool extend_table(struct table *table, size_t bytes)
 static int map_stretch(size_t from, size_t to)
 {
     char *heap = (char *)tam_space.base;
-    int error = tam_os_map_at(heap + from, to - from, tam_space.executable);
+    int error = tam_os_map_at(heap + from, to - from,
+                              tam_space.executable ? TAM_MAP_EXECUTABLE_HEAP : TAM_MAP_HEAP);
     if (error)
         return error;
     for (size_t i = 0; i < TABLES; i++) {

@@ -1,7 +1,7 @@
 #include "gc/inspect/guards.h"
 
 #include "gc/os/message.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 #include <stdio.h>
 #include <string.h>

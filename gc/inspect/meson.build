@@ -7,11 +7,15 @@ sources += files(
   'output.c',
   'path.c',
   'path_text.c',
-  'pprof.c',
-  'profile.c',
   'stats.c',
-  'symbols.c',
   'trace.c',
   'verify.c',
   'walk.c',
 )
+if system == 'linux'
+  sources += files(
+    'linux/pprof.c',
+    'linux/profile.c',
+    'linux/symbols.c',
+  )
+endif

@@ -1,16 +1,14 @@
 #include "gc/inspect/output.h"
 
+#include "gc/os/files.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
-#include "gc/os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 void tam_buffer_add(struct tam_buffer *buffer, const void *bytes, size_t count)
@@ -35,14 +33,12 @@ void tam_buffer_print(struct tam_buffer *buffer, const char *format, ...)
 
 int tam_buffer_write(struct tam_buffer *buffer, const char *path, bool append)
 {
-    int flags = O_WRONLY | O_CLOEXEC | (append ? O_APPEND : O_CREAT | O_TRUNC);
-    long fd = buffer->failed ? -ENOMEM : tam_syscall(SYS_openat, AT_FDCWD, path, flags, 0666);
-    int error =
-        fd < 0 ? (int)-fd : tam_write_all((int)fd, buffer->bytes.items, buffer->bytes.count);
-    long closed = fd < 0 ? 0 : tam_syscall(SYS_close, fd);
+    int fd = buffer->failed ? -ENOMEM : tam_os_open_output(path, append ? TAM_APPEND : TAM_REPLACE);
+    int error = fd < 0 ? -fd : tam_write_all(fd, buffer->bytes.items, buffer->bytes.count);
+    int closing_error = fd < 0 ? 0 : tam_os_close(fd);
     buffer->bytes.count = 0;
     buffer->failed = false;
-    return error ? error : (int)-closed;
+    return error ? error : closing_error;
 }
 
 // Where the file's name asks for the process number, or NULL.
@@ -57,20 +53,18 @@ bool tam_output_choose(struct tam_output *output, const char *variable)
     if (!given)
         return false;
     // The program may change its directory.
-    char *directory = given[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = tam_os_absolute_path(given);
     char *inherited;
-    if ((given[0] != '/' && !directory) ||
-        asprintf(&inherited, "%s%s%s.%%p", directory ? directory : "", directory ? "/" : "",
-                 given) < 0) {
+    if (!absolute || asprintf(&inherited, "%s.%%p", absolute) < 0) {
         tam_complain("cannot write the %s to \"%.400s\": %s", output->what, given, strerror(errno));
-        free(directory);
+        free(absolute);
         return false;
     }
-    free(directory);
+    free(absolute);
     char *suffix = inherited + strlen(inherited) - strlen(".%p");
     if (number_place(inherited) < suffix)
         *suffix = 0;
-    setenv(variable, inherited, 1);
+    tam_os_setenv(variable, inherited);
     *suffix = 0;
     output->pattern = inherited;
     output->first_process = getpid();

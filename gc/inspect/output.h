@@ -12,8 +12,7 @@ struct tam_buffer {
 
 void tam_buffer_add(struct tam_buffer *buffer, const void *bytes, size_t count);
 // For less than 256 bytes.
-__attribute__((format(printf, 2, 3))) void tam_buffer_print(struct tam_buffer *buffer,
-                                                            const char *format, ...);
+TAM_PRINTF(2, 3) void tam_buffer_print(struct tam_buffer *buffer, const char *format, ...);
 
 // Replaces the file's contents, or appends. Empties the buffer, and returns 0 or an error number.
 int tam_buffer_write(struct tam_buffer *buffer, const char *path, bool append);

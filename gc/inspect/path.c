@@ -1,7 +1,7 @@
 #include "gc/inspect/path.h"
 
 #include "emutls/emutls.h"
-#include "roots/threads/linux/libc.h"
+#include "roots/threads/thread.h"
 
 #include <stdio.h>
 
@@ -30,7 +30,7 @@ static void take_origin(struct tam_path *path, const struct tam_origin *origin)
     if (origin->sort == TAM_ROOT_POOL)
         tam_emutls_describe(first->slot, &path->thread_id, &path->control, &path->offset);
     if (origin->sort == TAM_ROOT_KEY && origin->thread_id)
-        tam_libc_visit_keys(tam_thread_by_id(origin->thread_id)->handle, note_key, path);
+        tam_thread_visit_keys(tam_thread_by_id(origin->thread_id), note_key, path);
 }
 
 bool tam_path_take(struct tam_path *path, const struct tam_walk *walk)

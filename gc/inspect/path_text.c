@@ -18,10 +18,9 @@ static struct thread_name name_thread(int id)
 {
     struct thread_name name;
     char given[32];
-    (void)snprintf(name.text, sizeof name.text, "/proc/self/task/%d/comm", id);
-    if (tam_read_file(name.text, given, sizeof given) && given[0])
-        (void)snprintf(name.text, sizeof name.text, "thread %d \"%.*s\"", id,
-                       (int)strlen(given) - 1, given);
+    tam_os_thread_name(id, given, sizeof given);
+    if (given[0])
+        (void)snprintf(name.text, sizeof name.text, "thread %d \"%s\"", id, given);
     else
         (void)snprintf(name.text, sizeof name.text, "thread %d", id);
     return name;

@@ -4,6 +4,7 @@
 #include "gc/cycle/schedule.h"
 #include "gc/mark/dirty.h"
 #include "gc/os/message.h"
+#include "gc/os/write_tracking.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -73,13 +74,13 @@ void tam_stats_log(const struct tam_report *report, size_t number)
     char before[160] = "";
     if (report->concurrent)
         (void)snprintf(before, sizeof before,
-                       " after %lu us of concurrent marking (%u pauses, longest %lu, assists %lu)",
+                       " after %zu us of concurrent marking (%u pauses, longest %zu, assists %zu)",
                        (pause->stopping_ns - report->began_ns) / 1000, report->pauses,
                        report->longest_pause_ns / 1000, report->assist_ns / 1000);
     tam_print(
         tam_outlets.log_fd,
-        "Tamis: collection %zu (%s): pause %lu us (stop %lu, mark %lu, weak %lu, resume %lu)%s, "
-        "work %lu us, roots %zu KiB, live %zu KiB, heap %zu KiB, budget %zu KiB\n",
+        "Tamis: collection %zu (%s): pause %zu us (stop %zu, mark %zu, weak %zu, resume %zu)%s, "
+        "work %zu us, roots %zu KiB, live %zu KiB, heap %zu KiB, budget %zu KiB\n",
         number, report->young ? "young" : "full", (pause->resumed_ns - pause->stopping_ns) / 1000,
         (pause->stopped_ns - pause->stopping_ns) / 1000,
         (pause->marked_ns - pause->stopped_ns) / 1000,
@@ -120,7 +121,7 @@ void tam_stats_print(void)
     tam_stats_get(&stats);
     static const char *const trackings[] = {
         [TAM_TRACKING_NONE] = "none: ",
-        [TAM_TRACKING_KERNEL] = "the kernel's, through userfaultfd",
+        [TAM_TRACKING_KERNEL] = tam_tracking_description,
         [TAM_TRACKING_BARRIER] = "the program's write barrier",
     };
     const char *obstacle = tam_dirty_obstacle();
@@ -133,13 +134,13 @@ void tam_stats_print(void)
         tam_outlets.log_fd,
         "Tamis: summary of process %d\n"
         "  collections  %zu, of which %zu young\n"
-        "  pauses (us)  total %lu, median %lu, 90%% %lu, 99%% %lu, longest %lu\n"
+        "  pauses (us)  total %zu, median %zu, 90%% %zu, 99%% %zu, longest %zu\n"
         "  heap (KiB)   peak %zu, last %zu\n"
         "  live (KiB)   peak %zu, last %zu\n"
         "  threads      %zu\n"
         "  roots (B)    %s\n"
         "  concurrent   %zu collections\n"
-        "  marking (us) %lu on all processors, %lu within allocation\n"
+        "  marking (us) %zu on all processors, %zu within allocation\n"
         "  heap lock    %zu visits for %zu MiB\n"
         "  tracking     %s%s\n",
         getpid(), stats.collections, stats.young_collections, stats.total_pause_ns / 1000,

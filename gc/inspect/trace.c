@@ -7,8 +7,6 @@
 #include "gc/os/system.h"
 
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct tam_output output = {.what = "trace"};
@@ -55,7 +53,7 @@ static void add_escaped(const char *name)
 static void start_event(const char *phase, const char *name, uint64_t ns)
 {
     tam_buffer_print(&buffer,
-                     "%s{\"ph\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%lu.%03lu",
+                     "%s{\"ph\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":%zu.%03zu",
                      buffer.bytes.count || !tam_output_is_new(&output) ? ",\n" : "[\n", phase, name,
                      track.process, track.thread, ns / 1000, ns % 1000);
 }
@@ -71,8 +69,8 @@ static void add_name(const char *of, const char *name)
 static void enter_own_track(void)
 {
     struct track last = track;
-    track = (struct track){.process = getpid(), .thread = (int)tam_syscall(SYS_gettid)};
-    tam_syscall(SYS_prctl, PR_GET_NAME, track.name);
+    track = (struct track){.process = getpid(), .thread = tam_os_thread_id()};
+    tam_os_thread_name(track.thread, track.name, sizeof track.name);
     if (tam_output_is_new(&output)) {
         char program[TAM_MODULE_PATH_BYTES];
         tam_module_path(program, "");
@@ -86,7 +84,7 @@ static void start_slice(const char *name, uint64_t begin_ns, uint64_t end_ns)
 {
     uint64_t ns = end_ns - begin_ns;
     start_event("X", name, begin_ns);
-    tam_buffer_print(&buffer, ",\"cat\":\"gc\",\"dur\":%lu.%03lu", ns / 1000, ns % 1000);
+    tam_buffer_print(&buffer, ",\"cat\":\"gc\",\"dur\":%zu.%03zu", ns / 1000, ns % 1000);
 }
 
 static void add_phase(const char *name, uint64_t begin_ns, uint64_t end_ns)
@@ -127,7 +125,7 @@ void tam_trace_add_pause(const struct tam_report *report)
                 : report->young  ? "young collection"
                                  : "full collection",
                 pause->stopping_ns, pause->resumed_ns);
-    tam_buffer_print(&buffer, ",\"args\":{\"number\":%lu,\"threads\":%zu}}",
+    tam_buffer_print(&buffer, ",\"args\":{\"number\":%zu,\"threads\":%zu}}",
                      GC_gc_no + !pause->is_final, report->threads);
     add_phase("stop", pause->stopping_ns, pause->stopped_ns);
     add_phase("mark", pause->stopped_ns, pause->marked_ns);

@@ -43,7 +43,7 @@ TAM_INLINE GC_word tam_descriptor_bits(GC_word descriptor, size_t object_bytes)
 // Clears one of the bits, and returns the index of its word.
 TAM_INLINE size_t tam_descriptor_next_word(GC_word *bits)
 {
-    size_t index = 63 - (size_t)__builtin_ctzl(*bits);
+    size_t index = 63 - (size_t)__builtin_ctzll(*bits);
     *bits &= *bits - 1;
     return index;
 }

@@ -17,8 +17,18 @@
 #define TAM_INLINE static inline __attribute__((always_inline))
 #define TAM_NOINLINE __attribute__((noinline))
 #define TAM_COLD __attribute__((cold, noinline))
-// On a declaration, so that other files reach the variable without the GOT.
-#define TAM_HIDDEN __attribute__((visibility("hidden")))
+
+// Each system's header defines:
+//   TAM_HIDDEN             on a variable's declaration, so that other files reach it directly
+//   TAM_PRINTF(at, first)  on a function that formats as C99's printf does
+//   TAM_HOT_THREAD_LOCAL   as _Thread_local, for a variable of the fastest paths
+//   TAM_OWN(variable)      the calling thread's instance of such a variable
+//   tam_thread_token()     an address that no other living thread has
+#ifdef _WIN32
+#include "gc/os/windows/vocabulary.h"
+#else
+#include "gc/os/linux/vocabulary.h"
+#endif
 
 #define TAM_COUNT(array) (sizeof(array) / sizeof *(array))
 #define TAM_KIB ((size_t)1 << 10)

@@ -20,6 +20,6 @@ bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns)
     while (__atomic_exchange_n(&lock->state, TAM_CONTENDED, __ATOMIC_ACQUIRE) != TAM_UNLOCKED)
         if (!tam_futex_wait(&lock->state, TAM_CONTENDED, timeout_ns))
             return false;
-    tam_lock_note_holder(lock, (void *)pthread_self());
+    tam_lock_note_holder(lock, tam_thread_token());
     return true;
 }

@@ -6,8 +6,6 @@
 
 #include "gc/os/message.h"
 
-#include <pthread.h>
-
 #define TAM_FOREVER UINT64_MAX
 
 // Sleeps while *word == expected. May return early; returns false only on a timeout.
@@ -17,7 +15,7 @@ void tam_futex_wake(uint32_t *word, int count);
 // Not recursive. All zeros is an unlocked lock.
 struct tam_lock {
     uint32_t state;
-    const void *holder; // Its thread pointer. Kept only for assertions.
+    const void *holder; // Its thread's token. Kept only for assertions.
 };
 
 enum { TAM_UNLOCKED, TAM_LOCKED, TAM_CONTENDED };
@@ -40,7 +38,7 @@ TAM_INLINE void tam_lock_note_holder(struct tam_lock *lock, const void *holder)
 
 TAM_INLINE bool tam_lock_is_mine(const struct tam_lock *lock)
 {
-    return __atomic_load_n(&lock->holder, __ATOMIC_RELAXED) == (void *)pthread_self();
+    return __atomic_load_n(&lock->holder, __ATOMIC_RELAXED) == tam_thread_token();
 }
 
 #define tam_assert_held(lock) tam_assert(tam_lock_is_mine(lock))
@@ -52,7 +50,7 @@ TAM_INLINE bool tam_try_lock(struct tam_lock *lock)
     if (!__atomic_compare_exchange_n(&lock->state, &expected, TAM_LOCKED, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_RELAXED))
         return false;
-    tam_lock_note_holder(lock, (void *)pthread_self());
+    tam_lock_note_holder(lock, tam_thread_token());
     return true;
 }
 

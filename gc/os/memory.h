@@ -4,6 +4,15 @@
 
 #include "gc/os/base.h"
 
+// A stretch of the address space, whoever mapped it.
+struct tam_mapping {
+    char *begin;
+    char *end;
+    uint64_t inode; // 0 for private memory that no file backs, whose untouched pages hold zeros.
+    bool writable;  // And readable.
+    bool shared;
+};
+
 size_t tam_os_page_size(void);
 
 // Zeroed, private, readable and writable. NULL if the kernel refuses.
@@ -11,8 +20,10 @@ void *tam_os_map(size_t bytes);
 // The same for a stack, with a guard at its low end. Returns its top.
 void *tam_os_map_stack(size_t bytes);
 // Maps at exactly this address, without replacing anything. Returns 0 or an error number,
-// which is EEXIST if the address cannot be had.
-int tam_os_map_at(void *address, size_t bytes, bool executable);
+// which is EEXIST if the address cannot be had. Some systems can track writes only to memory that
+// was mapped as heap.
+enum tam_map_use { TAM_MAP_TABLE, TAM_MAP_HEAP, TAM_MAP_EXECUTABLE_HEAP };
+int tam_os_map_at(void *address, size_t bytes, enum tam_map_use use);
 // May move the mapping. On failure returns NULL and leaves it as it was.
 void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes);
 void tam_os_unmap(void *address, size_t bytes);

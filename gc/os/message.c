@@ -1,17 +1,13 @@
 #include "gc/os/message.h"
 
-#include "gc/os/system.h"
-
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { TEXT_BYTES = 1024 };
 
-static void print_warning(char *format, unsigned long argument)
+static void print_warning(char *format, uintptr_t argument)
 {
     tam_print(STDERR_FILENO, format, argument);
 }
@@ -23,18 +19,6 @@ static void print_abort_message(const char *message)
 }
 
 struct tam_outlets tam_outlets = {STDERR_FILENO, print_warning, print_abort_message};
-
-int tam_write_all(int fd, const void *bytes, size_t count)
-{
-    for (size_t done = 0; done < count;) {
-        long written = tam_syscall(SYS_write, fd, (const char *)bytes + done, count - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (written != -EINTR)
-            return (int)-written;
-    }
-    return 0;
-}
 
 void tam_vprint(int fd, const char *format, va_list arguments)
 {

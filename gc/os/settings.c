@@ -1,5 +1,6 @@
 #include "gc/os/settings.h"
 
+#include "gc/os/files.h"
 #include "gc/os/message.h"
 
 #include <stdlib.h>
@@ -77,7 +78,7 @@ static bool parse_quantity(const char *text, size_t (*unit_of)(const char *), si
 
 const char *tam_setting_text(const char *name)
 {
-    const char *text = secure_getenv(name);
+    const char *text = tam_os_getenv(name);
     return text && *text ? text : NULL;
 }
 
@@ -123,7 +124,7 @@ bool tam_read_flag(const char *text, bool *flag)
 
 bool tam_setting_flag(const char *name, bool *flag)
 {
-    const char *text = secure_getenv(name);
+    const char *text = tam_os_getenv(name);
     if (!text)
         return false;
     if (tam_read_flag(text, flag))

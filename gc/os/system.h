@@ -1,4 +1,4 @@
-// System calls, clocks and processors.
+// Threads, clocks and processors.
 #pragma once
 
 #include "gc/os/base.h"
@@ -6,15 +6,14 @@
 #define TAM_NS_PER_MS UINT64_C(1000000)
 #define TAM_NS_PER_S UINT64_C(1000000000)
 
-// Makes a system call with up to six arguments, and returns its result or minus its error number.
-// Unlike libc's wrappers it keeps errno and is no cancellation point. getpid and gettid never fail.
-#define tam_syscall(...) TAM_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define TAM_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                          \
-    tam_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-long tam_syscall6(long number, long a, long b, long c, long d, long e, long f);
+// The system's number for the calling thread.
+int tam_os_thread_id(void);
+// The name that the program has given one of its threads. Empty if there is none.
+void tam_os_thread_name(int id, char *name, size_t capacity);
 
-// Reads the start of a file and ends it with a zero byte. Returns false if it cannot be read.
-bool tam_read_file(const char *path, char *text, size_t capacity);
+// Keeps the calling thread from being cancelled, until the result is passed to the second.
+int tam_os_defer_cancellation(void);
+void tam_os_restore_cancellation(int state);
 
 // Monotonic.
 uint64_t tam_now_ns(void);

@@ -1,8 +1,11 @@
-// The kernel's record of written pages: asynchronous userfaultfd write protection, read back with
-// the PAGEMAP_SCAN ioctl (Linux 6.7).
+// The kernel's record of written pages. On Linux that is asynchronous userfaultfd write protection,
+// read back with the PAGEMAP_SCAN ioctl (Linux 6.7). On Windows it is the write watch.
 #pragma once
 
 #include "gc/os/base.h"
+
+// For the statistics.
+extern TAM_HIDDEN const char tam_tracking_description[];
 
 // Returns NULL, or why it failed. Once the kernel has refused, it is not asked again.
 const char *tam_tracking_open(void);

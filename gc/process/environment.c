@@ -6,15 +6,13 @@
 #include "gc/inspect/inspect.h"
 #include "gc/mark/workers.h"
 #include "gc/os/delay.h"
+#include "gc/os/files.h"
 #include "gc/os/limits.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
-#include "gc/os/system.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/syscall.h>
 
 static void apply_flag(const char *name, int *variable)
 {
@@ -29,13 +27,12 @@ static void apply_log(void)
     const char *path = tam_setting_text("GC_LOG_FILE");
     if (!path)
         return;
-    long fd =
-        tam_syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int fd = tam_os_open_output(path, TAM_APPEND_OR_CREATE);
     if (fd >= 0)
-        tam_outlets.log_fd = (int)fd;
+        tam_outlets.log_fd = fd;
     else
         tam_complain("ignoring GC_LOG_FILE=\"%.200s\": expected a file that can be written: %s",
-                     path, strerror((int)-fd));
+                     path, strerror(-fd));
 }
 
 static void apply_sizes(void)

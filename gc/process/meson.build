@@ -1,7 +1,9 @@
 sources += files(
   'environment.c',
-  'fork.c',
   'init.c',
   'requirement.c',
   'variables.c',
 )
+if system == 'linux'
+  sources += files('linux/fork.c')
+endif

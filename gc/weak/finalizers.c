@@ -195,7 +195,7 @@ void tam_finalizers_announce(void)
     static bool warned;
     if (hidden_cycle && !warned) {
         warned = true;
-        tam_warn("the finalizer of %#lx cannot run, as the object can reach itself",
+        tam_warn("the finalizer of %#" PRIxPTR " cannot run, as the object can reach itself",
                  GC_REVEAL_POINTER(hidden_cycle));
     }
     for (; tam_finalizers_await && announced < calls.count; announced++)

@@ -34,5 +34,9 @@ struct tam_stack_memory {
 struct tam_stack_memory tam_stack_memory_take(size_t *bytes);
 void tam_stack_memory_give(struct tam_stack_memory memory, size_t bytes);
 
+// The rest is the system's part.
+
+// Makes a page fault on any access, and returns the low end of the stack above it.
+char *tam_stack_make_guard(char *guard);
 // How often the process has touched a page for the first time. False if the system will not tell.
 bool tam_count_page_faults(uint64_t *count);

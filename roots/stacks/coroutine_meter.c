@@ -6,7 +6,7 @@
 #include "gc/os/memory.h"
 #include "roots/stacks/coroutine_index.h"
 #include "roots/stacks/coroutine_memory.h"
-#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/mappings.h"
 
 // A fault pays for measuring this much address space, or one smaller stack.
 #define BYTES_PER_FAULT TAM_MIB

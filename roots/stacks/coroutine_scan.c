@@ -4,8 +4,8 @@
 #include "gc/os/system.h"
 #include "roots/stacks/coroutine_changes.h"
 #include "roots/stacks/coroutine_index.h"
-#include "roots/stacks/linux/entry_frame.h"
-#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/inner_stack.h"
+#include "roots/stacks/mappings.h"
 
 enum {
     STACKS_PER_CLOCK = 32,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "roots/report.h"
-#include "roots/stacks/handler_frame.h"
 #include "roots/threads/thread.h"
 
 // Lets the program move the point from which a thread's own stack is scanned. May be NULL.

@@ -13,12 +13,6 @@
 #include "gc/os/lock.h"
 #include "roots/threads/choice.h"
 #include "roots/threads/lifetime.h"
-#include "roots/threads/linux/idleness.h"
-#include "roots/threads/linux/signals.h"
-
-#include <pthread.h>
-#include <signal.h>
-#include <ucontext.h>
 
 enum {
     TAM_RUNNING = 0,
@@ -54,54 +48,12 @@ struct tam_summary {
 
 enum tam_thread_index { TAM_BY_ID, TAM_BY_HANDLE, TAM_THREAD_INDEXES };
 
-struct tam_thread {
-    struct tam_thread *next;
-    uint32_t state;
-    int id;
-    struct tam_addressee addressee;
-
-    // Usually set by the thread itself. They stay 0 for one that was made by a bare clone.
-    pthread_t handle;
-    char *pointer;
-    bool claimed; // The thread's TLS names this record.
-
-    // Under tam_threads_lock. A key is 0 while the record is not in that index.
-    struct tam_thread *previous;
-    uintptr_t keys[TAM_THREAD_INDEXES];
-    struct tam_thread *chains[TAM_THREAD_INDEXES];
-    pthread_t listed_handle; // If it was found in libc's list.
-    struct tam_stack_bounds own_stack;
-    bool own_stack_grows;
-    bool signal_unsent;
-    bool awaits_join; // Dead, with its watches run.
-
-    bool internal;
-    bool primordial; // It initialised the collector.
-    bool registered; // As Boehm's interface understands it. It changes nothing.
-    bool exiting;
-    bool watches_exit;
-    bool is_shielded; // It asked to be left alone, and must be stopped all the same.
-    // What is known of its table of dynamic TLS blocks, for as long as its context is valid.
-    enum { TAM_TLS_UNCHECKED, TAM_TLS_SOUND, TAM_TLS_EMPTY } tls_table;
-    bool lacks_foreign_tls; // Likewise.
-    uint32_t silent_stops;  // Since it last answered one.
-    struct tam_thread_watch *watches;
-
-    const ucontext_t *context; // While parked.
-    char *saved_sp;            // While inactive or collecting. NULL if the stack is no root.
-    void *fake_stack;
-    struct tam_summary registers;
-    struct tam_summary key_values;
-
-    // What the program says about its stacks.
-    char *declared_bottom;
-    struct tamis_stack *coroutine; // NULL for the thread's own stack.
-    struct tamis_stack *previous_coroutine;
-    struct tam_note parked; // On its own stack, while it runs a coroutine.
-    void *altstack_seen;    // Which may be an object that only the kernel points to.
-
-    struct tam_idleness idleness;
-};
+// Each system has its own record. Shared code uses only the members that they have in common.
+#ifdef _WIN32
+#include "roots/threads/windows/record.h"
+#else
+#include "roots/threads/linux/record.h"
+#endif
 
 // Guards the lists and indexes. It comes after the collector lock, and a stop holds it throughout.
 extern TAM_HIDDEN struct tam_lock tam_threads_lock;
@@ -110,13 +62,9 @@ extern TAM_HIDDEN size_t tam_thread_count;
 extern TAM_HIDDEN uint64_t tam_thread_changes; // Counts arrivals in that list, and departures.
 // Those that are gone. One keeps its handle while that is the only way to its result.
 extern TAM_HIDDEN struct tam_thread *tam_dead_threads;
-extern TAM_HIDDEN int tam_process_id;
 
 // NULL until the thread first needs its record or is stopped.
 extern TAM_HIDDEN _Thread_local struct tam_thread *tam_self;
-
-// Safe to repeat. Returns what is amiss with libc's layout, or NULL.
-const char *tam_threads_init(void);
 
 TAM_COLD struct tam_thread *tam_thread_register_self(void);
 
@@ -126,28 +74,40 @@ TAM_INLINE struct tam_thread *tam_thread_self(void)
     return tam_likely(tam_self) ? tam_self : tam_thread_register_self();
 }
 
-// Makes this record the calling thread's. Safe in a signal handler.
-void tam_thread_claim(struct tam_thread *thread);
-void tam_thread_set_handle(struct tam_thread *thread, pthread_t handle);
-// The kernel's number for a thread as libc has it, or 0 once it has exited.
-int tam_thread_id_of(pthread_t handle);
-
 // The rest needs tam_threads_lock.
 
 struct tam_thread *tam_thread_by_id(int id);
-struct tam_thread *tam_thread_by_handle(pthread_t handle);
+// NULL if no record has this key.
+struct tam_thread *tam_thread_by_key(enum tam_thread_index index, uintptr_t key);
+void tam_thread_enter(struct tam_thread *thread, enum tam_thread_index index, uintptr_t key);
+void tam_thread_withdraw(struct tam_thread *thread, enum tam_thread_index index);
 // NULL if memory is exhausted.
 struct tam_thread *tam_thread_add(int id);
-// Notes the handle of a claimed record. Any other thread that had it must be gone.
-void tam_thread_index_handle(struct tam_thread *thread);
 void tam_thread_bury(struct tam_thread *thread);
-// For a dead thread whose result only its record leads to.
-bool tam_thread_may_await_join(struct tam_thread *thread);
-bool tam_thread_exists(int id);
-// Catches up with a fork that ran no handlers.
-void tam_threads_check_process(void);
+// With the world stopped: what the dead have left is no root of this collection.
+void tam_threads_drop_roots_of_the_dead(void);
+
 // The part of tam_threads_reap that concerns threads. Needs the collector lock instead.
 void tam_threads_run_watches(void);
+
+// The system's part has these.
+
+// Gives the calling thread a record, unless memory is exhausted. Takes tam_threads_lock.
+void tam_thread_claim_record(void);
+bool tam_thread_is_gone(const struct tam_thread *thread);
+void tam_thread_note_burial(struct tam_thread *thread);
+// For a dead thread whose result only its record leads to.
+bool tam_thread_may_await_join(struct tam_thread *thread);
+// Catches up with a fork that ran no handlers.
+void tam_threads_check_process(void);
+
+// For a held thread: calls `visit` for each of its keys whose value is not NULL.
+typedef void tam_key_visitor(long key, uintptr_t value, void *context);
+void tam_thread_visit_keys(const struct tam_thread *thread, tam_key_visitor *visit, void *context);
+// Copies a held thread's general registers and newest frames, and returns how many words that is.
+// The frames of a runtime that is growing a table, and of realloc, are together far smaller.
+enum { TAM_NEARBY_WORDS = 512 };
+size_t tam_thread_read_nearby(const struct tam_thread *thread, tam_word words[TAM_NEARBY_WORDS]);
 
 // Where a second walk of the list starts, that fetches each thread's memory in time for the first.
 TAM_INLINE const struct tam_thread *tam_threads_ahead(void)
@@ -174,10 +134,4 @@ TAM_INLINE bool tam_thread_change_state(struct tam_thread *thread, uint32_t from
 TAM_INLINE bool tam_thread_is_alive(const struct tam_thread *thread)
 {
     return thread && tam_thread_mode(thread) != TAM_GONE;
-}
-
-// The registers of a held thread, or NULL if it saved them on its stack instead.
-TAM_INLINE const ucontext_t *tam_thread_context(const struct tam_thread *thread)
-{
-    return tam_thread_mode(thread) == TAM_PARKED ? thread->context : NULL;
 }

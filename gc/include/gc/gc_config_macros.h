@@ -72,8 +72,8 @@
 #endif
 
 // Integers as wide as a pointer.
-typedef unsigned long GC_word;
-typedef long GC_signed_word;
+typedef __UINTPTR_TYPE__ GC_word;
+typedef __INTPTR_TYPE__ GC_signed_word;
 typedef void *GC_PTR;
 
 // Results of the calls that can fail in more than one way.

@@ -10,7 +10,7 @@ GC_BEGIN_DECLS
 typedef GC_word *GC_bitmap;
 #define GC_WORDSZ (sizeof(GC_word) * 8)
 #define GC_get_bit(bitmap, word) (1 & (bitmap)[(word) / GC_WORDSZ] >> (word) % GC_WORDSZ)
-#define GC_set_bit(bitmap, word) ((bitmap)[(word) / GC_WORDSZ] |= 1UL << (word) % GC_WORDSZ)
+#define GC_set_bit(bitmap, word) ((bitmap)[(word) / GC_WORDSZ] |= (GC_word)1 << (word) % GC_WORDSZ)
 
 // A field's place in its type, the type's length, and the length of its bitmap, all in words.
 #define GC_WORD_OFFSET(type, field) (offsetof(type, field) / sizeof(GC_word))

@@ -1,15 +1,7 @@
 // The kernel's list of this process's mappings. Safe while threads are stopped, and keeps errno.
 #pragma once
 
-#include "gc/os/base.h"
-
-struct tam_mapping {
-    char *begin;
-    char *end;
-    uint64_t inode; // 0 for private memory that no file backs, whose untouched pages hold zeros.
-    bool writable;  // And readable.
-    bool shared;
-};
+#include "gc/os/memory.h"
 
 // `name` is valid during the call, and may be cut short or empty. Returns whether to go on.
 typedef bool tam_mapping_visitor(const struct tam_mapping *mapping, const char *name,

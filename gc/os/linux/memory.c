@@ -71,8 +71,9 @@ void *tam_os_map_stack(size_t bytes)
     return stack + bytes;
 }
 
-int tam_os_map_at(void *address, size_t bytes, bool executable)
+int tam_os_map_at(void *address, size_t bytes, enum tam_map_use use)
 {
+    bool executable = use == TAM_MAP_EXECUTABLE_HEAP;
     // The kernel honours a hint whenever the range is free.
     long result = tam_syscall(SYS_mmap, address, bytes, READ_WRITE | (executable ? PROT_EXEC : 0),
                               ANONYMOUS, -1, 0);

@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -48,6 +50,35 @@ bool tam_read_file(const char *path, char *text, size_t capacity)
     tam_syscall(SYS_close, file);
     text[length] = 0;
     return got == 0;
+}
+
+int tam_os_thread_id(void)
+{
+    return (int)tam_syscall(SYS_gettid);
+}
+
+void tam_os_thread_name(int id, char *name, size_t capacity)
+{
+    char path[64];
+    char given[32] = "";
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/comm", id);
+    if (id == tam_os_thread_id())
+        tam_syscall(SYS_prctl, PR_GET_NAME, given); // Which works without /proc.
+    else if (tam_read_file(path, given, sizeof given) && given[0])
+        given[strlen(given) - 1] = 0; // The newline.
+    (void)snprintf(name, capacity, "%s", given);
+}
+
+int tam_os_defer_cancellation(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void tam_os_restore_cancellation(int state)
+{
+    pthread_setcancelstate(state, NULL);
 }
 
 static uint64_t read_clock(clockid_t clock)

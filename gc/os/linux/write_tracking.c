@@ -44,6 +44,8 @@ struct file {
     ino_t inode;
 };
 
+const char tam_tracking_description[] = "the kernel's, through userfaultfd";
+
 static struct file faults, pagemap;
 static bool refused;
 

@@ -1,21 +1,13 @@
 #include "roots/modules/linux/modules.h"
 
 #include "gc/os/memory.h"
-#include "roots/modules/linux/foreign_controls.h"
+#include "roots/modules/linux/foreign_runtimes.h"
 #include "roots/modules/linux/namespaces.h"
-#include "roots/modules/range_set.h"
-#include "roots/modules/ranges.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
 
-#include <gc.h>
 #include <sys/auxv.h>
-
-struct segment {
-    struct tam_range range;
-    const char *module;
-};
 
 struct listing {
     struct dl_phdr_info first;
@@ -23,14 +15,9 @@ struct listing {
     bool failed;
 };
 
-int GC_no_dls;
-
 tam_tls_module_vector tam_tls_modules;
 struct tam_code_range tam_loader_code;
-int (*tam_segment_filter)(const char *module, void *begin, size_t bytes);
 
-static TAM_VECTOR(struct segment) segments;
-static struct tam_range_set segment_index; // Its nodes are in the vector.
 static unsigned long long loads;
 static unsigned long long unloads;
 static size_t module_count;
@@ -40,8 +27,7 @@ static bool loader_interrupted;
 
 static bool add_segment(const struct dl_phdr_info *module, uintptr_t begin, uintptr_t end)
 {
-    struct tam_range range = {.begin = module->dlpi_addr + begin, .end = module->dlpi_addr + end};
-    return begin >= end || tam_vector_push(&segments, (struct segment){range, module->dlpi_name});
+    return tam_segment_add(module->dlpi_name, module->dlpi_addr + begin, module->dlpi_addr + end);
 }
 
 // Leaves out what is read-only after relocation, and so never holds a pointer to the heap.
@@ -118,7 +104,7 @@ bool tam_modules_unchanged(void)
 void tam_modules_init(void)
 {
     enum { PLENTY = 1024 };
-    (void)(tam_vector_reserve(&segments, PLENTY) && tam_vector_reserve(&tam_tls_modules, PLENTY));
+    (void)(tam_segments_reserve(PLENTY) && tam_vector_reserve(&tam_tls_modules, PLENTY));
 }
 
 bool tam_modules_refresh(void)
@@ -126,8 +112,7 @@ bool tam_modules_refresh(void)
     if (cached && tam_modules_unchanged())
         return true;
     cached = false;
-    segments.count = 0;
-    segment_index = (struct tam_range_set){0};
+    tam_segments_clear();
     tam_tls_modules.count = 0;
     tam_foreign_begin_listing();
     struct listing listing = {0};
@@ -139,47 +124,30 @@ bool tam_modules_refresh(void)
     unloads = listing.first.dlpi_subs;
     if (!tam_list_other_namespaces(&listing.first, listing.count, add_module))
         return false;
-    // The loader itself can be listed in two namespaces.
-    for (size_t i = 0; i < segments.count; i++)
-        if (!tam_modules_data_contains((const void *)segments.items[i].range.begin, 1))
-            tam_range_link(&segment_index, &segments.items[i].range);
+    tam_segments_index();
     cached = true;
     return true;
+}
+
+static int read_unloads(struct dl_phdr_info *module, size_t size, void *count)
+{
+    (void)size;
+    *(uint64_t *)count = module->dlpi_subs;
+    return 1;
+}
+
+bool tam_modules_may_have_gone(void)
+{
+    static uint64_t unloads_seen;
+    uint64_t before = unloads_seen;
+    dl_iterate_phdr(read_unloads, &unloads_seen);
+    return unloads_seen != before;
 }
 
 void tam_modules_invalidate(void)
 {
     cached = false;
     loader_interrupted = true;
-}
-
-bool tam_modules_data_contains(const void *begin, size_t bytes)
-{
-    const struct tam_range *range = tam_range_below(&segment_index, (uintptr_t)begin + 1);
-    return range && (uintptr_t)begin < range->end && bytes <= range->end - (uintptr_t)begin;
-}
-
-void tam_modules_visit_data(void (*visit)(const char *begin, const char *end, void *context),
-                            void *context)
-{
-    for (const struct tam_range *range = segment_index.first; range; range = range->next)
-        visit((const char *)range->begin, (const char *)range->end, context);
-}
-
-void tam_modules_report(const struct tam_visit *visit)
-{
-    if (GC_no_dls)
-        return;
-    struct tam_visit in_module = *visit;
-    for (size_t i = 0; i < segments.count; i++) {
-        const struct segment *segment = &segments.items[i];
-        char *begin = (char *)segment->range.begin;
-        size_t bytes = segment->range.end - segment->range.begin;
-        if (tam_segment_filter && !tam_segment_filter(segment->module, begin, bytes))
-            continue;
-        in_module.module = segment->module;
-        tam_report_unless_excluded(&in_module, TAM_ROOT_DATA, begin, begin + bytes);
-    }
 }
 
 static int has_address(struct dl_phdr_info *module, size_t size, void *address)

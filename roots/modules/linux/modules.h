@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gc/os/vector.h"
-#include "roots/report.h"
+#include "roots/modules/segments.h"
 
 #include <link.h>
 
@@ -25,9 +25,6 @@ extern TAM_HIDDEN struct tam_code_range {
     size_t bytes;
 } tam_loader_code;
 
-// The program's choice of data segments, or NULL for all.
-extern TAM_HIDDEN int (*tam_segment_filter)(const char *module, void *begin, size_t bytes);
-
 // Maps the lists, since the first collection may come when nothing more can be mapped.
 void tam_modules_init(void);
 
@@ -36,12 +33,3 @@ bool tam_modules_refresh(void);
 // Whether no module was loaded since. Safe with the world stopped.
 bool tam_modules_unchanged(void);
 void tam_modules_invalidate(void);
-
-// Whether the range is inside one writable segment. Takes logarithmic time.
-bool tam_modules_data_contains(const void *begin, size_t bytes);
-// Visits every writable segment, whether or not the program wants it to be a root. A part
-// that is no root may be unreadable.
-void tam_modules_visit_data(void (*visit)(const char *begin, const char *end, void *context),
-                            void *context);
-
-void tam_modules_report(const struct tam_visit *visit);

@@ -7,7 +7,7 @@
 // whose values dl_iterate_phdr gives.
 #include "roots/modules/linux/namespaces.h"
 
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/glibc.h"
 
 // The start of the loader's record of a module, as it has been since there were namespaces.

@@ -2,7 +2,7 @@
 // block from malloc that the thread's table, the DTV, gets at first use. See elf/dl-tls.c.
 #include "roots/threads/linux/libc.h"
 
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/glibc.h"
 

@@ -1,7 +1,7 @@
 // musl gives every thread its block when a module is loaded, and never frees a block or a table.
 #include "roots/threads/linux/libc.h"
 
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 
 enum { SANE_MODULE_COUNT = 1 << 20 };

@@ -2,17 +2,12 @@
 // Needs the collector lock.
 #pragma once
 
-#include "gc/os/base.h"
+#include "roots/stacks/inner_stack.h"
 
 #include <ucontext.h>
 
 // The first word in this readable range that is such a return address, or NULL.
 const tam_word *tam_find_entry_frame(const void *begin, const void *end);
-
-// Whether these newest frames of a stack seem to be on a second stack that is a local array of the
-// first, so that frames below them may be live too. The stack's own entry frame, if it has one, is
-// within `slack` bytes of the end.
-bool tam_has_inner_stack(const void *begin, const void *end, size_t slack);
 
 // If the local array is the entry function's own, the two stacks may end together, and where a
 // function saves its return address below its locals, the newest frames show one entry frame only.

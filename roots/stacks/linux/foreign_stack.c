@@ -6,13 +6,13 @@
 // Many threads may have their stacks in one large heap, and each would scan all that lies above it.
 // So a scan ends at the next thread's stack pointer, and leaves the rest to that thread's scan, or
 // to the end of the visit if that one turns out to stop short.
-#include "roots/stacks/foreign_stack.h"
+#include "roots/stacks/linux/foreign_stack.h"
 
 #include "gc/os/memory.h"
 #include "gc/os/vector.h"
 #include "roots/modules/range_set.h"
-#include "roots/stacks/linux/mappings.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/mappings.h"
+#include "roots/stacks/peek.h"
 #include "roots/stacks/stack.h"
 
 // A declared bottom further than this from the stack pointer is left over from another stack.

@@ -1,10 +1,10 @@
 // The kernel puts a ucontext_t near the top of the alternate stack, and its uc_stack gives the
 // bounds of that same stack. Few other words describe the place where they lie.
-#include "roots/stacks/handler_frame.h"
+#include "roots/stacks/linux/handler_frame.h"
 
 #include "gc/os/memory.h"
-#include "roots/stacks/linux/peek.h"
 #include "roots/stacks/linux/word_pairs.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 
 // Powers of two. The first has room for the largest vector and matrix registers.

@@ -1,10 +1,11 @@
-#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/mappings.h"
 
+#include "gc/os/linux/maps.h"
 #include "gc/os/linux/page_scan.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 #include <errno.h>
 #include <fcntl.h>

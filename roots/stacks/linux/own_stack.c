@@ -1,7 +1,7 @@
-#include "roots/stacks/own_stack.h"
+#include "roots/stacks/linux/own_stack.h"
 
 #include "gc/os/memory.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/libc.h"
 
 #include <sys/auxv.h>

@@ -1,4 +1,4 @@
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 #include "gc/os/memory.h"
 #include "gc/os/system.h"

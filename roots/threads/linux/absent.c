@@ -1,6 +1,6 @@
 #include "roots/threads/linux/absent.h"
 
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/calls/stub.h"
 #include "roots/threads/linux/detours.h"
 #include "roots/threads/linux/discover.h"

@@ -1,7 +1,7 @@
 #include "roots/threads/linux/context.h"
 
 #include "gc/os/message.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 // The vector registers follow the general ones as a list of these, ended by an empty one.
 struct record {

@@ -1,7 +1,7 @@
 #include "roots/threads/linux/context.h"
 
 #include "gc/os/message.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 // The XSAVE area, as in the kernel's <asm/sigcontext.h>.
 struct vector_state {

@@ -3,7 +3,7 @@
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/hold.h"
 #include "roots/threads/linux/libc.h"
 

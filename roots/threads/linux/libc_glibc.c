@@ -2,7 +2,7 @@
 #include "roots/threads/linux/libc.h"
 
 #include "gc/os/memory.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/glibc.h"
 

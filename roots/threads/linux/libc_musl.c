@@ -2,7 +2,7 @@
 #include "roots/threads/linux/libc.h"
 
 #include "gc/os/system.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/launch.h"
 #include "roots/threads/linux/context.h"
 

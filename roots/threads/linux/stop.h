@@ -1,12 +1,8 @@
 // Holding every other thread still. All of it needs the collector lock.
 #pragma once
 
+#include "roots/threads/by_hand.h"
 #include "roots/threads/thread.h"
-
-#include <gc.h>
-
-// Told of each thread that a stop has parked, and again when it is released. May be NULL.
-extern TAM_HIDDEN GC_on_thread_event_proc tam_on_thread_event;
 
 // Any member may be zero.
 struct tam_stop_request {

@@ -1,7 +1,7 @@
 #include "roots/threads/linux/task.h"
 
 #include "gc/os/system.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "roots/threads/linux/calls/wait.h"
 
 #include "gc/os/system.h"
-#include "roots/stacks/handler_frame.h"
+#include "roots/stacks/linux/handler_frame.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/park.h"

@@ -1,7 +1,7 @@
 // Reading the interrupted thread's own code and arguments, which nothing unmaps meanwhile.
 #pragma once
 
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/peek.h"
 
 // Unlike tam_peek it needs no alignment, and never opens a file while the program is running.
 TAM_INLINE bool tam_read_if_readable(void *to, uintptr_t from, size_t bytes)

@@ -1,8 +1,8 @@
 #include "roots/threads/linux/calls/resume.h"
 
 #include "gc/os/system.h"
-#include "roots/stacks/handler_frame.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/linux/handler_frame.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/calls/trace.h"
 #include "roots/threads/linux/libc.h"
 

@@ -9,10 +9,11 @@
 #include "gc/os/system.h"
 #include "roots/stacks/coroutine_index.h"
 #include "roots/stacks/coroutine_scan.h"
-#include "roots/stacks/foreign_stack.h"
 #include "roots/stacks/linux/entry_frame.h"
-#include "roots/stacks/linux/peek.h"
-#include "roots/stacks/own_stack.h"
+#include "roots/stacks/linux/foreign_stack.h"
+#include "roots/stacks/linux/handler_frame.h"
+#include "roots/stacks/linux/own_stack.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
 
@@ -44,27 +45,11 @@ struct scan {
     bool failed;
 };
 
-char *GC_stackbottom;
-void (*tam_sp_corrector)(void **sp, void *thread_handle);
-
 char *tam_own_stack_bottom(void)
 {
     tam_threads_init();
     struct tam_stack_bounds stack;
     return tam_libc_find_stack(pthread_self(), &stack) ? stack.high : tam_initial_stack_bottom();
-}
-
-void tam_stacks_init(void)
-{
-    if (tam_self)
-        tam_self->primordial = true;
-    if (!GC_stackbottom)
-        GC_stackbottom = tam_own_stack_bottom();
-}
-
-char **tam_declared_bottom(struct tam_thread *thread)
-{
-    return !thread || thread->primordial ? &GC_stackbottom : &thread->declared_bottom;
 }
 
 static void add_lead(struct scan *scan, struct lead lead)

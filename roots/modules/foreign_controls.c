@@ -1,13 +1,11 @@
-#include "roots/modules/linux/foreign_controls.h"
+#include "roots/modules/foreign_controls.h"
 
 #include "gc/os/memory.h"
-#include "roots/modules/linux/imports.h"
-#include "roots/modules/linux/modules.h"
-#include "roots/stacks/linux/peek.h"
+#include "gc/os/vector.h"
+#include "roots/modules/segments.h"
+#include "roots/stacks/peek.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 // The layout is fixed by GCC and clang.
 struct control {
@@ -23,52 +21,8 @@ struct control {
 // An initialiser is in the same module as its control object.
 #define LARGEST_MODULE (4 * TAM_GIB)
 
-// NULL with any other C library.
-__attribute__((weak, visibility("default"))) const char *gnu_get_libc_version(void);
-
-static bool uses_glibc_malloc;
-static bool has_unthreaded_runtime;
 // By number less one, for as many numbers as the modules have been searched for.
 static TAM_VECTOR(size_t) sizes;
-
-static bool contains(const struct dl_phdr_info *module, uintptr_t address)
-{
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *header = &module->dlpi_phdr[i];
-        if (header->p_type == PT_LOAD &&
-            address - (module->dlpi_addr + header->p_vaddr) < header->p_memsz)
-            return true;
-    }
-    return false;
-}
-
-// libgcc looks for a function that musl lacks, and that glibc had in libpthread before 2.34.
-static bool has_unthreaded_libgcc(const struct dl_phdr_info *module)
-{
-    if (gnu_get_libc_version && strverscmp(gnu_get_libc_version(), "2.34") >= 0)
-        return false;
-    const tam_word *slot = tam_import_slot(module, "__pthread_key_create");
-    return slot && !*slot && tam_import_slot(module, "pthread_getspecific");
-}
-
-void tam_foreign_begin_listing(void)
-{
-    has_unthreaded_runtime = false;
-}
-
-void tam_foreign_note_module(const struct dl_phdr_info *module)
-{
-    // In a static program, which has no loader, any malloc is in the same module as libc.
-    if (gnu_get_libc_version && getauxval(AT_BASE) &&
-        contains(module, (uintptr_t)gnu_get_libc_version))
-        uses_glibc_malloc = contains(module, (uintptr_t)malloc) && !tam_is_emulated();
-    has_unthreaded_runtime = has_unthreaded_runtime || has_unthreaded_libgcc(module);
-}
-
-bool tam_foreign_uses_glibc_malloc(void)
-{
-    return uses_glibc_malloc;
-}
 
 static bool has_shape_of_control(const struct control *control)
 {
@@ -151,6 +105,6 @@ static void report_only_value(const struct control *control, uintptr_t value,
 
 void tam_foreign_report_unthreaded(const struct tam_visit *visit)
 {
-    if (has_unthreaded_runtime)
+    if (tam_foreign_has_unthreaded_runtime())
         tam_modules_visit_data(search_segment, &(struct search){report_only_value, visit});
 }

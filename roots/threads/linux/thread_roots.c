@@ -1,7 +1,9 @@
-#include "roots/threads/thread_roots.h"
+#include "roots/threads/linux/thread_roots.h"
 
 #include "gc/heap/extent.h"
-#include "roots/modules/linux/foreign_tls.h"
+#include "roots/modules/foreign_tls.h"
+#include "roots/stacks/linux/handler_frame.h"
+#include "roots/stacks/peek.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/linux/context.h"
 #include "roots/threads/linux/libc.h"
@@ -31,6 +33,33 @@ static void report_registers(const struct tam_visit *visit, const struct tam_thr
 static void report_keys(const struct tam_visit *visit, const struct tam_thread *thread)
 {
     tam_libc_report_keys(visit, thread->handle);
+}
+
+void tam_thread_visit_keys(const struct tam_thread *thread, tam_key_visitor *visit, void *context)
+{
+    tam_libc_visit_keys(thread->handle, visit, context);
+}
+
+size_t tam_thread_read_nearby(const struct tam_thread *thread, tam_word words[TAM_NEARBY_WORDS])
+{
+    const ucontext_t *context = tam_thread_context(thread);
+    const char *sp = context ? tam_context_sp(context) - tam_red_zone_bytes : thread->saved_sp;
+    size_t count = 0;
+    const tam_word *registers = context ? tam_context_registers(context, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        words[i] = registers[i];
+    if (!sp)
+        return count;
+    sp = (const char *)tam_align_down((uintptr_t)sp, sizeof *words);
+    const struct tam_stack_bounds *own = &thread->own_stack;
+    if (sp < own->low || sp >= own->high)
+        return count +
+               tam_peek_some(words + count, sp, (TAM_NEARBY_WORDS - count) * sizeof *words) /
+                   sizeof *words;
+    for (const tam_word *word = (const tam_word *)sp;
+         word < (const tam_word *)own->high && count < TAM_NEARBY_WORDS; word++)
+        words[count++] = *word;
+    return count;
 }
 
 static bool reaches_object(uintptr_t word)

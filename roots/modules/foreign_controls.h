@@ -4,17 +4,13 @@
 
 #include "roots/report.h"
 
-#include <link.h>
-
 // Far more than any program has.
 enum { TAM_MOST_FOREIGN_VARIABLES = 1 << 20 };
 
-// For while the modules are being listed: first `begin`, and then each of them.
-void tam_foreign_begin_listing(void);
-void tam_foreign_note_module(const struct dl_phdr_info *module);
-
-// Whether `malloc` is glibc's own.
+// The system's part answers these two: whether `malloc` is glibc's own, and whether some libgcc has
+// found no thread library.
 bool tam_foreign_uses_glibc_malloc(void);
+bool tam_foreign_has_unthreaded_runtime(void);
 
 // Whether a value could be in this block from malloc. The padding between them is less than the
 // alignment that it was added for.

@@ -1,7 +1,7 @@
 #include "gc/inspect/profile.h"
 
 #include "gc/cycle/events.h"
-#include "gc/inspect/pprof.h"
+#include "gc/inspect/linux/pprof.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"

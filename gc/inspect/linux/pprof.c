@@ -1,8 +1,8 @@
 // The field numbers are those of pprof's profile.proto. A message's fields may come in any order.
-#include "gc/inspect/pprof.h"
+#include "gc/inspect/linux/pprof.h"
 
 #include "gc/cycle/events.h"
-#include "gc/inspect/symbols.h"
+#include "gc/inspect/linux/symbols.h"
 #include "gc/os/memory.h"
 
 #include <link.h>

@@ -1,4 +1,4 @@
-#include "roots/threads/suspension.h"
+#include "roots/threads/linux/suspension.h"
 
 #include "gc/os/system.h"
 #include "gc/os/vector.h"
@@ -98,4 +98,17 @@ bool tam_is_thread_suspended(pthread_t handle)
     if (forget_ended(handle) && tam_thread_id_of(handle) == 0)
         return tam_vector_push(&ended, handle);
     return clear_flags(handle, 0) & TAM_SUSPENDED;
+}
+
+// The program could change a signal's handler, so no thread may be left with its signals open.
+bool tam_stop_by_hand(void)
+{
+    return tam_threads_stop((struct tam_stop_request){.wakes_all = true});
+}
+
+void tam_resume_by_hand_and_unlock(void)
+{
+    tam_threads_resume();
+    tam_unlock(&tam_collector_lock);
+    tam_admit_signals();
 }

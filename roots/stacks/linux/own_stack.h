@@ -2,7 +2,7 @@
 #pragma once
 
 #include "roots/report.h"
-#include "roots/stacks/linux/mappings.h"
+#include "roots/stacks/mappings.h"
 #include "roots/threads/thread.h"
 
 // The cold end of the stack that the kernel made, above the arguments and the environment, whose

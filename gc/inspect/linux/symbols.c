@@ -1,4 +1,4 @@
-#include "gc/inspect/symbols.h"
+#include "gc/inspect/linux/symbols.h"
 
 #include "gc/os/memory.h"
 #include "gc/os/system.h"

@@ -2,7 +2,7 @@
 // tam_mappings_forget, which must come before the lock is released.
 #pragma once
 
-#include "gc/os/linux/maps.h"
+#include "gc/os/memory.h"
 
 enum tam_answer { TAM_NO, TAM_YES, TAM_UNKNOWN };
 

@@ -5,19 +5,9 @@
 
 #include "gc/os/memory.h"
 #include "gc/os/slab.h"
-#include "gc/os/system.h"
 #include "gc/os/vector.h"
-#include "roots/stacks/linux/peek.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-
-// From Linux 6.13, a guard page that leaves the mapping whole.
-enum { MADVISE_GUARD_INSTALL = 102 };
-// On older kernels each guard costs two mappings. This leaves three quarters of the default limit.
-enum { MOST_PROTECTED_GUARDS = 8192 };
 
 // The kernel takes 2 ns to say whether a page has been written, touched or not. For a larger stack
 // than this, that adds up to about as much as scanning a few frames.
@@ -31,9 +21,8 @@ static struct size {
     TAM_VECTOR(struct tam_stack_memory) spare; // Has room for all that were ever handed out.
     size_t count;
     struct tam_stack_block *newest;
-} sizes[__builtin_ctzl(TAM_LARGEST_STACK) + 1];
+} sizes[__builtin_ctzll(TAM_LARGEST_STACK) + 1];
 static struct tam_slab block_slab = {.size = sizeof(struct tam_stack_block)};
-static size_t protected_guards;
 
 static char *map(size_t bytes)
 {
@@ -41,18 +30,6 @@ static char *map(size_t bytes)
     if (begin)
         tam_os_advise_huge_pages(begin, bytes, false);
     return begin;
-}
-
-// Returns the low end of the stack above it.
-static char *make_guard(char *guard)
-{
-    size_t page = tam_os_page_size();
-    // qemu-user reports success for advice that it ignores.
-    bool guarded =
-        !tam_is_emulated() && tam_syscall(SYS_madvise, guard, page, MADVISE_GUARD_INSTALL) == 0;
-    if (!guarded && protected_guards < MOST_PROTECTED_GUARDS)
-        protected_guards += tam_os_guard(guard, page);
-    return guard + page;
 }
 
 // Blocks double in size, so that a program with few stacks maps little more than it asks for.
@@ -80,13 +57,13 @@ static struct tam_stack_memory new_stack(struct size *size, size_t bytes)
     size_t stride = tam_os_page_size() + bytes;
     if (bytes > LARGEST_IN_BLOCK) {
         char *guard = map(stride);
-        return (struct tam_stack_memory){.low = guard ? make_guard(guard) : NULL};
+        return (struct tam_stack_memory){.low = guard ? tam_stack_make_guard(guard) : NULL};
     }
     if (!size->newest || size->newest->used == size->newest->capacity)
         size->newest = new_block(stride, size->count);
     struct tam_stack_block *block = size->newest;
     return (struct tam_stack_memory){
-        block ? make_guard(block->begin + block->used++ * stride) : NULL, block};
+        block ? tam_stack_make_guard(block->begin + block->used++ * stride) : NULL, block};
 }
 
 struct tam_stack_memory tam_stack_memory_take(size_t *bytes)
@@ -97,7 +74,7 @@ struct tam_stack_memory tam_stack_memory_take(size_t *bytes)
     while (rounded < *bytes)
         rounded *= 2;
     *bytes = rounded;
-    struct size *size = &sizes[__builtin_ctzl(rounded)];
+    struct size *size = &sizes[__builtin_ctzll(rounded)];
     if (size->spare.count > 0)
         return size->spare.items[--size->spare.count];
     if (!tam_vector_reserve(&size->spare, size->count + 1))
@@ -110,7 +87,7 @@ struct tam_stack_memory tam_stack_memory_take(size_t *bytes)
 // Pages cannot be given back if the program has locked them, for one.
 void tam_stack_memory_give(struct tam_stack_memory memory, size_t bytes)
 {
-    struct size *size = &sizes[__builtin_ctzl(bytes)];
+    struct size *size = &sizes[__builtin_ctzll(bytes)];
     if (!tam_os_release(memory.low, bytes)) {
         if (!memory.block) {
             tam_os_unmap(memory.low - tam_os_page_size(), tam_os_page_size() + bytes);
@@ -120,12 +97,4 @@ void tam_stack_memory_give(struct tam_stack_memory memory, size_t bytes)
         memset(memory.low, 0, bytes);
     }
     size->spare.items[size->spare.count++] = memory;
-}
-
-bool tam_count_page_faults(uint64_t *count)
-{
-    struct rusage usage = {0};
-    bool known = tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage) == 0 && usage.ru_minflt > 0;
-    *count = (uint64_t)usage.ru_minflt;
-    return known;
 }

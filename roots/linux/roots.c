@@ -2,11 +2,11 @@
 
 #include "gc/os/message.h"
 #include "gc/os/system.h"
-#include "roots/modules/linux/foreign_tls.h"
+#include "roots/modules/foreign_tls.h"
 #include "roots/modules/ranges.h"
 #include "roots/stacks/coroutine.h"
-#include "roots/stacks/linux/mappings.h"
-#include "roots/stacks/linux/peek.h"
+#include "roots/stacks/mappings.h"
+#include "roots/stacks/peek.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
@@ -14,7 +14,7 @@
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/stop.h"
-#include "roots/threads/thread_roots.h"
+#include "roots/threads/linux/thread_roots.h"
 
 #include <limits.h>
 
@@ -125,20 +125,12 @@ static bool find_tls(void)
     return tam_modules_unchanged() && tam_tls_prepare();
 }
 
-static void drop_roots_of_the_dead(void)
-{
-    for (const struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
-        for (struct tam_thread_watch *watch = thread->watches; watch; watch = watch->next)
-            if (watch->drop_roots)
-                watch->drop_roots(watch);
-}
-
 bool tam_world_stop(void)
 {
     if (!layout_known || !tam_self || !(tam_self->saved_sp || tam_self->internal) ||
         !tam_threads_stop((struct tam_stop_request){.prepare = find_modules, .confirm = find_tls}))
         return false;
-    drop_roots_of_the_dead();
+    tam_threads_drop_roots_of_the_dead();
     tam_peek_begin_series();
     return true;
 }
@@ -148,14 +140,6 @@ void tam_world_resume(void)
     tam_peek_end_series();
     tam_mappings_forget();
     tam_threads_resume();
-}
-
-size_t tam_world_thread_count(void)
-{
-    size_t count = 0;
-    for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next)
-        count += !thread->internal;
-    return count;
 }
 
 bool tam_roots_visit(tam_root_visitor *visitor, void *context)
@@ -171,12 +155,6 @@ bool tam_roots_visit(tam_root_visitor *visitor, void *context)
     tam_modules_report(&visit);
     tam_ranges_report(&visit);
     return true;
-}
-
-void tam_threads_reap(void)
-{
-    tam_threads_run_watches();
-    tam_coroutines_release_dead();
 }
 
 void tam_roots_fork_prepare(void)

@@ -1,11 +1,9 @@
-#include "roots/modules/linux/foreign_tls.h"
+#include "roots/modules/foreign_tls.h"
 
 #include "gc/heap/extent.h"
-#include "roots/modules/linux/foreign_controls.h"
-#include "roots/modules/linux/modules.h"
-#include "roots/stacks/linux/peek.h"
-#include "roots/threads/linux/context.h"
-#include "roots/threads/linux/libc.h"
+#include "roots/modules/foreign_controls.h"
+#include "roots/modules/segments.h"
+#include "roots/stacks/peek.h"
 
 enum {
     // compiler-rt's smallest table. It may start with the rounds of destructors to be skipped.
@@ -13,8 +11,6 @@ enum {
     MOST_SKIPPED_ROUNDS = 4,
     // No page is smaller, so an aligned piece is either all readable or not at all.
     PIECE_BYTES = 4096,
-    // The frames of the runtime and of realloc together are far smaller.
-    NEARBY_WORDS = 512,
     REMEMBERED_TABLES = 8,
     LOWEST_ADDRESS = 1 << 16,
     ADDRESS_BITS = 56,
@@ -161,34 +157,12 @@ static void search_key(long key, uintptr_t value, void *context)
     report_table(search, value);
 }
 
-// Copies the thread's general registers and newest frames, and returns how many words that is.
-static size_t read_nearby(const struct tam_thread *thread, tam_word words[NEARBY_WORDS])
-{
-    const ucontext_t *context = tam_thread_context(thread);
-    const char *sp = context ? tam_context_sp(context) - tam_red_zone_bytes : thread->saved_sp;
-    size_t count = 0;
-    const tam_word *registers = context ? tam_context_registers(context, &count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        words[i] = registers[i];
-    if (!sp)
-        return count;
-    sp = (const char *)tam_align_down((uintptr_t)sp, sizeof *words);
-    const struct tam_stack_bounds *own = &thread->own_stack;
-    if (sp < own->low || sp >= own->high)
-        return count + tam_peek_some(words + count, sp, (NEARBY_WORDS - count) * sizeof *words) /
-                           sizeof *words;
-    for (const tam_word *word = (const tam_word *)sp;
-         word < (const tam_word *)own->high && count < NEARBY_WORDS; word++)
-        words[count++] = *word;
-    return count;
-}
-
 // The runtime grows a table with realloc and stores it in the key afterwards. In between, only the
 // thread's registers and newest frames know where it is, and they hold the control object too.
 static void report_growing_table(struct search *search)
 {
-    tam_word words[NEARBY_WORDS];
-    size_t count = read_nearby(search->thread, words);
+    tam_word words[TAM_NEARBY_WORDS];
+    size_t count = tam_thread_read_nearby(search->thread, words);
     bool may_be_growing = false;
     for (size_t i = 0; i < count && !may_be_growing; i++)
         may_be_growing = is_plain_address(search->thread, words[i]) &&
@@ -204,14 +178,14 @@ static void report_growing_table(struct search *search)
 
 bool tam_foreign_tls_report(const struct tam_visit *visit, struct tam_thread *thread)
 {
-    bool is_parked = tam_thread_context(thread);
+    bool is_parked = tam_thread_mode(thread) == TAM_PARKED;
     if (is_parked && thread->lacks_foreign_tls)
         return true;
     struct piece pieces[2];
     pieces[0].address = pieces[1].address = 0;
     struct search search = {
         .visit = visit, .thread = thread, .table_piece = &pieces[0], .value_piece = &pieces[1]};
-    tam_libc_visit_keys(thread->handle, search_key, &search);
+    tam_thread_visit_keys(thread, search_key, &search);
     if (search.has_candidate)
         report_growing_table(&search);
     thread->lacks_foreign_tls = is_parked && search.table_count == 0;

@@ -1,0 +1,34 @@
+// Part of gc/os/base.h.
+#pragma once
+
+#include <stdio.h>
+
+#define TAM_HIDDEN
+#define TAM_PRINTF(at, first) __attribute__((format(__MINGW_PRINTF_FORMAT, at, first)))
+
+// GCC emulates all thread-local variables here, and the library's own cannot rest on the runtime
+// that it provides. This sends their accesses to gc/os/windows/thread_local.c.
+void *__emutls_get_address(void *control) __asm__("tam_thread_local_address");
+
+// These are placed in the module's native TLS section by hand, and reached without a call.
+#define TAM_HOT_THREAD_LOCAL __attribute__((section(".tls$tamis")))
+#define TAM_OWN(variable) (*(__typeof__(variable) *)tam_own_instance(&(variable)))
+
+// From MinGW's start-up code: the module's place in each thread's table, and its TLS template.
+extern unsigned long _tls_index;
+extern char *_tls_start;
+
+TAM_INLINE void *tam_own_instance(void *in_template)
+{
+    char **blocks;
+    __asm__("mov %%gs:0x58, %0" : "=r"(blocks));
+    return blocks[_tls_index] + ((uintptr_t)in_template - (uintptr_t)&_tls_start);
+}
+
+// The thread's environment block.
+TAM_INLINE const void *tam_thread_token(void)
+{
+    const void *block;
+    __asm__ volatile("mov %%gs:0x30, %0" : "=r"(block));
+    return block;
+}
