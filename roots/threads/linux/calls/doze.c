@@ -88,6 +88,7 @@ static void take_back(struct tam_stub *stub, const ucontext_t *context)
         stub->stopped = pc != (uintptr_t)tam_stub_returned;
         tam_stub_abandon(stub, tam_context_result(context));
     }
+    stub->was_set_up_again = pc == stub->site;
     if (pc == stub->site || (pc >= (uintptr_t)tam_stub_run && pc < (uintptr_t)tam_stub_end))
         tam_stub_abandon(stub, tam_stub_result_so_far(context));
 }
@@ -156,6 +157,8 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
     tam_begin_dozing(thread, wait->context);
     long result = run_with_canary(&stub, &wait->context->uc_stack, &thread->idleness);
     tam_end_dozing(thread);
+    // The first stop may have found the thread awake, but by now the call has waited.
+    wait->was_asleep |= stub.was_set_up_again;
 
     if (result == TAM_HANDLED)
         return result_after(wait, pending ? pending : ~program_mask(wait->context));

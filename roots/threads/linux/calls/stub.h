@@ -27,7 +27,8 @@ struct tam_stub {
     char *sp;
     char *frame;             // Set by tam_stub_run.
     uint64_t *shown_pattern; // Where stops look for it.
-    bool stopped;
+    bool stopped;            // A stop has ended the call.
+    bool was_set_up_again;   // A stop has had the kernel take the call back to its start.
 };
 static_assert(offsetof(struct tam_stub, frame) == 120, "the assembly has the same layout");
 

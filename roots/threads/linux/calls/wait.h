@@ -52,8 +52,8 @@ struct tam_wait {
     long result; // As the stop left it. TAM_UNMADE if the kernel has set the call up again.
     struct tam_usage interrupted;
     bool call_is_whole; // Else its first argument is lost.
-    bool was_asleep;
-    bool stopped; // A stop, and not the call itself, ended the latest doze.
+    bool was_asleep;    // The call is known to have begun to wait.
+    bool stopped;       // A stop, and not the call itself, ended the latest doze.
 };
 
 // shapes.c
