@@ -10,6 +10,7 @@
 // A heap this small is not what brings a control group to its limit, and asking reads files.
 #define GROUP_WORTHY_BYTES (16 * TAM_MIB)
 #define GROUP_POLL_NS (100 * TAM_NS_PER_MS)
+enum { GROUP_RESERVE_SHARE = 12 };
 
 // A look costs a system call, which this many registrations make negligible.
 enum { FINALIZERS_PER_LOOK = 16, MOST_FINALIZERS_PER_LOOK = 1024 };
@@ -44,7 +45,9 @@ static struct {
     size_t allowed_bytes; // For new finalizers, whatever the heap's budget.
 } outside = {.next = LEAST_FINALIZERS_PER_WEIGHING};
 
-// Half of the group's room is left for side tables and the rest of the program.
+// Half of the group's room is left for side tables and the rest of the program. Asked again and
+// again, that alone would creep up to the limit, which a collection that ends late then passes. So
+// a part of all that the heap could have stays free however far it has grown.
 void tam_scarcity_ask_control_group(size_t bytes)
 {
     static uint64_t asked_ns;
@@ -56,7 +59,8 @@ void tam_scarcity_ask_control_group(size_t bytes)
     asked_ns = now;
     asked_at_bytes = bytes;
     size_t room = tam_os_memory_room();
-    memory_ceiling = room == SIZE_MAX ? SIZE_MAX : bytes + room / 2;
+    size_t reserve = tam_max(room / 2, (bytes + room) / GROUP_RESERVE_SHARE);
+    memory_ceiling = room == SIZE_MAX ? SIZE_MAX : bytes + room - reserve;
 }
 
 size_t tam_scarcity_memory_ceiling(void)
