@@ -140,6 +140,8 @@ Test(exhaustion, the_callback_may_raise_the_limit)
 
 Test(exhaustion, retries_are_further_collections)
 {
+    // A pause that ran late would leave its collection unfinished, and so uncounted.
+    GC_set_time_limit(GC_TIME_UNLIMITED);
     GC_word collections[2];
     for (size_t i = 0; i < 2; i++) {
         GC_set_max_retries(3 * i);
