@@ -29,9 +29,9 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes);
 void tam_os_unmap(void *address, size_t bytes);
 // Makes a mapping longer where it is. False if the system cannot.
 bool tam_os_extend(void *address, size_t old_bytes, size_t new_bytes);
-// Moves a mapping's pages, without copying, into another of the same size, and unmaps it. If the
+// Moves a mapping's pages, without copying, into a longer one, and unmaps it. If the
 // system cannot, returns false; then `from` is as it was, and `to` is good only for unmapping.
-bool tam_os_move(void *from, void *to, size_t bytes);
+bool tam_os_move(void *from, size_t old_bytes, void *to, size_t new_bytes);
 
 // Gives whole pages back to the system. If it returns true they read as zeros from now on.
 bool tam_os_release(void *address, size_t bytes);

@@ -121,11 +121,11 @@ bool tam_os_extend(void *address, size_t old_bytes, size_t new_bytes)
     return true;
 }
 
-bool tam_os_move(void *from, void *to, size_t bytes)
+bool tam_os_move(void *from, size_t old_bytes, void *to, size_t new_bytes)
 {
-    if (tam_syscall(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) < 0)
+    if (tam_syscall(SYS_mremap, from, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) < 0)
         return false;
-    count_mapped(-bytes);
+    count_mapped(-old_bytes);
     return true;
 }
 
