@@ -15,7 +15,9 @@
 //
 // A longjmp or a uc_link changes stacks behind our back. So what a thread last switched to is only
 // a hint, which counts if its stack pointer agrees. And a note points at a seal in the frame of the
-// switch, and counts only while no later frame has overwritten that.
+// switch, and counts only while no later frame has overwritten that. A large frame can pass over
+// the seal, though. So when a thread turns out not to be where it last switched to, the notes that
+// it may have jumped past are doubted: that stack's own, and those of the stacks that wait for it.
 #pragma once
 
 #include "roots/modules/range_set.h"
@@ -31,6 +33,7 @@ struct tamis_stack {
     char *low;
     char *high;
     struct tam_note parked;
+    struct tamis_stack *resumer;   // The stack that waits for this one. Only a hint. Atomic.
     const void *owner;             // NULL for a root.
     struct tam_stack_block *block; // Or NULL.
     size_t place;                  // In tam_coroutines.
@@ -58,6 +61,9 @@ TAM_INLINE char *tam_coroutine_new_note(const struct tamis_stack *stack)
 }
 
 void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void *, void *), void *a, void *b);
+// Call with the stack that a thread is really on, or NULL if it is on no described one. The thread
+// must be the caller, stopped or dead.
+void tam_coroutine_check_arrival(struct tam_thread *thread, struct tamis_stack *found);
 
 // What the word at a note's stack pointer holds while the note is good. It is no pointer.
 TAM_INLINE uintptr_t tam_note_seal(const struct tam_note *note)

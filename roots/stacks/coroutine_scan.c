@@ -79,29 +79,38 @@ static bool holds_only_start_frame(const struct tamis_stack *stack)
     return traces == 0;
 }
 
-// Where the frames that are in use begin, or NULL if that is unknown.
-static const char *parked_frames(const struct tamis_stack *stack)
+// Where the frames that are in use begin if the note is right, or NULL if that is unknown.
+static const char *noted_frames(const struct tamis_stack *stack)
 {
-    const char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
+    char *sp = __atomic_load_n(&stack->parked.sp, __ATOMIC_RELAXED);
     if (!tam_coroutine_contains(stack, sp))
         return NULL;
     if (sp == tam_coroutine_new_note(stack))
         return holds_only_start_frame(stack) ? stack->high - TAM_START_FRAME_BYTES : NULL;
     bool is_sealed = *(const tam_word *)sp == tam_note_seal(&stack->parked);
-    return is_sealed && !tam_has_inner_stack(sp, stack->high, TAM_START_FRAME_BYTES) ? sp : NULL;
+    return is_sealed && !tam_has_inner_stack(tam_report, stack->low, sp, stack->high,
+                                             TAM_START_FRAME_BYTES)
+               ? sp
+               : NULL;
 }
 
-static void report_parked(struct tam_visit visit, const struct tamis_stack *stack)
+// All of the stack if `frames` is NULL.
+static void report_from(struct tam_visit visit, const struct tamis_stack *stack, const char *frames)
 {
     visit.owner = stack->owner;
     visit.fake_stack = tam_surviving_fake_stack(stack->parked.fake_stack);
     if (stack->in_heap)
         tam_report(&visit, TAM_ROOT_COROUTINE, &stack->low, &stack->low + 1);
-    const char *frames = parked_frames(stack);
     if (frames)
         tam_report_frames(&visit, TAM_ROOT_COROUTINE, frames, stack->high);
     else
         tam_coroutine_report_whole(&visit, stack);
+}
+
+static void report_parked(struct tam_visit visit, const struct tamis_stack *stack)
+{
+    bool is_doubted = __atomic_load_n(&stack->parked.is_doubted, __ATOMIC_RELAXED);
+    report_from(visit, stack, is_doubted ? NULL : noted_frames(stack));
 }
 
 // Each stack's frames are on a page of their own, far from any cache.
@@ -143,10 +152,12 @@ static void add_to_digest(const struct tam_root *root, void *digest)
         *(uint64_t *)digest = tam_digest_word(*(uint64_t *)digest, *word);
 }
 
+// A doubt can come with no write to the stack, and so must not change this.
 static uint64_t digest_of(const struct tamis_stack *stack)
 {
     uint64_t digest = 0;
-    report_parked((struct tam_visit){.visitor = add_to_digest, .context = &digest}, stack);
+    report_from((struct tam_visit){.visitor = add_to_digest, .context = &digest}, stack,
+                noted_frames(stack));
     return digest;
 }
 

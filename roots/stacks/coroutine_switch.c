@@ -35,10 +35,49 @@ static struct tamis_stack *stack_in_use(const struct tam_thread *self, const cha
     return stack;
 }
 
+static void doubt(struct tam_note *note)
+{
+    __atomic_store_n(&note->is_doubted, true, __ATOMIC_RELAXED);
+}
+
+// Any of these stacks may have been freed or have moved on, and a needless doubt is harmless. The
+// walk drops the links that it follows, so it ends, and costs no more than making them did.
+void tam_coroutine_check_arrival(struct tam_thread *thread, struct tamis_stack *found)
+{
+    struct tamis_stack *announced = thread->coroutine;
+    if (announced == found)
+        return;
+    // Most likely this is the middle of a switch, which should not cost other stacks their notes.
+    if (found && found == thread->previous_coroutine) {
+        doubt(note_of(thread, announced));
+        return;
+    }
+    struct tamis_stack *stack = announced;
+    for (; stack && stack != found;
+         stack = __atomic_exchange_n(&stack->resumer, NULL, __ATOMIC_RELAXED))
+        doubt(&stack->parked);
+    if (stack != found)
+        doubt(&thread->parked);
+    // The thread may go on to leave that one unannounced too.
+    if (announced)
+        __atomic_store_n(&announced->resumer, found, __ATOMIC_RELAXED);
+}
+
+// A switch either goes back to the stack that waits for this one, or makes this one wait.
+static void note_resumer(struct tamis_stack *from, struct tamis_stack *to)
+{
+    if (__atomic_load_n(&from->resumer, __ATOMIC_RELAXED) == to)
+        __atomic_store_n(&from->resumer, NULL, __ATOMIC_RELAXED);
+    else
+        __atomic_store_n(&to->resumer, from, __ATOMIC_RELAXED);
+}
+
 // Not inlined, or the compiler might reuse the TLS address of the thread that the coroutine left.
 static TAM_NOINLINE void arrive(struct tamis_stack *stack)
 {
     struct tam_thread *self = switching_thread();
+    if (tam_unlikely(self->coroutine != stack))
+        tam_coroutine_check_arrival(self, stack);
     self->coroutine = stack;
     tam_compiler_barrier();
     __atomic_store_n(&note_of(self, stack)->sp, NULL, __ATOMIC_RELAXED);
@@ -55,9 +94,14 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
 
     struct tam_thread *self = switching_thread();
     struct tamis_stack *from = stack_in_use(self, (char *)seal);
+    if (tam_unlikely(self->coroutine != from))
+        tam_coroutine_check_arrival(self, from);
+    if (from && to)
+        note_resumer(from, to);
     struct tam_note *note = note_of(self, from);
     *seal = tam_note_seal(note);
     note->fake_stack = tam_own_fake_stack();
+    __atomic_store_n(&note->is_doubted, false, __ATOMIC_RELAXED);
     tam_compiler_barrier();
     __atomic_store_n(&note->sp, (char *)seal, __ATOMIC_RELAXED);
     self->previous_coroutine = from;

@@ -110,6 +110,7 @@ void tam_thread_bury(struct tam_thread *thread)
     __atomic_store_n(&thread->state, TAM_GONE, __ATOMIC_RELAXED);
     tam_thread_withdraw(thread, TAM_BY_ID);
     tam_thread_note_burial(thread);
+    tam_coroutine_check_arrival(thread, NULL);
     *(thread->previous ? &thread->previous->next : &tam_threads) = thread->next;
     if (thread->next)
         thread->next->previous = thread->previous;

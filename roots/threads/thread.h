@@ -37,6 +37,7 @@ struct tam_stack_bounds {
 struct tam_note {
     char *sp; // NULL if that is unknown, or the stack is in use again.
     void *fake_stack;
+    bool is_doubted; // A thread may have come back past the switch, and left from further down.
 };
 
 // The few words that point to objects, out of a range that cannot change.

@@ -168,6 +168,34 @@ Test(jumps, to_a_stack_in_a_local_array_of_a_coroutine)
     cr_assert(fiber->done);
 }
 
+static void yield_scheduler_once(void)
+{
+    yield(scheduler);
+}
+
+// An entry function whose array ends where its own stack does, or nearly.
+static void enter_with_inner_stack(void)
+{
+    char array[STACK_BYTES / 2] __attribute__((aligned(16)));
+    getcontext(&inner_contexts[1]);
+    inner_contexts[1].uc_stack = (stack_t){.ss_sp = array, .ss_size = sizeof array};
+    inner_contexts[1].uc_link = &inner_contexts[0];
+    makecontext(&inner_contexts[1], yield_scheduler_once, 0);
+    hold_around("the frames below an entry function's inner stack", enter_inner_stack);
+    scheduler->done = true;
+}
+
+Test(jumps, to_a_stack_in_a_local_array_of_the_entry_function)
+{
+    scheduler = new_fiber(end_at_once);
+    makecontext(&scheduler->context, enter_with_inner_stack, 0);
+    resume(scheduler);
+    collect();
+    control();
+    resume(scheduler);
+    cr_assert(scheduler->done);
+}
+
 static size_t padding_bytes;
 
 OUTLINE struct batch *leave_pointers_below(void)

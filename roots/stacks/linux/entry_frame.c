@@ -62,25 +62,23 @@ const tam_word *tam_find_entry_frame(const void *begin, const void *end)
     return NULL;
 }
 
-bool tam_has_inner_stack(const void *begin, const void *end, size_t slack)
-{
-    const tam_word *first = tam_find_entry_frame(begin, end);
-    return first && ((size_t)((const char *)end - (const char *)first) > slack ||
-                     tam_find_entry_frame(first + 1, end));
-}
-
 static void note_entry_frame(const struct tam_root *root, void *found)
 {
     if (tam_find_entry_frame(root->begin, root->end))
         *(bool *)found = true;
 }
 
-bool tam_has_entry_frame_below(char *low, char *begin, const void *end)
+bool tam_has_inner_stack(tam_reporter *read, char *low, char *begin, const char *high, size_t slack)
 {
-    bool found = false;
-    // Through copies, since the program may have put a guard page at the far end.
-    if (tam_saves_return_below_locals && tam_find_entry_frame(begin, end))
-        tam_report_touched(tam_report_copy,
+    const tam_word *first = tam_find_entry_frame(begin, high);
+    if (!first)
+        return false;
+    bool found =
+        (size_t)(high - (const char *)first) > slack || tam_find_entry_frame(first + 1, high);
+    // If the array is the entry function's own, the two stacks may end together. Where a function
+    // saves its return address below its locals, the outer entry frame is then below the array.
+    if (!found && tam_saves_return_below_locals)
+        tam_report_touched(read,
                            &(struct tam_visit){.visitor = note_entry_frame, .context = &found},
                            TAM_ROOT_STACK, low, begin);
     return found;

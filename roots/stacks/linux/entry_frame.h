@@ -9,12 +9,6 @@
 // The first word in this readable range that is such a return address, or NULL.
 const tam_word *tam_find_entry_frame(const void *begin, const void *end);
 
-// If the local array is the entry function's own, the two stacks may end together, and where a
-// function saves its return address below its locals, the newest frames show one entry frame only.
-// Returns whether the other is in the rest of the stack, from `low` to `begin`. This reads every
-// page of that part which has been touched.
-bool tam_has_entry_frame_below(char *low, char *begin, const void *end);
-
 // What depends on the processor, in entry_frame_*.c.
 
 // The function that makecontext has put in this context returns to an address that is less than

@@ -41,6 +41,8 @@ struct scan {
     const struct lead *lead;     // The one being followed.
     bool found_handler;          // On that lead's stack.
     const struct lead *own_lead; // The deepest on the thread's own stack, or NULL.
+    struct tamis_stack
+        *coroutine; // The announced one if a lead is on it, or else any that has one.
     bool own_depth_unknown;
     bool failed;
 };
@@ -98,12 +100,14 @@ static bool report_bounded(struct scan *scan, enum tam_root_sort sort, char *low
     char *begin = scan->lead->begin > low ? scan->lead->begin : low;
     search_for_handlers(scan, begin, high);
     tam_report_frames(&visit, sort, begin, high);
-    return !scan->is_at_entry && !tam_has_inner_stack(begin, high, slack) &&
-           !tam_has_entry_frame_below(low, begin, high);
+    // Through copies, since the program may have put a guard page at the far end.
+    return !scan->is_at_entry && !tam_has_inner_stack(tam_report_copy, low, begin, high, slack);
 }
 
 static void follow_on_coroutine(struct scan *scan, struct tamis_stack *stack)
 {
+    if (!scan->coroutine || stack == scan->thread->coroutine)
+        scan->coroutine = stack;
     tam_coroutine_note_running(scan->visit, stack);
     if (!report_bounded(scan, TAM_ROOT_COROUTINE, stack->low, stack->high, TAM_START_FRAME_BYTES))
         tam_coroutine_report_whole(scan->visit, stack);
@@ -287,6 +291,8 @@ bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
                  (struct lead){noted, noted, tam_surviving_fake_stack(thread->parked.fake_stack)});
     for (size_t i = 0; i < scan.lead_count; i++)
         follow(&scan, &leads[i]);
+    tam_coroutine_check_arrival(thread, scan.coroutine);
+    scan.own_depth_unknown |= noted && thread->parked.is_doubted;
 
     // In the middle of a switch nothing else may reach the owner of the stack that comes next. But
     // a thread that is back on its own stack, with its note overwritten, has left that one for
