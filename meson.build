@@ -38,6 +38,9 @@ subdir('gc/alloc')
 subdir('gc/process')
 subdir('gc/inspect')
 subdir('gc/api')
+if system == 'linux'
+  subdir('gc/malloc')
+endif
 subdir('roots')
 subdir('emutls')
 
@@ -70,10 +73,30 @@ else
   meson.override_dependency('tamis', tamis_dep)
 endif
 
+if system == 'linux'
+  # Without builtins, or the compiler would turn parts of calloc into calls to itself. Its thread-local
+  # variable is quick to reach even on musl, as it is never loaded late.
+  libtamis_malloc = both_libraries('tamis-malloc', malloc_entry_sources,
+    c_args: library_args + ['-ftls-model=initial-exec', '-fno-builtin-malloc', '-fno-builtin-calloc',
+      '-fno-builtin-realloc', '-fno-builtin-free'],
+    include_directories: [public_include, private_include],
+    dependencies: tamis_dep,
+    link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
+    install_rpath: '$ORIGIN',
+    soversion: '0',
+    install: true)
+  tamis_malloc_dep = declare_dependency(
+    link_args: '-Wl,--undefined=malloc,--no-as-needed',
+    link_with: libtamis_malloc.get_shared_lib(),
+    dependencies: tamis_dep)
+  meson.override_dependency('tamis-malloc', tamis_malloc_dep)
+endif
+
 # With this folder in LD_LIBRARY_PATH, a program built for Boehm runs on the uninstalled library.
 libgc_dir = meson.current_build_dir() / 'libgc'
 run_command('mkdir', '-p', libgc_dir, check: true)
 run_command('ln', '-sf', '../libtamis.so.0', libgc_dir / 'libgc.so.1', check: true)
+run_command('ln', '-sf', '../libtamis-malloc.so.0', '../libtamis.so.0', libgc_dir, check: true)
 launcher_sources = files('gc/run/main.c', 'gc/run/usage_check.c')
 tamis_run = executable('tamis-run', launcher_sources,
   c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="libgc"'],

@@ -10,6 +10,10 @@ VERSION {
         local: tam_*;
     };
     GCC_4.3.0 {};
+    /* What libtamis-malloc calls and reads. It works only with the library that it was built with. */
+    TAMIS_PRIVATE {
+        global: tam_malloc_*; tam_pool_space;
+    };
 }
 
 "__emutls_get_address@GCC_4.3.0" = __emutls_get_address;

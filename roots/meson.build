@@ -1,6 +1,6 @@
 sources += files('report.c')
 if system == 'linux'
-  sources += files('linux/roots.c')
+  sources += files('linux/malloc_memory.c', 'linux/roots.c')
 endif
 subdir('modules')
 subdir('stacks')

@@ -23,7 +23,7 @@ enum tam_root_sort {
     TAM_ROOT_KEY,       // Key values, start arguments and results not yet joined.
     TAM_ROOT_DATA,      // A module's data segment.
     TAM_ROOT_RANGE,     // From GC_add_roots.
-    TAM_ROOT_POOL,      // The uncollected pool, emulated TLS included.
+    TAM_ROOT_POOL,      // The uncollected pool, emulated TLS and malloc included.
     TAM_ROOT_SORTS
 };
 
@@ -60,7 +60,8 @@ void tam_world_resume(void);
 // The program's threads, the caller included. Only while the world is stopped.
 size_t tam_world_thread_count(void);
 
-// Reports every root but the pool. Returns false if one could not be read after all.
+// Reports every root, but of the pool only malloc's part. Returns false if one could not be read
+// after all.
 bool tam_roots_visit(tam_root_visitor *visit, void *context);
 
 // Call after all marking, that for finalization included, with the world still stopped. Coroutine

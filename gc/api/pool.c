@@ -38,5 +38,5 @@ size_t tamis_pool_size(const void *block)
 
 size_t tamis_pool_used_bytes(void)
 {
-    return tam_pool_used_bytes();
+    return tam_pool_used_bytes(TAM_POOL_SCANNED) + tam_pool_used_bytes(TAM_POOL_UNSCANNED);
 }

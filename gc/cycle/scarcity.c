@@ -3,6 +3,7 @@
 #include "gc/alloc/cache.h"
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/schedule.h"
+#include "gc/heap/pool.h"
 #include "gc/os/limits.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
@@ -92,7 +93,8 @@ static void weigh(void)
     uint64_t now = tam_now_ns();
     if (now - outside.last_ns < LEAST_NS_PER_WEIGHING && !outside.weight && !outside.last_slope)
         return;
-    size_t bytes = tam_saturating_sub(tam_os_data_bytes(), tam_os_mapped_bytes());
+    size_t bytes = tam_saturating_sub(tam_os_data_bytes(), tam_os_mapped_bytes()) +
+                   tam_pool_used_bytes(TAM_POOL_MALLOC);
     if (outside.bytes && finalizers > outside.last) {
         size_t slope = tam_saturating_sub(bytes, outside.bytes) / (finalizers - outside.last);
         outside.weight = tam_max(outside.weight, tam_min(slope, outside.last_slope));

@@ -8,7 +8,7 @@ install_subdir('../include', install_dir: include_dir, strip_directory: true)
 
 # A program that calls nothing of ours must still load the library, if that is to supply the
 # emulated TLS of the program's other libraries.
-foreach package : [['tamis', lib_dir], ['bdw-gc', boehm_prefix / 'lib']]
+foreach package : [['tamis', lib_dir], ['tamis-malloc', lib_dir], ['bdw-gc', boehm_prefix / 'lib']]
   configure_file(input: package[0] + '.pc.in', output: package[0] + '.pc',
     configuration: {
       'prefix': get_option('prefix'),
@@ -33,6 +33,9 @@ foreach name, target : {
   'libgc.so': 'libtamis.so.0',
   'libgc.so.1': 'libtamis.so.0',
   'libtamis.so.0': 'libtamis.so.0',
+  'libtamis-malloc.a': 'libtamis-malloc.a',
+  'libtamis-malloc.so': 'libtamis-malloc.so.0',
+  'libtamis-malloc.so.0': 'libtamis-malloc.so.0',
 }
   meson.add_install_script('link.sh', '../..' / target, boehm_prefix / 'lib' / name)
 endforeach

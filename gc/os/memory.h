@@ -9,7 +9,8 @@ struct tam_mapping {
     char *begin;
     char *end;
     uint64_t inode; // 0 for private memory that no file backs, whose untouched pages hold zeros.
-    bool writable;  // And readable.
+    bool readable;
+    bool writable; // And readable.
     bool shared;
 };
 

@@ -11,6 +11,7 @@
 #include <getopt.h>
 #include <libgen.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,14 +25,18 @@ static const char help[] =
     "Usage: tamis-run [OPTION...] PROGRAM [ARGUMENT...]\n"
     "Run a program that was built for Boehm's libgc.so.1, and its children, on Tamis.\n"
     "\n"
-    "  --profile FILE  write a heap profile for pprof\n"
-    "  --trace FILE    write a timeline of the collections for Perfetto\n"
-    "  --stats         print a summary of the collections at exit\n"
-    "  --help          print this text\n"
-    "  --version       print the version\n"
+    "  --malloc          replace malloc and new, in any program, with memory that is scanned\n"
+    "  --malloc=collect  also free the blocks that it leaks; not safe for every program\n"
+    "  --profile FILE    write a heap profile for pprof\n"
+    "  --trace FILE      write a timeline of the collections for Perfetto\n"
+    "  --stats           print a summary of the collections at exit\n"
+    "  --help            print this text\n"
+    "  --version         print the version\n"
     "\n"
     "The exit status is the program's, or 127 if it is not found, 126 if it cannot\n"
     "be run, and 125 if tamis-run itself fails.\n";
+
+static bool wants_malloc;
 
 __attribute__((format(printf, 1, 2))) static char *format(const char *form, ...)
 {
@@ -83,16 +88,34 @@ static const char *set_output(const char *variable, const char *what, const char
     return path;
 }
 
+static void choose_malloc(const char *mode)
+{
+    wants_malloc = true;
+    if (!mode || strcmp(mode, "manual") == 0)
+        unsetenv("TAMIS_MALLOC");
+    else if (strcmp(mode, "collect") == 0)
+        set_variable("TAMIS_MALLOC", mode);
+    else
+        errx(OWN_FAILURE, "--malloc can be manual or collect, not '%s'", mode);
+}
+
 static void read_options(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"profile", required_argument, NULL, 'p'}, {"trace", required_argument, NULL, 't'},
-        {"stats", no_argument, NULL, 's'},         {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},       {NULL, 0, NULL, 0},
+        {"profile", required_argument, NULL, 'p'},
+        {"trace", required_argument, NULL, 't'},
+        {"stats", no_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"malloc", optional_argument, NULL, 'm'},
+        {NULL, 0, NULL, 0},
     };
     const char *profile = NULL, *trace = NULL;
     for (int option; (option = getopt_long(argc, argv, "+hV", options, NULL)) != -1;) {
         switch (option) {
+        case 'm':
+            choose_malloc(optarg);
+            break;
         case 'p':
             profile = set_output("TAMIS_PROFILE", "profile", optarg);
             break;
@@ -119,6 +142,23 @@ static void read_options(int argc, char **argv)
         errx(OWN_FAILURE, "no program to run; see 'tamis-run --help'");
 }
 
+// An empty entry would stand for the current directory.
+static void put_first(const char *variable, const char *entry)
+{
+    const char *rest = getenv(variable);
+    set_variable(variable, rest && *rest ? format("%s:%s", entry, rest) : entry);
+}
+
+// By its path if the loader can be given that, since a child may set its own library path.
+static void preload_malloc(const char *folder)
+{
+    static const char name[] = "libtamis-malloc.so.0";
+    char *path = format("%s/%s", folder, name);
+    if (access(path, R_OK) != 0)
+        err(OWN_FAILURE, "cannot find %s", path);
+    put_first("LD_PRELOAD", strchr(path, ' ') ? name : path);
+}
+
 // Returns the library's path. LIBGC_DIR is relative to this program, so that both can be moved.
 static char *put_library_first(void)
 {
@@ -132,10 +172,9 @@ static char *put_library_first(void)
         err(OWN_FAILURE, "cannot find libgc.so.1 in %s", expected);
     if (strpbrk(folder, ":;"))
         errx(OWN_FAILURE, "a library path cannot hold the ':' or ';' in %s", folder);
-
-    // An empty entry would stand for the current directory.
-    const char *rest = getenv("LD_LIBRARY_PATH");
-    set_variable("LD_LIBRARY_PATH", rest && *rest ? format("%s:%s", folder, rest) : folder);
+    put_first("LD_LIBRARY_PATH", folder);
+    if (wants_malloc)
+        preload_malloc(folder);
     return library;
 }
 
@@ -143,7 +182,7 @@ int main(int argc, char **argv)
 {
     read_options(argc, argv);
     char **command = argv + optind;
-    warn_unless_it_loads(command[0], put_library_first());
+    warn_unless_it_loads(command[0], put_library_first(), wants_malloc);
     execvp(command[0], command);
     err(errno == ENOENT ? NOT_FOUND : CANNOT_EXECUTE, "cannot run %s", command[0]);
 }

@@ -101,11 +101,12 @@ static bool is_same_file(const char *first, const char *second)
            a.st_ino == b.st_ino;
 }
 
-static void check_libraries(const char *name, const char *list, const char *library)
+static void check_libraries(const char *name, const char *list, const char *library,
+                            bool gets_malloc)
 {
-    if (strstr(list, "libtamis.so.0"))
-        return;
     char *found = listed_path(list, "\tlibgc.so.1 => ");
+    if (gets_malloc ? !found : strstr(list, "libtamis.so.0") != NULL)
+        return;
     if (!found)
         warnx("%s does not link libgc.so.1 dynamically; only what it loads or starts later can use "
               "Tamis",
@@ -116,7 +117,7 @@ static void check_libraries(const char *name, const char *list, const char *libr
             name, found, library);
 }
 
-void warn_unless_it_loads(const char *name, const char *library)
+void warn_unless_it_loads(const char *name, const char *library, bool gets_malloc)
 {
     char path[PATH_MAX], loader[PATH_MAX];
     struct stat file;
@@ -133,12 +134,13 @@ void warn_unless_it_loads(const char *name, const char *library)
     if (linkage == NOT_64_BIT) {
         warnx("%s is not a 64-bit program, so it cannot use Tamis", name);
     } else if (linkage == STATIC) {
-        warnx("%s is linked statically, so it cannot use libgc.so.1 from Tamis", name);
+        warnx("%s is linked statically, so it cannot use %s from Tamis", name,
+              gets_malloc ? "malloc" : "libgc.so.1");
     } else if (linkage == DYNAMIC && changes_id) {
         warnx("%s is set-id, so it ignores the library path and will not use Tamis", name);
     } else if (linkage == DYNAMIC) {
         char *list = list_libraries(loader, path);
         if (list)
-            check_libraries(name, list, library);
+            check_libraries(name, list, library, gets_malloc);
     }
 }

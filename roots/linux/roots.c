@@ -2,6 +2,7 @@
 
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/linux/malloc_memory.h"
 #include "roots/modules/foreign_tls.h"
 #include "roots/modules/ranges.h"
 #include "roots/stacks/coroutine.h"
@@ -145,6 +146,7 @@ void tam_world_resume(void)
 bool tam_roots_visit(tam_root_visitor *visitor, void *context)
 {
     const struct tam_visit visit = {.visitor = visitor, .context = context};
+    tam_malloc_memory_report(&visit);
     tam_stacks_begin_visit();
     tam_foreign_tls_begin_visit(&visit);
     if (!tam_threads_report(&visit))

@@ -1,6 +1,7 @@
 #include "roots/modules/foreign_tls.h"
 
 #include "gc/heap/extent.h"
+#include "gc/heap/pool.h"
 #include "roots/modules/foreign_controls.h"
 #include "roots/modules/segments.h"
 #include "roots/stacks/peek.h"
@@ -56,7 +57,7 @@ static bool read_word(struct piece *piece, uintptr_t address, uintptr_t *word)
     return piece->address != 0;
 }
 
-// Whether the word could point to memory from malloc or to a module's data.
+// Whether the word could point to a module's data, or to memory from a malloc that is no root.
 static bool is_plain_address(const struct tam_thread *thread, uintptr_t word)
 {
     const char *address = (const char *)word;
@@ -65,7 +66,7 @@ static bool is_plain_address(const struct tam_thread *thread, uintptr_t word)
     return word % sizeof(tam_word) == 0 && word >= LOWEST_ADDRESS && word >> ADDRESS_BITS == 0 &&
            address != (const char *)thread &&
            !(address >= thread->own_stack.low && address < thread->own_stack.high) &&
-           !tam_heap_extent(address, &begin, &end);
+           !tam_heap_extent(address, &begin, &end) && !tam_pool_extent(address, &begin, &end);
 }
 
 // The end of a block from glibc's malloc, or 0 if it is not one. malloc_usable_size would say the

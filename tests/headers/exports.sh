@@ -9,7 +9,7 @@ include=$here/../../gc/include
 export LC_ALL=C
 
 # With their versions, so that a versioned GC_ name counts as missing.
-exported=$(nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort)
+exported=$(nm -D --defined-only "$1" | awk '$2 != "A" && !/@TAMIS_PRIVATE/ { print $3 }' | sort)
 archived=$(nm -g --defined-only "$2" | awk 'NF == 3 { print $3 }' | sort -u)
 boehm=$(sort "$here/boehm_exports.txt")
 

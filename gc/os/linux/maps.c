@@ -57,6 +57,7 @@ static bool walk_by_queries(struct walk *walk, long file)
             .begin = (char *)query.begin,
             .end = (char *)query.end,
             .inode = query.inode,
+            .readable = query.permissions & READABLE,
             .writable = (query.permissions & (READABLE | WRITABLE)) == (READABLE | WRITABLE),
             .shared = query.permissions & SHARED,
         };
@@ -78,6 +79,7 @@ static bool offer_line(char *line, void *walk)
     mapping.begin = (char *)strtoul(line, &line, 16);
     mapping.end = (char *)strtoul(line + 1, &line, 16);
     char *permissions = skip_field(line);
+    mapping.readable = permissions[0] == 'r';
     mapping.writable = strncmp(permissions, "rw", 2) == 0;
     mapping.shared = permissions[3] == 's';
     char *inode = skip_field(skip_field(skip_field(permissions)));

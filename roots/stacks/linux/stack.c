@@ -5,6 +5,7 @@
 #include "roots/stacks/stack.h"
 
 #include "gc/heap/extent.h"
+#include "gc/heap/pool.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 #include "roots/stacks/coroutine_index.h"
@@ -152,6 +153,11 @@ static void follow_on_foreign_stack(struct scan *scan)
     }
     visit.visitor = search_and_pass_on;
     visit.context = scan;
+    // The block is a root in any case. It may have guard pages at either end.
+    if (tam_pool_extent(lead->sp - 1, &low, &high)) {
+        tam_report_readable(&visit, TAM_ROOT_STACK, lead->sp, high);
+        return;
+    }
     tam_foreign_stack_report(&visit, lead->sp, lead->begin, *tam_declared_bottom(scan->thread));
 }
 

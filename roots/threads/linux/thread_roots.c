@@ -1,6 +1,7 @@
 #include "roots/threads/linux/thread_roots.h"
 
 #include "gc/heap/extent.h"
+#include "gc/heap/pool.h"
 #include "roots/modules/foreign_tls.h"
 #include "roots/stacks/linux/handler_frame.h"
 #include "roots/stacks/peek.h"
@@ -62,12 +63,14 @@ size_t tam_thread_read_nearby(const struct tam_thread *thread, tam_word words[TA
     return count;
 }
 
+// A block from malloc counts, for the sake of the search for those that are lost.
 static bool reaches_object(uintptr_t word)
 {
     char *begin;
     char *end;
     return word != 0 && (tam_heap_extent((const void *)word, &begin, &end) ||
-                         tam_heap_extent((const void *)(word - 1), &begin, &end));
+                         tam_heap_extent((const void *)(word - 1), &begin, &end) ||
+                         tam_pool_extent((const void *)word, &begin, &end));
 }
 
 static void summarise(const struct tam_root *root, void *context)

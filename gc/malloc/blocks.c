@@ -1,0 +1,250 @@
+#include "gc/malloc/blocks.h"
+
+#include "gc/heap/extent.h"
+#include "gc/heap/pool_arena.h"
+#include "gc/malloc/collect.h"
+#include "gc/malloc/mode.h"
+#include "gc/os/memory.h"
+#include "gc/os/message.h"
+
+#include <errno.h>
+#include <string.h>
+
+// A larger block is unlikely to stay with the process, and is wiped by giving its pages back.
+#define LARGEST_WIPED (32 * TAM_MIB)
+
+static _Thread_local bool is_observing;
+
+static bool is_wiping(void)
+{
+    return __atomic_load_n(&tam_pool_space.wipes_malloc, __ATOMIC_RELAXED);
+}
+
+static bool is_observed(void)
+{
+    return tam_unlikely(tam_malloc_mode.observer) && !is_observing;
+}
+
+static uint64_t *tag_of(struct tam_pool_block block)
+{
+    return (uint64_t *)(block.begin + block.bytes) - 1;
+}
+
+static void note_allocated(struct tam_pool_block block, size_t bytes, void *const *frame)
+{
+    if (tam_likely(!tam_malloc_mode.tag_bytes))
+        return;
+    *tag_of(block) = 0;
+    if (!is_observed())
+        return;
+    int saved_errno = errno;
+    is_observing = true;
+    *tag_of(block) = tam_malloc_mode.observer->allocated(block.begin, bytes, frame);
+    is_observing = false;
+    errno = saved_errno;
+}
+
+static void note_freed(void *begin, uint64_t tag)
+{
+    if (!tam_malloc_mode.observer->freed)
+        return;
+    int saved_errno = errno;
+    is_observing = true;
+    tam_malloc_mode.observer->freed(begin, tag);
+    is_observing = false;
+    errno = saved_errno;
+}
+
+static TAM_NOINLINE struct tam_pool_block take_pages(size_t bytes, size_t alignment, bool zeroed)
+{
+    struct tam_pool_arena *arena = tam_malloc_hold_arena();
+    if (!arena)
+        return (struct tam_pool_block){0};
+    struct tam_pool_grant grant = tam_pool_arena_take(arena, bytes, alignment);
+    tam_pool_arena_leave(arena);
+    if (zeroed && grant.stale_bytes)
+        tam_pool_wipe(grant.begin, grant.stale_bytes);
+    return (struct tam_pool_block){.begin = grant.begin,
+                                   .bytes = tam_align_up(tam_max(bytes, 1), TAM_POOL_PAGE)};
+}
+
+// Only the block's bounds are filled in.
+TAM_INLINE struct tam_pool_block try_to_take(size_t bytes, size_t alignment, bool zeroed)
+{
+    size_t size_class = alignment <= TAM_POOL_ALIGNMENT && bytes <= TAM_POOL_LARGEST_CELL
+                            ? tam_pool_class_for(bytes)
+                            : tam_pool_class_aligned(tam_max(bytes, 1), alignment);
+    if (!size_class)
+        return take_pages(bytes, alignment, zeroed);
+    struct tam_pool_block block = {.begin = tam_malloc_take_cell(size_class),
+                                   .bytes = tam_pool_class_bytes[size_class]};
+    if (zeroed && block.begin)
+        memset(block.begin, 0, block.bytes);
+    return block;
+}
+
+static TAM_COLD struct tam_pool_block take_at_last(size_t bytes, size_t alignment, bool zeroed)
+{
+    if (tam_malloc_mode.collects && !is_observing)
+        tam_malloc_collect();
+    tam_malloc_trim();
+    struct tam_pool_block block = try_to_take(bytes, alignment, zeroed);
+    if (!block.begin)
+        errno = ENOMEM;
+    return block;
+}
+
+// No memory could hold what this would make overflow.
+static size_t with_tag(size_t bytes)
+{
+    return tam_min(bytes, PTRDIFF_MAX) + tam_malloc_mode.tag_bytes;
+}
+
+static void pace(size_t bytes)
+{
+    if (tam_unlikely(tam_malloc_mode.collects) && !is_observing)
+        tam_malloc_pace(bytes);
+}
+
+void *tam_malloc_allocate(size_t bytes, size_t alignment, bool zeroed, void *const *frame)
+{
+    if (tam_unlikely(!tam_malloc_mode.is_chosen))
+        tam_malloc_choose_mode(false);
+    pace(with_tag(bytes));
+    struct tam_pool_block block = try_to_take(with_tag(bytes), alignment, zeroed);
+    if (tam_unlikely(!block.begin))
+        block = take_at_last(with_tag(bytes), alignment, zeroed);
+    if (block.begin)
+        note_allocated(block, bytes, frame ? frame : __builtin_frame_address(0));
+    return block.begin;
+}
+
+static TAM_COLD __attribute__((noreturn)) void refuse(const char *call, void *address)
+{
+    char *begin;
+    char *end;
+    if (tam_heap_extent(address, &begin, &end))
+        tam_fatal(
+            "%s(%p): invalid pointer: it is to a collected object, not to a block from malloc",
+            call, address);
+    if (tam_pool_size(address))
+        tam_fatal("%s(%p): invalid pointer: the block is from tamis_pool_alloc", call, address);
+    if (tam_pool_has_span(address) && tam_pool_span_has_cell(tam_pool_span_of(address), address))
+        tam_fatal("%s(%p): double free: the block was freed already", call, address);
+    if (tam_pool_extent(address, &begin, &end) && begin != address)
+        tam_fatal("%s(%p): invalid pointer: it is %zu bytes into the block at %p", call, address,
+                  (size_t)((char *)address - begin), (void *)begin);
+    tam_fatal("%s(%p): invalid pointer or double free: no block from malloc is in use there", call,
+              address);
+}
+
+// A cell's chunk is left out.
+TAM_INLINE struct tam_pool_block block_in_use(const char *call, void *begin)
+{
+    if (tam_malloc_is_live_cell(begin) && tam_pool_span_of(begin)->malloc_class) {
+        struct tam_pool_span *span = tam_pool_span_of(begin);
+        return (struct tam_pool_block){.begin = begin, .bytes = span->cell_bytes, .span = span};
+    }
+    struct tam_pool_block block = tam_pool_block_at(begin);
+    if (!block.begin || block.span || block.chunk->arena->kind != TAM_POOL_MALLOC)
+        refuse(call, begin);
+    return block;
+}
+
+static TAM_NOINLINE void release_pages(struct tam_pool_block block)
+{
+    if (is_wiping() && (block.bytes <= LARGEST_WIPED || !tam_os_release(block.begin, block.bytes)))
+        tam_pool_wipe(block.begin, block.bytes);
+    if (!tam_pool_block_withdraw(block))
+        refuse("free", block.begin);
+    tam_pool_block_return(block);
+}
+
+TAM_INLINE void release(struct tam_pool_block block)
+{
+    if (!block.span) {
+        release_pages(block);
+        return;
+    }
+    if (is_wiping())
+        memset(block.begin, 0, block.bytes);
+    tam_malloc_give_cell(block.span, block.begin);
+}
+
+void tam_malloc_free(void *begin)
+{
+    struct tam_pool_block block = block_in_use("free", begin);
+    if (is_observed())
+        note_freed(begin, *tag_of(block));
+    release(block);
+}
+
+// Returns no block if it would have to be copied. What it no longer needs is wiped either way.
+static struct tam_pool_block resize_uncopied(struct tam_pool_block block, size_t bytes)
+{
+    size_t needed = with_tag(bytes);
+    bool stays = tam_malloc_still_suits(block.bytes, needed);
+    if (!stays && (block.span || needed <= TAM_POOL_LARGEST_CELL))
+        return (struct tam_pool_block){0};
+    // If it moves instead, the tag is not copied, and if it cannot, it stays with a new one.
+    if (is_wiping() && needed <= block.bytes)
+        tam_pool_wipe(block.begin + bytes, block.bytes - bytes);
+    char *begin = stays ? NULL : tam_pool_block_resize(block, needed);
+    if (begin)
+        return (struct tam_pool_block){.begin = begin,
+                                       .bytes = tam_align_up(needed, TAM_POOL_PAGE)};
+    return needed <= block.bytes ? block : (struct tam_pool_block){0};
+}
+
+// Cells come in sizes that spread the cost of copying. Pages get an eighth to spare.
+static struct tam_pool_block take_for_copy(size_t old_bytes, size_t needed)
+{
+    bool grows_by_pages = needed > old_bytes && needed > TAM_POOL_LARGEST_CELL;
+    size_t wanted = grows_by_pages ? tam_max(needed, old_bytes + old_bytes / 8) : needed;
+    struct tam_pool_block block = try_to_take(wanted, TAM_POOL_ALIGNMENT, false);
+    return block.begin ? block : take_at_last(needed, TAM_POOL_ALIGNMENT, false);
+}
+
+void *tam_malloc_resize(void *begin, size_t bytes)
+{
+    struct tam_pool_block old = block_in_use("realloc", begin);
+    uint64_t tag = is_observed() ? *tag_of(old) : 0;
+    pace(tam_saturating_sub(with_tag(bytes), old.bytes));
+    struct tam_pool_block block = resize_uncopied(old, bytes);
+    bool copies = !block.begin;
+    if (copies && !(block = take_for_copy(old.bytes, with_tag(bytes))).begin)
+        return NULL;
+    if (is_observed())
+        note_freed(begin, tag);
+    if (copies) {
+        memcpy(block.begin, begin, tam_min(bytes, old.bytes - tam_malloc_mode.tag_bytes));
+        release(old);
+    }
+    note_allocated(block, bytes, __builtin_frame_address(0));
+    return block.begin;
+}
+
+size_t tam_malloc_usable_bytes(void *begin)
+{
+    return block_in_use("malloc_usable_size", begin).bytes - tam_malloc_mode.tag_bytes;
+}
+
+bool tam_malloc_trim(void)
+{
+    size_t held_before = tam_os_mapped_bytes();
+    tam_malloc_empty_cache();
+    return tam_pool_trim(TAM_POOL_MALLOC) || tam_os_mapped_bytes() < held_before;
+}
+
+struct tam_malloc_usage tam_malloc_usage(void)
+{
+    tam_malloc_empty_cache();
+    struct tam_malloc_usage usage = {.used_bytes = tam_pool_used_bytes(TAM_POOL_MALLOC)};
+    size_t taken = 0;
+    TAM_FOR_EACH_ARENA (arena, TAM_POOL_MALLOC) {
+        taken += __atomic_load_n(&arena->supply.taken_bytes, __ATOMIC_RELAXED);
+        usage.idle_bytes += __atomic_load_n(&arena->supply.idle_bytes, __ATOMIC_RELAXED);
+    }
+    usage.free_bytes = tam_saturating_sub(taken, usage.used_bytes) + usage.idle_bytes;
+    return usage;
+}
