@@ -375,6 +375,15 @@ void tam_work_end_chore(void)
     STORE(chore.do_piece, NULL);
 }
 
+void tam_work_do_chore(void (*do_piece)(size_t number), size_t pieces)
+{
+    tam_work_begin_chore(do_piece, pieces);
+    tam_work_hand_over();
+    tam_work_join(TAM_FOREVER, NULL);
+    tam_work_close();
+    tam_work_end_chore();
+}
+
 void tam_work_set_careful(bool careful)
 {
     tam_assert_held(&tam_collector_lock);

@@ -46,6 +46,8 @@ void tam_work_discard(void);
 // tam_work_join or after tam_work_hand_over. Until it is ended, "done" refers to the chore alone.
 void tam_work_begin_chore(void (*do_piece)(size_t number), size_t pieces);
 void tam_work_end_chore(void);
+// While closed: all of that at once.
+void tam_work_do_chore(void (*do_piece)(size_t number), size_t pieces);
 
 // Makes markers compare and swap, or stop doing so. In the first case it returns once all do.
 void tam_work_set_careful(bool careful);

@@ -5,6 +5,7 @@
 #include "gc/mark/mark.h"
 #include "gc/os/table.h"
 #include "gc/weak/places.h"
+#include "gc/weak/share.h"
 
 struct tam_table tam_ephemerons = {.entry_bytes = sizeof(struct tam_entry)};
 
@@ -65,11 +66,15 @@ void tam_ephemerons_await(void)
         tam_await(ephemeron_of(entry), await_key, ephemeron_of(entry), NULL);
 }
 
+static void clear_if_dead(void *entry)
+{
+    if (!tam_survives(ephemeron_of(entry)->key))
+        *ephemeron_of(entry) = (struct tamis_ephemeron){0};
+}
+
 void tam_ephemerons_clear_dead(void)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &tam_ephemerons, true)
-        if (!tam_survives(ephemeron_of(entry)->key))
-            *ephemeron_of(entry) = (struct tamis_ephemeron){0};
+    tam_weak_share_pass(&tam_ephemerons, clear_if_dead);
 }
 
 static bool is_in_use(void *entry)

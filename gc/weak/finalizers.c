@@ -5,11 +5,14 @@
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/weak/places.h"
+#include "gc/weak/share.h"
 
 #include <string.h>
 
 // An order of its own, for an entry that has been queued and is about to be dropped.
 enum { QUEUED = TAM_ORDER_LAST + 1 };
+// Within a pause, this is added to the order of an object that the program can reach.
+enum { REACHABLE = 0x100 };
 
 struct call {
     void *object;
@@ -113,12 +116,18 @@ static void enqueue(struct tam_finalizable *finalizable)
 
 static bool is_dead(const struct tam_finalizable *finalizable)
 {
-    return !tam_survives((const void *)finalizable->entry.key);
+    return finalizable->entry.tag < QUEUED && !tam_survives((const void *)finalizable->entry.key);
 }
 
-static bool is_not_queued(void *finalizable)
+static void note_if_reachable(void *finalizable)
 {
-    return ((struct tam_entry *)finalizable)->tag != QUEUED;
+    if (!is_dead(finalizable))
+        ((struct tam_entry *)finalizable)->tag |= REACHABLE;
+}
+
+static bool stays_registered(void *finalizable)
+{
+    return (((struct tam_entry *)finalizable)->tag &= ~(uint32_t)REACHABLE) != QUEUED;
 }
 
 static void reclaim_started_calls(void)
@@ -136,8 +145,7 @@ static void enqueue_dead(bool last)
 {
     size_t first = calls.count;
     TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true)
-        if (each->entry.tag != QUEUED && (each->entry.tag == TAM_ORDER_LAST) == last &&
-            is_dead(each))
+        if ((each->entry.tag == TAM_ORDER_LAST) == last && is_dead(each))
             enqueue(each);
     mark_calls_from(first);
     tam_mark_drain();
@@ -160,10 +168,13 @@ void tam_finalizers_enqueue_dead(void)
     bool any_ordered = false;
     size_t dead = 0;
     reclaim_started_calls();
+    tam_weak_share_pass(&tam_finalizables, note_if_reachable);
     TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true) {
+        if (each->entry.tag & REACHABLE)
+            continue;
         any_last |= each->entry.tag == TAM_ORDER_LAST;
         any_ordered |= each->entry.tag != TAM_ORDER_NONE;
-        dead += is_dead(each);
+        dead++;
     }
     if (any_ordered)
         TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true)
@@ -173,7 +184,7 @@ void tam_finalizers_enqueue_dead(void)
     enqueue_dead(false);
     if (any_last)
         enqueue_dead(true);
-    tam_table_retain(&tam_finalizables, is_not_queued);
+    tam_table_retain(&tam_finalizables, stays_registered);
     tam_finalizers_in_line =
         calls.count > first && (calls.count - first < dead || any_data_is_finalizable(first));
     tam_vector_trim(&calls);

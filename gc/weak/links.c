@@ -3,8 +3,10 @@
 
 #include "gc/mark/mark.h"
 #include "gc/weak/places.h"
+#include "gc/weak/share.h"
 
-enum { ARMED, CLEARED };
+// Between pauses, all are armed. A doubtful one lies in an object that only a finalizer could keep.
+enum { ARMED, DOUBTFUL, CLEARED };
 
 struct tam_table tam_short_links = {.entry_bytes = sizeof(struct tam_link)};
 struct tam_table tam_long_links = {.entry_bytes = sizeof(struct tam_link)};
@@ -65,20 +67,28 @@ bool tam_links_presettle(void *entry)
     return tam_survives(link->target) && tam_survives((const void *)link->entry.key);
 }
 
+static void clear_if_dead(void *entry)
+{
+    struct tam_link *link = entry;
+    if (!tam_survives(link->target)) {
+        *(void **)link->entry.key = NULL;
+        link->entry.tag = CLEARED;
+    } else if (!tam_survives((const void *)link->entry.key)) {
+        link->entry.tag = DOUBTFUL;
+    }
+}
+
 void tam_links_clear_dead(struct tam_table *links)
 {
-    TAM_FOR_EACH_ENTRY (struct tam_link, link, links, true) {
-        if (!tam_survives(link->target)) {
-            *(void **)link->entry.key = NULL;
-            link->entry.tag = CLEARED;
-        }
-    }
+    tam_weak_share_pass(links, clear_if_dead);
 }
 
 static bool is_in_use(void *link)
 {
-    const struct tam_entry *entry = link;
-    return entry->tag == ARMED && tam_survives((const void *)entry->key);
+    struct tam_entry *entry = link;
+    if (entry->tag == DOUBTFUL && tam_survives((const void *)entry->key))
+        entry->tag = ARMED;
+    return entry->tag == ARMED;
 }
 
 void tam_links_drop_unused(struct tam_table *links)

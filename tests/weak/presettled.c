@@ -1,5 +1,5 @@
 // A concurrent collection settles large tables before its last pause. Here the program keeps
-// changing them meanwhile.
+// changing them meanwhile. A collection in one pause shares them out among the markers instead.
 #include "tests/support/batch.h"
 
 #include <tamis.h>
@@ -84,9 +84,9 @@ OUTLINE size_t count_cleared(void)
     return count;
 }
 
-static void run(void)
+static void run(const char *pause_target)
 {
-    setenv("GC_PAUSE_TIME_TARGET", "0", 1);
+    setenv("GC_PAUSE_TIME_TARGET", pause_target, 1);
     cells = GC_MALLOC(CELLS * sizeof *cells);
     for (size_t i = 0; i < CELLS; i++)
         renew(i);
@@ -113,11 +113,17 @@ TestSuite(presettled, .timeout = 300);
 
 Test(presettled, entries_last_as_long_as_their_objects)
 {
-    run();
+    run("0");
 }
 
 Test(presettled, and_the_verifier_agrees)
 {
     setenv("TAMIS_VERIFY", "1", 1);
-    run();
+    run("0");
+}
+
+Test(presettled, or_shared_out_in_one_pause)
+{
+    setenv("GC_MARKERS", "3", 1);
+    run("none");
 }
