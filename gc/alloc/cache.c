@@ -83,6 +83,8 @@ static void flush(struct tam_cache *cache)
             run->claim_pages = (uint16_t)tam_max(run->claim_pages / 2, 1);
         }
     }
+    if (cache->bins)
+        tam_sweep_dismiss_helpers();
     for (unsigned kind = 0; cache->bins && kind < TAM_PLAIN_KINDS; kind++)
         for (unsigned size_class = 1; size_class < TAM_CLASSES; size_class++)
             cache->dropped_bytes +=

@@ -21,6 +21,7 @@ bool tam_edit_begin(void)
     if (marking && tam_edits_are_closed)
         tam_work_set_careful(true);
     tam_lock(&tam_heap_lock);
+    tam_sweep_dismiss_helpers();
     // A program that only reuses freed cells would otherwise never get the sweep over with.
     tam_sweep_step(TAM_SWEEP_STEP_PAGES);
     return true;

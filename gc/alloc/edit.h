@@ -4,7 +4,7 @@
 // Two parts of a collection write states with plain stores while the program runs, and would undo
 // an edit: markers, a byte at a time, and the sweep, a vector at a time. So each pause that leaves
 // either under way closes the lock-free way to edit, and edits go through TAM_EDIT_SCOPE instead.
-// That excludes the sweep by the heap lock, and makes markers compare and swap. It reopens the way
+// That excludes the sweep and its helpers, and makes markers compare and swap. It reopens the way
 // once the sweep is over, or once edits are frequent enough that markers had better stay careful.
 //
 // A pause can catch a thread between finding the way open and its store. Before marking that is

@@ -16,6 +16,9 @@
 // While a sweep is under way, this many pages are swept for each that is asked for. So the heap
 // grows by little for want of room that the sweep has yet to find.
 enum { SWEPT_PER_PAGE = 64 };
+// Each claim is also a chance to move a collection on. With more threads the claims grow, so that
+// all of them together visit the heap lock about as often as one would.
+enum { CLAIMED_PAGES_PER_THREAD = 32 };
 
 // One request on its way.
 struct need {
@@ -39,7 +42,8 @@ static size_t most_pages_to_claim(void)
     size_t room = tam_min(tam_schedule.pacer.budget,
                           tam_saturating_sub(tam_footprint.limit, tam_footprint.used));
     size_t threads = __atomic_load_n(&tam_cache_count, __ATOMIC_RELAXED);
-    return tam_max(room / TAM_PAGE / (16 * threads), 1);
+    return tam_max(tam_min(room / TAM_PAGE / (16 * threads), CLAIMED_PAGES_PER_THREAD * threads),
+                   1);
 }
 
 static bool claim_for_run(struct tam_run *run, size_t bytes)
@@ -47,8 +51,9 @@ static bool claim_for_run(struct tam_run *run, size_t bytes)
     tam_cache_abandon_run(run);
     tam_cache_note_newest(NULL);
     tam_cache_post_totals(tam_my_cache);
-    sweep_for(bytes);
-    size_t claimed = tam_run_claim(run, bytes, most_pages_to_claim());
+    size_t most_pages = most_pages_to_claim();
+    sweep_for(tam_max(bytes, tam_min(run->claim_pages, most_pages) * TAM_PAGE));
+    size_t claimed = tam_run_claim(run, bytes, most_pages);
     tam_schedule_count_claim(claimed);
     if (claimed)
         tam_prefault_after(run->stretches[run->stretch_count - 1].page);

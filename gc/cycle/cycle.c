@@ -178,6 +178,25 @@ static void release_disclaimed(struct tam_object object)
     tam_free_memory(object);
 }
 
+static void help_to_sweep(void)
+{
+    if (!tam_sweep_help())
+        return;
+    tam_work_send_on_errand(help_to_sweep); // For the next helper.
+    while (tam_sweep_help())
+        continue;
+}
+
+static void invite_sweepers(void)
+{
+    // A small heap's sweep is over about when a sleeping helper wakes.
+    bool is_worthwhile = tam_cycle.report.concurrent || tam_footprint.used >= 16 * TAM_MIB;
+    if (!is_worthwhile || !GC_parallel || !tam_sweeping)
+        return;
+    tam_sweep_welcome_helpers();
+    tam_work_send_on_errand(help_to_sweep);
+}
+
 void tam_cycle_release_the_dead(void)
 {
     tam_assert(tam_cycle.phase == TAM_SWEEPING);
@@ -186,6 +205,7 @@ void tam_cycle_release_the_dead(void)
     tam_event_resumed();
     tam_disclaim_run(release_disclaimed);
     is_reclaiming = false;
+    invite_sweepers();
 }
 
 void tam_cycle_abandon(void)

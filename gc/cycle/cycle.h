@@ -12,7 +12,7 @@
 // brief pause, and traces from those and from what the last round left written.
 //
 // The collector has no thread that leads. Whichever of the program's threads needs more space moves
-// the collection on (gc/cycle/pace.h), and the helpers only mark.
+// the collection on (gc/cycle/pace.h), and the helpers only mark and sweep.
 #pragma once
 
 #include "gc/cycle/report.h"

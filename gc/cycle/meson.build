@@ -6,6 +6,7 @@ sources += files(
   'large_roots.c',
   'pace.c',
   'pause.c',
+  'protection.c',
   'root_scan.c',
   'rounds.c',
   'scarcity.c',

@@ -4,6 +4,7 @@
 #include "gc/cycle/finalize.h"
 #include "gc/cycle/idle.h"
 #include "gc/cycle/pause.h"
+#include "gc/cycle/protection.h"
 #include "gc/cycle/rounds.h"
 #include "gc/cycle/tidy.h"
 #include "gc/mark/dirty.h"
@@ -32,7 +33,7 @@ static struct tam_next_pause start_collection(void)
     if (!limit_ns && !tam_dirty_available())
         limit_ns = TAM_FOREVER;
     if (limit_ns)
-        return (struct tam_next_pause){true, limit_ns};
+        return (struct tam_next_pause){tam_protection_prepare_step(), limit_ns};
     tam_rounds_begin();
     return tam_rounds_advance(0, false);
 }

@@ -16,7 +16,8 @@ struct tam_pause {
 
 struct tam_report {
     bool young;
-    bool concurrent; // The program ran during its marking.
+    bool concurrent;         // The program ran during its marking.
+    bool began_as_one_pause; // Which ran late.
     bool requested;
     uint64_t began_ns;
     struct tam_pause last_pause;
@@ -30,6 +31,7 @@ struct tam_report {
     uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
     // Up to the end of the first round, which traces all that was there from the start.
     uint64_t first_work_ns;
+    uint64_t first_protecting_ns; // Its part before the first pause.
     size_t first_marked;
     size_t marked; // Objects, in all.
     // As the last pause found them.

@@ -32,7 +32,7 @@ static void start_round(void)
     rounds.has_failed = false;
     rounds.before_ns = length;
     rounds.began_ns = now;
-    tam_dirty_set_generous(rounds.number == 1);
+    tam_dirty_set_generous(false);
     tam_cycle_protect();
 }
 
@@ -47,6 +47,7 @@ void tam_rounds_go_on(bool tried)
 {
     // The first pause was meant to be the only one, and no page has been protected for it.
     if (!tam_cycle.report.concurrent) {
+        tam_cycle.report.began_as_one_pause = true;
         rounds = (__typeof__(rounds)){0};
         start_round();
         return;
@@ -110,6 +111,7 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
     struct tam_report *report = &tam_cycle.report;
     if (!report->first_work_ns) {
         report->first_work_ns = report->work_ns;
+        report->first_protecting_ns = rounds.work_before_ns - tam_cycle.work_before_ns;
         report->first_marked = report->marked;
     }
     uint64_t deadline_ns = tam_now_ns() + slice_ns;

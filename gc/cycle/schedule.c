@@ -2,6 +2,7 @@
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
+#include "gc/cycle/protection.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/scarcity.h"
 #include "gc/cycle/tidy.h"
@@ -288,18 +289,25 @@ static void learn(const struct tam_report *report, double growth)
     const struct tam_pause *pause = &report->last_pause;
     double work_ns = (double)report->work_ns * growth;
     if (!report->concurrent) {
-        // Rescanning adds about half as much again.
+        double pause_ns = (double)(pause->settled_ns - pause->stopped_ns);
+        // Rescanning adds about half as much work again.
         *forecast = (struct tam_forecast){
-            .pause_ns = (uint64_t)((double)(pause->settled_ns - pause->stopped_ns) * growth),
+            .pause_ns = (uint64_t)(pause_ns * growth),
+            .pause_ns_per_object = tam_stalls_blend(forecast->pause_ns_per_object,
+                                                    pause_ns / (double)tam_max(report->marked, 1)),
             .work_ns = (uint64_t)(work_ns * 1.5)};
         return;
     }
     double allocated = (double)tam_max(interval.allocated_while_marking, 1);
     uint64_t extra_ns = report->work_ns - report->first_work_ns + interval.faults * FAULT_NS;
+    uint64_t tracing_ns = tam_saturating_sub(report->first_work_ns, report->first_protecting_ns) /
+                          tam_workers_count();
+    // A young collection's time goes to written pages more than to objects.
+    if (!report->young)
+        tracing_ns = tam_stalls_as_one_pause(*forecast, tracing_ns, report->first_marked);
     *forecast = (struct tam_forecast){
-        .pause_ns =
-            (uint64_t)((double)report->first_work_ns * growth / (double)tam_workers_count()) +
-            report->ahead_ns,
+        .pause_ns = (uint64_t)((double)tracing_ns * growth) + report->ahead_ns,
+        .pause_ns_per_object = report->began_as_one_pause ? 0 : forecast->pause_ns_per_object,
         .work_ns = (uint64_t)work_ns,
         .final_pause_ns = report->final_marking_ns,
         .survival = (double)floating_bytes(report) / allocated,
@@ -307,17 +315,19 @@ static void learn(const struct tam_report *report, double growth)
     };
 }
 
-static bool wants_young(const struct tam_report *report, struct tam_pacer_sample sample)
+static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_pacer_sample sample)
 {
     if (tam_schedule.young_mode == TAM_YOUNG_OFF || GC_find_leak)
-        return false;
+        return TAM_NEXT_FULL;
     size_t live = tam_census_total(report->live);
     size_t room = tam_saturating_sub(tam_schedule.pacer.goal,
                                      live + tam_schedule.outside + sample.unusable +
                                          tam_saturating_sub(tam_weak_bytes(), tables_at_last_full));
-    bool wanted = tam_generations_want_young(
+    enum tam_next_sort sort = tam_generations_choose(
         &generations, (struct tam_generation_sample){
                           .young = report->young,
+                          .prepared = report->concurrent || tam_protection_was_prepared() ||
+                                      tam_tracking == TAM_TRACKING_BARRIER,
                           .cost_ns = sample.cost_ns,
                           .allocated = interval.allocated,
                           .growth = tam_saturating_sub(live, tam_census_total(tam_ledger.live)),
@@ -325,16 +335,19 @@ static bool wants_young(const struct tam_report *report, struct tam_pacer_sample
                           .exposed = report->live.exposed,
                           .room = room,
                       });
-    // A concurrent collection has shown how much of what is new survives for a while.
-    wanted &= report->young || forecasts[0].survival < 1.0 / 3;
-    if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS)
-        wanted = generations.young_count < TAM_LONGEST_YOUNG_SERIES &&
-                 room >= tam_max(tam_schedule.pacer.earned / 4, TAM_MIB);
-    else if (report->requested) // A program that asks for one collection tends to ask for the next.
-        wanted = false;
-    return wanted && !tam_finalizers_in_line &&
-           (!(tam_table_count(&tam_finalizables) || tam_disclaim_in_use) ||
-            generations.young_count < LONGEST_SERIES_WITH_FINALIZERS);
+    if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS) {
+        bool goes_on = generations.young_count < TAM_LONGEST_YOUNG_SERIES &&
+                       room >= tam_max(tam_schedule.pacer.earned / 4, TAM_MIB);
+        sort = goes_on ? TAM_NEXT_YOUNG : TAM_NEXT_PREPARED_FULL;
+    } else if (report->requested || (!report->young && forecasts[0].survival >= 1.0 / 3)) {
+        // A program that asks for one collection tends to ask for the next. And a concurrent
+        // collection has shown how much of what is new survives for a while.
+        return TAM_NEXT_FULL;
+    }
+    bool finalizers_wait =
+        tam_finalizers_in_line || ((tam_table_count(&tam_finalizables) || tam_disclaim_in_use) &&
+                                   generations.young_count >= LONGEST_SERIES_WITH_FINALIZERS);
+    return sort == TAM_NEXT_YOUNG && finalizers_wait ? TAM_NEXT_PREPARED_FULL : sort;
 }
 
 static struct tam_pacer_sample sample_of(const struct tam_report *report)
@@ -376,9 +389,10 @@ void tam_schedule_plan_next(const struct tam_report *report)
     interval.vacant_at_start = tam_vacant_bytes;
     __atomic_store_n(&wants_helpers, report->work_ns >= HELPER_WORTHY_NS, __ATOMIC_RELAXED);
 
-    tam_schedule.next_is_young =
-        wants_young(report, sample) && !tam_schedule.is_wanted && tam_dirty_available();
-    tam_dirty_set_generous(!tam_schedule.next_is_young);
+    enum tam_next_sort sort = next_sort(report, sample);
+    tam_schedule.protects_old =
+        sort != TAM_NEXT_FULL && !tam_schedule.is_wanted && tam_dirty_available();
+    tam_schedule.next_is_young = sort == TAM_NEXT_YOUNG && tam_schedule.protects_old;
     double bytes_per_ns = (double)sample.allocated / (double)tam_max(sample.program_ns, 1);
     lead = tam_schedule_first_limit() || !tam_dirty_available()
                ? 0

@@ -16,7 +16,8 @@ struct tam_schedule {
     size_t spent_on_tables; // On links and finalizers.
     size_t next_attention;  // See tam_pace_is_due. Atomic.
     bool next_is_young;
-    bool is_wanted; // Whatever has been spent.
+    bool protects_old; // Young collections may follow the next. See gc/cycle/protection.h.
+    bool is_wanted;    // Whatever has been spent.
     bool is_urgent;
 
     enum tam_young_mode young_mode;

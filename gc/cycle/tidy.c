@@ -2,26 +2,16 @@
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
-#include "gc/cycle/root_scan.h"
+#include "gc/cycle/protection.h"
 #include "gc/cycle/schedule.h"
-#include "gc/mark/dirty.h"
-#include "gc/mark/work.h"
-#include "gc/mark/workers.h"
 #include "gc/os/system.h"
 
 // The kernel takes up to half a millisecond to free this much.
 #define RELEASE_STEP_BYTES (4 * TAM_MIB)
-#define PROTECT_STEP_NS (TAM_NS_PER_MS / 4)
 // Many collections can pass before a program wants its largest objects again, and a page costs
 // several times as much to fault in as to fill.
 #define UNUSED_NS (2 * TAM_NS_PER_S)
-enum { UNUSED_TURNOVERS = 32, NONE = -1 };
-// The least pace at which protection is lifted. A helper that is running is faster.
-enum { STEPS_PER_LIFT = 8 };
-
-static ptrdiff_t next_piece = NONE; // To protect. While lifting, it counts the steps.
-// A helper lifts the protection too. Atomic, and past every piece while none is to be lifted.
-static size_t next_to_lift;
+enum { UNUSED_TURNOVERS = 32 };
 
 static struct {
     bool is_pending;
@@ -43,36 +33,9 @@ static bool has_waited_long_enough(void)
     return true;
 }
 
-static bool lift_a_piece(void)
-{
-    return tam_dirty_unprotect(__atomic_fetch_add(&next_to_lift, 1, __ATOMIC_RELAXED));
-}
-
-// A collection may begin just after the check. That costs it the piece's protection, which is safe.
-static void lift_as_errand(void)
-{
-    if (__atomic_load_n(&tam_cycle.phase, __ATOMIC_RELAXED) == TAM_IDLE && lift_a_piece())
-        tam_work_send_on_errand(lift_as_errand);
-}
-
-// Leaves the work to a helper for as long as one gets on with it.
-static bool lift_unless_helped(void)
-{
-    size_t reached = __atomic_load_n(&next_to_lift, __ATOMIC_RELAXED);
-    if (!tam_dirty_has_protection_from(reached))
-        return false;
-    tam_work_send_on_errand(lift_as_errand);
-    bool is_overdue =
-        tam_workers_count() == 1 || (size_t)next_piece > STEPS_PER_LIFT * (reached + 1);
-    return !is_overdue || lift_a_piece();
-}
-
 void tam_tidy_begin(void)
 {
-    __atomic_store_n(&next_to_lift, tam_schedule.next_is_young ? UINT32_MAX : 0, __ATOMIC_RELAXED);
-    next_piece = tam_tracking == TAM_TRACKING_KERNEL ? 0 : NONE;
-    if (tam_schedule.next_is_young)
-        tam_root_scan_begin_protecting(true);
+    tam_protection_begin();
     release.down_to = tam_schedule_wanted_bytes();
     release.floor = 0;
     // The margin keeps small swings from costing system calls and faults.
@@ -98,21 +61,15 @@ static bool release_step(size_t floor, size_t down_to)
 void tam_tidy_step(void)
 {
     tam_assert(tam_cycle.phase == TAM_IDLE);
-    if (next_piece != NONE) {
-        if (!tam_root_scan_protect(tam_now_ns() + PROTECT_STEP_NS))
-            return;
-        bool has_more = tam_schedule.next_is_young
-                            ? tam_dirty_protect_full_pages((size_t)next_piece)
-                            : lift_unless_helped();
-        next_piece = has_more ? next_piece + 1 : NONE;
-    } else if (release.is_pending) {
+    if (tam_protection_is_being_lifted())
+        tam_protection_lift_step();
+    else if (release.is_pending)
         release.is_pending = release_step(release.floor, release.down_to);
-    }
 }
 
 bool tam_tidy_is_pending(void)
 {
-    return next_piece != NONE || release.is_pending;
+    return tam_protection_is_being_lifted() || release.is_pending;
 }
 
 void tam_tidy_release_now(bool all)

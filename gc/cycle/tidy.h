@@ -1,5 +1,5 @@
-// What is left to do between collections: protecting pages for a young one, or lifting the
-// protection, and giving memory back. Needs the collector lock, and not the heap lock.
+// What is left to do between collections: lifting write protection, and giving memory back.
+// Needs the collector lock, and not the heap lock.
 #pragma once
 
 #include "gc/os/base.h"

@@ -15,6 +15,7 @@ sources += files(
   'run.c',
   'space.c',
   'sweep.c',
+  'tally.c',
   'tenancy.c',
   'vacancies.c',
 )

@@ -14,10 +14,6 @@ enum { ENOUGH_SCRAPS = 256 };
 // A frugal run gives a hole up after about this many requests that it is too small for.
 enum { FRUGAL_MISSES = 8 };
 
-// A run starts with one page, so that an idle thread holds little, and doubles its claims up to
-// this many, where the heap lock no longer shows in a profile.
-enum { MAX_CLAIM_PAGES = 32 };
-
 void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct tamis_hole *hole)
 {
     run->hole = hole ? hole : &run->own_hole;
@@ -161,13 +157,13 @@ static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes,
 
 size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
 {
-    static_assert((int)MAX_CLAIM_PAGES <= TAM_MAX_STRETCH_PAGES, "one stretch may be all of it");
     tam_assert(run->stretch_count == 0 && most_pages > 0);
     run->is_frugal = tam_footprint.used > tam_footprint.limit / 2;
     size_t wanted = tam_min(run->claim_pages, most_pages);
     size_t granules = 0;
     for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {
-        struct tam_stretch stretch = claim_stretch(run, bytes, wanted - pages);
+        struct tam_stretch stretch =
+            claim_stretch(run, bytes, tam_min(wanted - pages, TAM_MAX_STRETCH_PAGES));
         if (!stretch.page)
             break;
         tam_tenancy_own(stretch.page, stretch.pages);
@@ -175,20 +171,20 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
         pages += stretch.pages;
         granules += stretch.free_granules;
     }
-    run->claim_pages = (uint16_t)tam_min(2 * wanted, MAX_CLAIM_PAGES);
+    run->claim_pages = (uint16_t)tam_min(2 * wanted, TAM_RUN_MOST_PAGES);
     return granules * TAM_GRANULE;
 }
 
 void tam_run_abandon(struct tam_run *run)
 {
     // In a forked child the owner may have been stopped anywhere, so this trusts no pointer.
-    size_t left = tam_min((size_t)(run->end - run->hole->cursor), MAX_CLAIM_PAGES * TAM_PAGE);
+    size_t left = tam_min((size_t)(run->end - run->hole->cursor), TAM_RUN_MOST_PAGES * TAM_PAGE);
     for (size_t i = 0; i < run->stretch_count; i++) {
         tam_tenancy_disown(run->stretches[i].page, run->stretches[i].pages);
         left += i >= run->next_stretch ? (size_t)run->stretches[i].free_granules * TAM_GRANULE : 0;
     }
     run->wasted +=
-        left + tam_min(run->scraps.granules, MAX_CLAIM_PAGES * TAM_PAGE_GRANULES) * TAM_GRANULE;
+        left + tam_min(run->scraps.granules, TAM_RUN_MOST_PAGES * TAM_PAGE_GRANULES) * TAM_GRANULE;
     run->scraps = (struct tam_scraps){0};
     run->credit = 0;
     *run->hole = (struct tamis_hole){0};

@@ -32,7 +32,10 @@ enum tam_tier {
 };
 
 enum {
-    TAM_RUN_STRETCHES = 8,
+    // A run starts with one page, so that an idle thread holds little, and doubles its claims up to
+    // this many.
+    TAM_RUN_MOST_PAGES = 256,
+    TAM_RUN_STRETCHES = 32,
     TAM_RUN_HOLES = 16, // Listing stops at this many, which the last step may pass by up to 64.
     // Cleared at once: enough to pay for the call, and little enough to stay in the nearest cache.
     TAM_RUN_CLEARED_BYTES = 2048,

@@ -73,7 +73,8 @@ enum tam_bitmap {
 
 struct tam_chunk {
     uint64_t bitmaps[TAM_BITMAPS][TAM_CHUNK_PAGES / 64];
-    bool is_huge; // See gc/heap/huge.h.
+    bool is_huge;      // See gc/heap/huge.h.
+    bool awaits_tally; // See gc/heap/sweep.c.
 } __attribute__((aligned(64)));
 
 struct tam_space {

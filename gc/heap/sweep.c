@@ -1,22 +1,15 @@
 #include "gc/heap/sweep.h"
 
+#include "gc/heap/pages.h"
+#include "gc/heap/tally.h"
 #include "gc/heap/tenancy.h"
 #include "gc/heap/vacancies.h"
+#include "gc/os/delay.h"
 
 enum {
-    VECTORS_PER_PAGE = TAM_PAGE_GRANULES / sizeof(tam_bytes16),
     // With less room than this, a page's holes cost more to visit than they are worth.
     LEAST_FREE_GRANULES = TAM_PAGE_GRANULES / 8,
     ROOMY_GRANULES_PER_CELL = 8,
-    UNKNOWN = -1,
-};
-
-// What is left of the cells that start on a page. In granules.
-struct tally {
-    size_t live;
-    size_t starts;
-    size_t end; // From the page's start. Exact only if the last cell reaches past the page.
-    bool has_binned;
 };
 
 bool tam_sweeping;
@@ -29,6 +22,16 @@ static struct {
     struct tam_census census;
 } sweep;
 
+// Helpers tally whole chunks, just ahead of the sweep. A chunk's lock guards its `awaits_tally`,
+// and is held while it is tallied.
+static struct {
+    bool are_welcome;  // Atomic.
+    size_t next_chunk; // Atomic.
+    struct {
+        struct tam_lock lock;
+    } __attribute__((aligned(64))) locks[16];
+} helpers;
+
 static struct tam_census last_census;
 
 // The stretch with room that is being put together.
@@ -37,73 +40,6 @@ struct offer {
     unsigned kind;
     size_t starts;
 };
-
-static void add_long_cells(struct tally *tally, size_t page)
-{
-    size_t first = page * TAM_PAGE_GRANULES;
-    const tam_bytes16 *states = (const tam_bytes16 *)(tam_space.states + first);
-    for (size_t i = 0; i < VECTORS_PER_PAGE; i += 4) {
-        uint64_t longs = 0;
-#pragma GCC unroll 4
-        for (size_t j = 0; j < 4; j++) {
-            tam_bytes16 lengths = states[i + j] & TAM_LENGTH_MASK;
-            longs |= (uint64_t)tam_bytes16_mask((tam_bytes16)(lengths == TAM_LENGTH_LONG))
-                     << 16 * j;
-        }
-        for (; longs; longs &= longs - 1) {
-            size_t start = 16 * i + (size_t)__builtin_ctzll(longs);
-            size_t granules = tam_class_granules[*tam_class_at(first + start)];
-            tally->live += granules - TAM_LENGTH_LONG;
-            tally->end = tam_max(tally->end, start + granules);
-        }
-    }
-}
-
-// Whole vectors are written back, so no other thread may be changing a state on the page.
-TAM_INLINE struct tally tally_cells(size_t page, bool kills)
-{
-    tam_bytes16 *states = (tam_bytes16 *)(tam_space.states + page * TAM_PAGE_GRANULES);
-    const uint8_t kept = kills ? (uint8_t)tam_space.colour : UINT8_MAX;
-    tam_bytes16 any = {0};
-#pragma GCC unroll 16
-    for (size_t i = 0; i < VECTORS_PER_PAGE; i++)
-        any |= states[i];
-    if (!tam_bytes16_nonzero(any & kept)) {
-#pragma GCC unroll 16
-        for (size_t i = 0; kills && i < VECTORS_PER_PAGE; i++) {
-            states[i] = (tam_bytes16){0};
-            tam_compiler_barrier(); // The compiler's own string instruction is slower.
-        }
-        return (struct tally){0};
-    }
-
-    tam_bytes16 lengths = {0}, dead = {0}, longs = {0}, binned = {0}, left = {0};
-#pragma GCC unroll 16
-    for (size_t i = 0; i < VECTORS_PER_PAGE; i++) {
-        tam_bytes16 goes = (tam_bytes16)((states[i] & kept) == 0);
-        left = states[i] & ~goes;
-        if (kills)
-            states[i] = left;
-        dead -= goes;
-        lengths += left & TAM_LENGTH_MASK;
-        longs |= (tam_bytes16)((left & TAM_LENGTH_MASK) == TAM_LENGTH_LONG);
-        binned |= (tam_bytes16)((left & (uint8_t)~TAM_LENGTH_MASK) == TAM_STATE_BINNED);
-    }
-    struct tally tally = {.live = tam_bytes16_sum(lengths),
-                          .starts = TAM_PAGE_GRANULES - tam_bytes16_sum(dead),
-                          .has_binned = tam_bytes16_mask(binned)};
-    size_t last =
-        TAM_PAGE_GRANULES - 16 + (31 - (size_t)__builtin_clz(tam_bytes16_nonzero(left) | 1));
-    tally.end = last + (((const uint8_t *)states)[last] & TAM_LENGTH_MASK);
-    if (tam_bytes16_mask(longs))
-        add_long_cells(&tally, page);
-    return tally;
-}
-
-static TAM_NOINLINE struct tally kill_and_tally(size_t page)
-{
-    return tally_cells(page, true);
-}
 
 static void count(const struct tam_page *entry, size_t bytes, bool exposed)
 {
@@ -118,7 +54,7 @@ static void count(const struct tam_page *entry, size_t bytes, bool exposed)
 static void sweep_out_of_turn(size_t page)
 {
     struct tam_page *entry = &tam_space.pages[page];
-    count(entry, kill_and_tally(page).live * TAM_GRANULE, true);
+    count(entry, tam_tally_out_of_turn(page) * TAM_GRANULE, true);
     entry->touched = true; // Its counts are not kept.
 }
 
@@ -126,8 +62,10 @@ void tam_sweep_page_now(size_t page)
 {
     tam_assert_held(&tam_heap_lock);
     if (sweep.sort == TAM_SWEEP_HAND_FREED || tam_space.pages[page].use != TAM_PAGE_CELLS ||
-        !tam_bitmap_fill(TAM_BITMAP_UNSWEPT, false, page, page + 1))
+        !tam_bitmap_test(TAM_BITMAP_UNSWEPT, page))
         return;
+    tam_sweep_dismiss_helpers();
+    tam_bitmap_fill(TAM_BITMAP_UNSWEPT, false, page, page + 1);
     sweep_out_of_turn(page);
 }
 
@@ -139,6 +77,7 @@ void tam_sweep_begin(enum tam_sweep sort, bool thrifty)
     __atomic_store_n(&tam_sweeping, true, __ATOMIC_RELAXED);
     tam_vacancies_clear();
     for (size_t page = 0; page < sweep.end; page += 64) {
+        tam_space.chunks[page / TAM_CHUNK_PAGES].awaits_tally = true;
         uint64_t owned = *tam_bitmap_word(TAM_BITMAP_OWNED, page);
         *tam_bitmap_word(TAM_BITMAP_UNSWEPT, page) =
             ~(*tam_bitmap_word(TAM_BITMAP_FREE, page) | owned);
@@ -172,40 +111,16 @@ static void add_to_offer(struct offer *offer, size_t page, const struct tam_page
     offer->starts += entry->starts;
 }
 
-// Brings the page's counts up to date, and returns false if it is empty. *overhang is that into
-// this page, and becomes that into the next.
-TAM_INLINE bool recount(size_t page, struct tam_page *entry, ptrdiff_t *overhang)
-{
-    bool kills = sweep.sort != TAM_SWEEP_HAND_FREED;
-    if (sweep.sort != TAM_SWEEP_FULL && !__atomic_load_n(&entry->touched, __ATOMIC_RELAXED)) {
-        *overhang = UNKNOWN;
-        return true;
-    }
-    size_t entering = *overhang == UNKNOWN ? tam_overhang_into(page) : (size_t)*overhang;
-    struct tally tally = kills ? kill_and_tally(page) : tally_cells(page, false);
-    size_t leaving = tam_saturating_sub(tam_max(tally.end, entering), TAM_PAGE_GRANULES);
-    // Without `kills`, threads are freeing cells meanwhile, and the sums need not agree.
-    size_t covered = tam_min(tam_saturating_sub(entering + tally.live, leaving), TAM_PAGE_GRANULES);
-    *overhang = (ptrdiff_t)leaving;
-    entry->live = (uint16_t)tally.live;
-    entry->free = (uint8_t)tam_min(TAM_PAGE_GRANULES - covered, UINT8_MAX);
-    entry->starts = (uint8_t)tam_min(tally.starts, UINT8_MAX);
-    // A binned cell can become a young object at any time.
-    if (kills)
-        entry->touched = tally.has_binned;
-    return entering || tally.starts;
-}
-
-// Sweeps the pages of cells from `page` on, and returns the first that is something else.
+// Goes through the tallied pages of cells from `page` on, and returns the first that is something
+// else.
 static size_t sweep_cells(size_t page, size_t end)
 {
     const size_t least_free = sweep.thrifty ? 1 : LEAST_FREE_GRANULES;
     struct offer offer = {0};
-    ptrdiff_t overhang = UNKNOWN;
     size_t empty_from = page;
     for (; page < end && tam_space.pages[page].use == TAM_PAGE_CELLS; page++) {
         struct tam_page *entry = &tam_space.pages[page];
-        if (!recount(page, entry, &overhang))
+        if (tam_tally_is_empty(entry))
             continue;
         if (empty_from < page)
             tam_tenancy_close(empty_from, page - empty_from);
@@ -242,29 +157,104 @@ static size_t sweep_large(size_t page)
     return end;
 }
 
+static struct tam_lock *lock_of(size_t chunk)
+{
+    return &helpers.locks[chunk % TAM_COUNT(helpers.locks)].lock;
+}
+
+static void tally_unless_done(size_t chunk)
+{
+    tam_assert_held(lock_of(chunk));
+    if (!tam_space.chunks[chunk].awaits_tally)
+        return;
+    tam_tally_pages(chunk * TAM_CHUNK_PAGES, (chunk + 1) * TAM_CHUNK_PAGES, sweep.sort);
+    __atomic_store_n(&tam_space.chunks[chunk].awaits_tally, false, __ATOMIC_RELAXED);
+}
+
+void tam_sweep_welcome_helpers(void)
+{
+    tam_assert_held(&tam_heap_lock);
+    tam_assert(tam_sweeping);
+    __atomic_store_n(&helpers.next_chunk, sweep.page / TAM_CHUNK_PAGES, __ATOMIC_RELAXED);
+    __atomic_store_n(&helpers.are_welcome, true, __ATOMIC_RELEASE);
+}
+
+bool tam_sweep_help(void)
+{
+    size_t chunk = __atomic_fetch_add(&helpers.next_chunk, 1, __ATOMIC_RELAXED);
+    TAM_SCOPE_OF(lock_of(chunk), scope);
+    tam_hand_over_point();
+    if (!__atomic_load_n(&helpers.are_welcome, __ATOMIC_ACQUIRE) ||
+        chunk >= sweep.end / TAM_CHUNK_PAGES)
+        return false;
+    tally_unless_done(chunk);
+    return true;
+}
+
+void tam_sweep_dismiss_helpers(void)
+{
+    tam_assert_held(&tam_heap_lock);
+    if (!helpers.are_welcome)
+        return;
+    __atomic_store_n(&helpers.are_welcome, false, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < TAM_COUNT(helpers.locks); i++) {
+        TAM_SCOPE_OF(lock_of(i), scope);
+    }
+}
+
+void tam_sweep_forget_helpers(void)
+{
+    helpers = (__typeof__(helpers)){0};
+}
+
+static void sweep_chunk(size_t chunk)
+{
+    // Rather than wait for a helper, it does a later chunk meanwhile.
+    while (!tam_try_lock(lock_of(chunk)))
+        if (!tam_sweep_help()) {
+            tam_lock(lock_of(chunk));
+            break;
+        }
+    tally_unless_done(chunk);
+    tam_unlock(lock_of(chunk));
+
+    size_t last = (chunk + 1) * TAM_CHUNK_PAGES;
+    for (size_t page = chunk * TAM_CHUNK_PAGES, end;
+         (page = tam_bitmap_find(TAM_BITMAP_UNSWEPT, true, page, last)) < last; page = end) {
+        unsigned use = tam_space.pages[page].use;
+        if (use == TAM_PAGE_CELLS)
+            end = sweep_cells(page, tam_bitmap_find(TAM_BITMAP_UNSWEPT, false, page, last));
+        else // Any other is past an object that was being made, or a foreign mapping.
+            end = use == TAM_PAGE_LARGE_FIRST ? sweep_large(page) : page + 1;
+        tam_bitmap_fill(TAM_BITMAP_UNSWEPT, false, page, end);
+    }
+}
+
+// In pages. What a helper could still do is mostly left to it, unless the heap would grow
+// meanwhile.
+static size_t cost_of(size_t chunk)
+{
+    if (!__atomic_load_n(&tam_space.chunks[chunk].awaits_tally, __ATOMIC_RELAXED))
+        return TAM_CHUNK_PAGES / 4;
+    size_t spare = tam_vacant_bytes + tam_footprint.resident - tam_footprint.used;
+    return helpers.are_welcome && spare >= TAM_MIB ? TAM_SWEEP_STEP_PAGES : TAM_CHUNK_PAGES;
+}
+
 void tam_sweep_step(size_t pages)
 {
     tam_assert_held(&tam_heap_lock);
     if (!tam_sweeping)
         return;
-    size_t page = sweep.page;
-    while (pages &&
-           (page = tam_bitmap_find(TAM_BITMAP_UNSWEPT, true, page, sweep.end)) < sweep.end) {
-        size_t end = page + 1; // Past an object that was being made, or a foreign mapping.
-        if (tam_space.pages[page].use == TAM_PAGE_CELLS) {
-            end = page + tam_min(pages, sweep.end - page);
-            end = sweep_cells(page, tam_bitmap_find(TAM_BITMAP_UNSWEPT, false, page, end));
-            pages -= end - page;
-        } else {
-            end = tam_space.pages[page].use == TAM_PAGE_LARGE_FIRST ? sweep_large(page) : end;
-            pages--;
-        }
-        tam_bitmap_fill(TAM_BITMAP_UNSWEPT, false, page, end);
-        page = end;
+    while (pages && (sweep.page = tam_bitmap_find(TAM_BITMAP_UNSWEPT, true, sweep.page,
+                                                  sweep.end)) < sweep.end) {
+        size_t chunk = sweep.page / TAM_CHUNK_PAGES;
+        pages = tam_saturating_sub(pages, cost_of(chunk));
+        sweep_chunk(chunk);
+        sweep.page = (chunk + 1) * TAM_CHUNK_PAGES;
     }
-    sweep.page = page;
-    if (page < sweep.end)
+    if (sweep.page < sweep.end)
         return;
+    tam_sweep_dismiss_helpers();
     if (sweep.sort != TAM_SWEEP_HAND_FREED)
         last_census = sweep.census;
     __atomic_store_n(&tam_sweeping, false, __ATOMIC_RELEASE);
@@ -284,7 +274,7 @@ void tam_sweep_erase_marks(void)
             continue;
         entry->touched = true;
         tam_bytes16 *states = (tam_bytes16 *)(tam_space.states + page * TAM_PAGE_GRANULES);
-        for (size_t i = 0; i < VECTORS_PER_PAGE; i++)
+        for (size_t i = 0; i < TAM_PAGE_GRANULES / sizeof *states; i++)
             states[i] &= (tam_bytes16)(states[i] >= TAM_UNCOLLECTABLE) | TAM_SHAPE_MASK;
     }
 }

@@ -48,6 +48,15 @@ TAM_INLINE void tam_sweep_finish(void)
     tam_sweep_step(SIZE_MAX);
 }
 
+// After the first, helpers can do most of a sweep's work: see gc/heap/tally.h. The second needs no
+// lock, does one piece, and returns false if none was left.
+void tam_sweep_welcome_helpers(void);
+bool tam_sweep_help(void);
+// Before a state changes on a page that may be unswept: waits for them, and keeps them away.
+void tam_sweep_dismiss_helpers(void);
+// In a forked child. What they had half done is done again.
+void tam_sweep_forget_helpers(void);
+
 // What the last sweep that followed marking found, once it is over.
 struct tam_census tam_sweep_census(void);
 

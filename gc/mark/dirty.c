@@ -78,13 +78,37 @@ const char *tam_dirty_obstacle(void)
     return obstacle;
 }
 
+// Whatever is marked from now on is scanned after this, so it needs no card.
+static bool has_marks(size_t page)
+{
+    struct tam_page entry = tam_page_entry(page);
+    if (entry.use != TAM_PAGE_CELLS || tam_kinds[entry.kind].keeps_referents)
+        return true;
+    size_t first = page * TAM_PAGE_GRANULES;
+    const tam_bytes16 *states = (const tam_bytes16 *)(tam_space.states + first);
+    tam_bytes16 any = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < TAM_PAGE_GRANULES / sizeof any; i++)
+        any |= states[i];
+    return tam_bytes16_nonzero(any & (uint8_t)tam_space.colour) ||
+           tam_space.states[tam_cell_around(first)] & tam_space.colour;
+}
+
+static void set_cards(size_t page, size_t end)
+{
+    TAM_FOR_EACH_RUN (TAM_BITMAP_SCANNABLE, run, run_end, page, end)
+        for (size_t each = run; each < run_end; each++)
+            if (has_marks(each))
+                tam_cards_set(each, each + 1);
+}
+
 static void note_written(const char *begin, const char *end, void *unused)
 {
     (void)unused;
     size_t page = tam_page_of(begin);
     size_t written = tam_bitmap_fill(TAM_BITMAP_PROTECTED, false, page, tam_page_of(end));
     __atomic_fetch_add(&faults, written, __ATOMIC_RELAXED);
-    tam_cards_set_within(TAM_BITMAP_SCANNABLE, page, tam_page_of(end));
+    set_cards(page, tam_page_of(end));
 }
 
 // The range is within the registered pages.
@@ -186,24 +210,49 @@ void tam_dirty_protect_piece(size_t piece)
     }
 }
 
-// Pointer-free pages need no protection, but full ones may lie inside a run, which saves calls.
-bool tam_dirty_protect_full_pages(size_t piece)
+// Returns the end of the stretch from this full page on that gains most by protection. A page with
+// room costs a fault when it is filled, which is about twice what skipping a full one saves.
+static size_t best_end_from(size_t page, size_t last, ptrdiff_t *best_gain)
 {
-    if (piece >= tam_dirty_prepare_protection())
-        return false;
-    size_t done = piece * PIECE_PAGES;
-    TAM_FOR_EACH_RUN (TAM_BITMAP_FULL, run, run_end, done, piece_end(piece)) {
-        size_t page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, run, run_end);
-        size_t end = tam_bitmap_rewind(TAM_BITMAP_SCANNABLE, false, page, run_end);
-        if (end - page < LEAST_RUN_PAGES)
-            continue;
-        unprotect_if_worthwhile(done, page);
-        done = end;
-        if (tam_bitmap_find(TAM_BITMAP_PROTECTED, false, page, end) < end)
-            collect_written(page, end, true);
+    size_t best_end = page;
+    ptrdiff_t gain = *best_gain = 0;
+    TAM_FOR_EACH_RUN (TAM_BITMAP_FULL, run, run_end, page, last) {
+        gain -= 2 * (ptrdiff_t)(run - page);
+        if (gain < 0 || run - page >= LEAST_RUN_PAGES)
+            break;
+        TAM_FOR_EACH_RUN (TAM_BITMAP_SCANNABLE, part, part_end, run, run_end)
+            gain += (ptrdiff_t)(part_end - part);
+        page = run_end;
+        if (gain > *best_gain) {
+            *best_gain = gain;
+            best_end = run_end;
+        }
     }
-    unprotect_if_worthwhile(done, piece_end(piece));
-    return true;
+    return best_end;
+}
+
+// Moves *page to the next stretch of old pages that is worth a call, and returns its end. If there
+// is none, both are `last`. Pointer-free pages need no protection, but may lie inside it.
+static size_t next_old_run(size_t *page, size_t last)
+{
+    while ((*page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, *page, last)) < last) {
+        size_t full = tam_bitmap_find(TAM_BITMAP_FULL, true, *page, last);
+        ptrdiff_t gain = 0;
+        size_t end = full > *page ? full : tam_max(best_end_from(*page, last, &gain), *page + 1);
+        if (gain >= LEAST_RUN_PAGES)
+            return tam_bitmap_rewind(TAM_BITMAP_SCANNABLE, false, *page, end);
+        *page = end;
+    }
+    return last;
+}
+
+void tam_dirty_protect_old(size_t piece, bool trusts_hint)
+{
+    size_t last = piece_end(piece);
+    for (size_t page = piece * PIECE_PAGES, end; (end = next_old_run(&page, last)) > page;
+         page = end)
+        if (!trusts_hint || tam_bitmap_find(TAM_BITMAP_PROTECTED, false, page, end) < end)
+            collect_written(page, end, true);
 }
 
 bool tam_dirty_has_protection_from(size_t piece)
@@ -213,12 +262,16 @@ bool tam_dirty_has_protection_from(size_t piece)
     return page < end && tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) < end;
 }
 
-bool tam_dirty_unprotect(size_t piece)
+bool tam_dirty_unprotect(size_t piece, bool spares_old)
 {
-    size_t page = piece * PIECE_PAGES;
     if (!tam_dirty_has_protection_from(piece) || !tam_tracking_intact())
         return false;
-    unprotect_if_worthwhile(page, piece_end(piece));
+    for (size_t page = piece * PIECE_PAGES, last = piece_end(piece); page < last;) {
+        size_t old = spares_old ? page : last;
+        size_t old_end = next_old_run(&old, last);
+        unprotect_if_worthwhile(page, old);
+        page = old_end;
+    }
     return true;
 }
 
@@ -259,8 +312,8 @@ void tam_dirty_read(void)
     }
     size_t end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, 0, registered_pages);
     size_t begin = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, 0, end);
-    tam_cards_set_within(TAM_BITMAP_SCANNABLE, 0, begin);
-    tam_cards_set_within(TAM_BITMAP_SCANNABLE, end, pages);
+    set_cards(0, begin);
+    set_cards(end, pages);
     if (begin < end)
         collect_written(begin, end, false);
 }

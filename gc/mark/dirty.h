@@ -38,12 +38,12 @@ void tam_dirty_follow_growth(void);
 // marker may then do any of them, without the lock.
 size_t tam_dirty_prepare_protection(void);
 void tam_dirty_protect_piece(size_t piece);
+// Or else protects only the old pages in a piece: those that a sweep has found full. If it
+// `trusts_hint`, it leaves out stretches that were wholly protected when the kernel was last asked.
+void tam_dirty_protect_old(size_t piece, bool trusts_hint);
 
-// Between collections, one piece at a time: protects the full pages, which a young collection can
-// then skip. Returns false if there is no such piece.
-bool tam_dirty_protect_full_pages(size_t piece);
-// Or else lifts all protection, and returns false if none was left. These take no lock.
-bool tam_dirty_unprotect(size_t piece);
+// Lifts a piece's protection, and returns false if none was left from there on. These take no lock.
+bool tam_dirty_unprotect(size_t piece, bool spares_old);
 bool tam_dirty_has_protection_from(size_t piece);
 
 // For pages that are about to be filled: one system call is cheaper than a fault for each. Takes no
@@ -51,7 +51,7 @@ bool tam_dirty_has_protection_from(size_t piece);
 void tam_dirty_expect_writes(size_t page, size_t end);
 
 // If `generous`, that call goes on well past those pages, since allocation does. It is for when
-// rescanning them is far off, and cheap beside the calls.
+// the protection is of no more use.
 void tam_dirty_set_generous(bool generous);
 
 // In every pause that marks. If it returns false, tracking has failed and every page counts as

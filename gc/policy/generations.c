@@ -10,20 +10,24 @@ static bool most_survived(struct tam_generation_sample sample)
     return sample.growth > sample.allocated / 2;
 }
 
-static bool start_series(struct tam_generations *state, struct tam_generation_sample sample)
+static enum tam_next_sort start_series(struct tam_generations *state,
+                                       struct tam_generation_sample sample)
 {
     state->young_count = 0;
     state->cost_ns = (double)sample.cost_ns;
     state->freed = (double)sample.room;
     if (state->full_to_skip > 0) {
         state->full_to_skip--;
-        return false;
+        return TAM_NEXT_FULL;
     }
-    return sample.cost_ns >= LEAST_FULL_NS && !most_survived(sample) &&
-           sample.exposed < sample.scanned / 2;
+    if (sample.cost_ns < LEAST_FULL_NS || most_survived(sample) ||
+        sample.exposed >= sample.scanned / 2)
+        return TAM_NEXT_FULL;
+    return sample.prepared ? TAM_NEXT_YOUNG : TAM_NEXT_PREPARED_FULL;
 }
 
-bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample)
+enum tam_next_sort tam_generations_choose(struct tam_generations *state,
+                                          struct tam_generation_sample sample)
 {
     if (!sample.young)
         return start_series(state, sample);
@@ -39,5 +43,7 @@ bool tam_generations_want_young(struct tam_generations *state, struct tam_genera
         state->failures = paid ? 0 : (unsigned)tam_min(state->failures + weight, MOST_FAILURES);
         state->full_to_skip = (1U << state->failures) - 1;
     }
-    return paid && state->young_count < TAM_LONGEST_YOUNG_SERIES;
+    if (paid && state->young_count < TAM_LONGEST_YOUNG_SERIES)
+        return TAM_NEXT_YOUNG;
+    return state->full_to_skip ? TAM_NEXT_FULL : TAM_NEXT_PREPARED_FULL;
 }

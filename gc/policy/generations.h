@@ -21,6 +21,7 @@ struct tam_generations {
 
 struct tam_generation_sample {
     bool young;
+    bool prepared;    // Old pages were protected before it, so a young collection can skip them.
     uint64_t cost_ns; // With the mutator's share: the faults on guarded pages.
     size_t allocated; // Since the previous collection.
     size_t growth;    // Of the live bytes, since then.
@@ -29,4 +30,7 @@ struct tam_generation_sample {
     size_t room;      // What can be allocated before the next.
 };
 
-bool tam_generations_want_young(struct tam_generations *state, struct tam_generation_sample sample);
+enum tam_next_sort { TAM_NEXT_FULL, TAM_NEXT_PREPARED_FULL, TAM_NEXT_YOUNG };
+
+enum tam_next_sort tam_generations_choose(struct tam_generations *state,
+                                          struct tam_generation_sample sample);

@@ -7,7 +7,19 @@ enum {
 
 uint64_t tam_stalls_short_ns(uint64_t target_ns)
 {
-    return tam_max(tam_min(target_ns, UINT64_MAX / 2) / 10, LEAST_SLICE_NS);
+    return tam_max(tam_min(target_ns, UINT64_MAX / 2) / 20, LEAST_SLICE_NS);
+}
+
+double tam_stalls_blend(double known, double sample)
+{
+    return known > 0 && known < sample ? (known + sample) / 2 : sample;
+}
+
+// Markers that share the caches with a running program can take twice as long.
+uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_ns, size_t objects)
+{
+    uint64_t ns = (uint64_t)(forecast.pause_ns_per_object * (double)objects);
+    return ns ? tam_max(tam_min(ns, tracing_ns), tracing_ns / 2) : tracing_ns;
 }
 
 // Stopping, the roots and the weak tables need the rest.
@@ -18,8 +30,8 @@ static uint64_t marking_share(uint64_t target_ns)
 
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
 {
-    uint64_t limit = frequent ? tam_stalls_short_ns(target_ns) : marking_share(target_ns);
-    return forecast.pause_ns <= limit - limit / 8 ? limit : 0;
+    uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 4 : 1), LEAST_SLICE_NS);
+    return forecast.pause_ns <= limit - limit / 4 ? limit : 0;
 }
 
 uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks)

@@ -10,8 +10,9 @@
 
 // What the last collection of one sort, young or full, has taught.
 struct tam_forecast {
-    uint64_t pause_ns; // Of marking it all in one pause.
-    uint64_t work_ns;  // Of marking it while the program runs, on all processors.
+    uint64_t pause_ns;          // Of marking it all in one pause.
+    double pause_ns_per_object; // When that was last done, or 0 if not known.
+    uint64_t work_ns;           // Of marking it while the program runs, on all processors.
     uint64_t final_pause_ns;
     // For each byte that the program allocated while it was being marked:
     double survival;          // The bytes that were marked too.
@@ -20,6 +21,12 @@ struct tam_forecast {
 
 // A pause or a slice of this length is not worth shortening.
 uint64_t tam_stalls_short_ns(uint64_t target_ns);
+
+// A timing brought up to date. One slow sample may be the system's doing, so it counts half.
+double tam_stalls_blend(double known, double sample);
+
+// How long one pause would have taken over objects that were traced beside the program instead.
+uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_ns, size_t objects);
 
 // How long a collection's first pause may mark for, or 0 if it should only read the roots.
 // `frequent` is for a young collection in a heap whose full ones do not fit in the target.

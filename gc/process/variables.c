@@ -27,7 +27,7 @@ int GC_finalize_on_demand;
 int GC_find_leak;
 GC_word GC_free_space_divisor = 3;
 GC_word GC_max_retries;
-unsigned long GC_time_limit = 5;
+unsigned long GC_time_limit = 10;
 
 // Callbacks.
 GC_finalizer_notifier_proc GC_finalizer_notifier;

@@ -108,6 +108,16 @@ Test(stalls, a_collection_is_one_pause_only_if_that_is_expected_to_fit)
     cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), 0);
 }
 
+Test(stalls, a_concurrent_collection_is_judged_by_how_fast_earlier_pauses_marked)
+{
+    struct tam_forecast forecast = {0};
+    cr_assert_eq(tam_stalls_as_one_pause(forecast, 10 * MS, 1000000), 10 * MS);
+    forecast.pause_ns_per_object = tam_stalls_blend(tam_stalls_blend(0, 4), 8);
+    cr_assert_eq(tam_stalls_as_one_pause(forecast, 10 * MS, 1000000), 6 * MS);
+    cr_assert_eq(tam_stalls_as_one_pause(forecast, 10 * MS, 10), 5 * MS);
+    cr_assert_eq(tam_stalls_as_one_pause(forecast, 10 * MS, 9000000), 10 * MS);
+}
+
 Test(stalls, final_pauses_stay_within_the_target_at_first_and_then_grow_without_bound)
 {
     const struct tam_forecast forecast = {0};
@@ -119,7 +129,7 @@ Test(stalls, final_pauses_stay_within_the_target_at_first_and_then_grow_without_
 Test(stalls, rounds_that_do_not_shrink_leave_more_to_the_last_pause_but_within_the_target)
 {
     cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 0), MS);
-    cr_assert_gt(tam_stalls_bearable_ns(10 * MS, 1), 2 * MS);
+    cr_assert_gt(tam_stalls_bearable_ns(10 * MS, 1), MS);
     cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 1000), 8 * MS);
 }
 
@@ -144,9 +154,9 @@ Test(stalls, allocation_helps_only_when_marking_is_behind_and_more_as_the_heap_o
                                     .expected_work_ns = 50 * MS};
     cr_assert_eq(tam_stalls_assist(progress, 10 * MS), 0);
     progress.work_ns = 10 * MS;
-    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), MS / 2);
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), MS / 4);
     progress.allocated = 20 * TAM_MIB;
-    cr_assert_gt(tam_stalls_assist(progress, 10 * MS), MS);
+    cr_assert_gt(tam_stalls_assist(progress, 10 * MS), MS / 2);
     progress.allocated = 80 * TAM_MIB;
     cr_assert_gt(tam_stalls_assist(progress, 10 * MS), 100000ULL * MS);
 }
@@ -159,10 +169,11 @@ static int count_young(struct tam_generation_sample full, uint64_t young_ns)
     young.young = true;
     young.cost_ns = young_ns;
     int count = 0;
-    bool next = false;
+    enum tam_next_sort next = TAM_NEXT_FULL;
     for (int i = 0; i < 200; i++) {
-        count += next;
-        next = tam_generations_want_young(&state, next ? young : full);
+        count += next == TAM_NEXT_YOUNG;
+        full.prepared = next == TAM_NEXT_PREPARED_FULL;
+        next = tam_generations_choose(&state, next == TAM_NEXT_YOUNG ? young : full);
     }
     return count;
 }
@@ -188,10 +199,13 @@ Test(generations, end_when_most_new_objects_survive_however_cheaply)
     struct tam_generation_sample young = steady;
     young.young = true;
     young.cost_ns = 1;
-    cr_assert(tam_generations_want_young(&state, steady));
-    cr_assert(tam_generations_want_young(&state, young));
+    struct tam_generation_sample prepared = steady;
+    prepared.prepared = true;
+    cr_assert_eq(tam_generations_choose(&state, steady), TAM_NEXT_PREPARED_FULL);
+    cr_assert_eq(tam_generations_choose(&state, prepared), TAM_NEXT_YOUNG);
+    cr_assert_eq(tam_generations_choose(&state, young), TAM_NEXT_YOUNG);
     young.growth = young.allocated;
-    cr_assert_not(tam_generations_want_young(&state, young));
+    cr_assert_neq(tam_generations_choose(&state, young), TAM_NEXT_YOUNG);
 }
 
 Test(generations, are_not_tried_where_they_cannot_pay)

@@ -33,6 +33,7 @@ bool tam_fork_init(void)
 static void forget_parent(void)
 {
     tam_workers_forget_in_child();
+    tam_sweep_forget_helpers();
     tam_dirty_forget_in_child();
     tam_prefault_forget_in_child();
     tam_idle_forget_in_child();
