@@ -12,6 +12,7 @@ bool tam_is_readable(const void *address);
 size_t tam_readable_bytes(const void *from, size_t bytes);
 
 // Copies aligned words up to the first page that cannot be read, and returns how many bytes.
+// Needs the collector lock, once another thread could take that.
 size_t tam_peek_some(void *to, const void *from, size_t bytes);
 // The same for all or nothing.
 bool tam_peek(void *to, const void *from, size_t bytes);

@@ -30,6 +30,7 @@ test('roots', executable('roots',
 test('roots-large', executable('roots-large', 'large.c', dependencies: unit_test),
   kwargs: test_options)
 
-test('roots-internal', executable('roots-internal', 'internal_leader.c', 'layout.c', 'range_set.c',
+test('roots-internal', executable('roots-internal', 'internal_leader.c', 'layout.c', 'peek.c',
+    'range_set.c',
     dependencies: internal_test),
   kwargs: test_options)

@@ -1,7 +1,9 @@
 #include "roots/stacks/peek.h"
 
 #include "gc/os/memory.h"
+#include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/threads/linux/detours.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,10 +13,9 @@
 #include <sys/uio.h>
 
 enum { FUTEX_CMP_REQUEUE_PRIVATE = 132, NO_SUCH_MASK_OPERATION = -1, KERNEL_MASK_BYTES = 8 };
-enum { COPY_TRIES = 8 };
 
-// How the kernel is asked to copy. Unlike a probe followed by a load, its copy cannot race with an
-// munmap by a thread that is not stopped.
+// How the kernel is asked to copy. A thread that is not stopped may unmap the memory at any moment,
+// so a load of our own needs a guard, which takes ten system calls.
 struct channel {
     enum { UNCHOSEN, BY_THREAD_ID, BY_MEMORY_FILE, NONE } way;
     long number; // The thread's, or the file's.
@@ -88,50 +89,27 @@ static long copy_in_kernel(const struct channel *channel, void *to, const void *
     return -ENOSYS;
 }
 
-// The kernel reads the source of a write as a load would, special memory included, so this too is
-// safe from an munmap. Returns false if the call does not work even on memory that is there.
-static bool copy_by_writing(const struct channel *channel, void *to, const void *from,
-                            size_t *bytes)
-{
-    tam_word word = 0;
-    struct iovec trial = {&word, sizeof word};
-    if (channel->way != BY_THREAD_ID ||
-        tam_syscall(SYS_process_vm_writev, channel->number, &trial, 1, &trial, 1, 0) <= 0)
-        return false;
-    struct iovec source = {(void *)from, *bytes};
-    struct iovec target = {to, *bytes};
-    long copied = tam_syscall(SYS_process_vm_writev, channel->number, &source, 1, &target, 1, 0);
-    if (copied < 0 && copied != -EFAULT)
-        return false;
-    *bytes = copied > 0 ? (size_t)copied : 0;
-    return true;
-}
-
 size_t tam_peek_some(void *to, const void *from, size_t bytes)
 {
+    tam_assert(bytes % sizeof(tam_word) == 0);
     bytes = tam_min(bytes, UINTPTR_MAX - (uintptr_t)from);
     struct channel own_channel = {.way = UNCHOSEN};
     struct channel *channel = in_series ? &series_channel : &own_channel;
     if (channel->way == UNCHOSEN)
         *channel = open_channel();
-    size_t done = 0;
-    size_t readable = bytes;
-    // Memory that the kernel did not copy and yet can be read is of a special sort. Or it is being
-    // mapped and unmapped, as threads' stacks are, and a load could fault. So that comes last.
-    for (int tries = channel->way == NONE ? 1 : COPY_TRIES; tries > 0 && done < readable; tries--) {
-        long copied = copy_in_kernel(channel, to, from, bytes);
-        readable = done = copied > 0 ? (size_t)copied : 0;
-        // Valgrind would report a probe of unreadable memory as an error of the program's.
-        if (done < bytes && !((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
-            readable += tam_readable_bytes((const char *)from + done, bytes - done);
-        if (done < readable && copy_by_writing(channel, to, from, &readable))
-            done = readable;
-    }
+    long copied = copy_in_kernel(channel, to, from, bytes);
     close_channel(&own_channel);
-    // Not memcpy, which a sanitizer would intercept and find fault with.
-    for (size_t i = done / sizeof(tam_word); i < readable / sizeof(tam_word); i++)
-        ((tam_word *)to)[i] = __atomic_load_n((const tam_word *)from + i, __ATOMIC_RELAXED);
-    return readable;
+    size_t done = copied > 0 ? (size_t)copied : 0;
+    // Valgrind would report a probe of unreadable memory as an error of the program's.
+    if (done == bytes || ((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
+        return done;
+    // The kernel would not copy, or the memory is of a special sort, or it has only just been
+    // mapped. The probe spares a debugger the fault, unless the memory is unmapped just after it.
+    size_t words = tam_readable_bytes((const char *)from + done, bytes - done) / sizeof(tam_word);
+    if (words)
+        words = tam_detours_guard_copy((tam_word *)((char *)to + done),
+                                       (const tam_word *)((const char *)from + done), words);
+    return done + words * sizeof(tam_word);
 }
 
 bool tam_peek(void *to, const void *from, size_t bytes)

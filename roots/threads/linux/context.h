@@ -68,6 +68,11 @@ TAM_INLINE ptrdiff_t tam_copy_frame_below(const char *begin, const char *end, co
     return distance;
 }
 
+// Copies a word. If the load faults, and the handler calls the second function, returns false.
+TAM_HIDDEN bool tam_try_load(tam_word *to, const tam_word *from);
+// False if the context is not at that load.
+bool tam_context_fail_load(ucontext_t *context);
+
 // The kernel's struct sigaction. libc's call refuses the signals that libc reserves.
 struct tam_signal_action {
     void (*handler)(int, siginfo_t *, void *);

@@ -98,6 +98,31 @@ void tam_context_finish_call(ucontext_t *context, uintptr_t site, long result)
     context->uc_mcontext.pc = site + tam_syscall_bytes;
 }
 
+// It is only called directly, and so needs no landing pad.
+__asm__(".pushsection .text\n"
+        ".balign 4\n"
+        ".globl tam_try_load\n"
+        ".hidden tam_try_load\n"
+        ".type tam_try_load, %function\n"
+        "tam_try_load:\n"
+        "    ldr x1, [x1]\n"
+        "    str x1, [x0]\n"
+        "    mov w0, 1\n"
+        "    ret\n"
+        ".size tam_try_load, . - tam_try_load\n"
+        ".popsection\n");
+
+// The load is the function's first instruction, so the return address is still in its register.
+bool tam_context_fail_load(ucontext_t *context)
+{
+    enum { LINK_REGISTER = 30 };
+    if ((uintptr_t)tam_context_pc(context) != (uintptr_t)tam_try_load)
+        return false;
+    context->uc_mcontext.regs[0] = false;
+    context->uc_mcontext.pc = context->uc_mcontext.regs[LINK_REGISTER];
+    return true;
+}
+
 // Unwinders know a signal frame by exactly these instructions, provided that the one before them
 // has no unwind information.
 TAM_HIDDEN void tam_sigaction_restorer(void);

@@ -230,6 +230,32 @@ void tam_pack_signal_frame(ucontext_t *context, void (*handler)(ucontext_t *, vo
     enter_frame((ucontext_t *)to, run_in_packed_frame, packing);
 }
 
+__asm__(".pushsection .text\n"
+        ".globl tam_try_load\n"
+        ".hidden tam_try_load\n"
+        ".type tam_try_load, @function\n"
+        "tam_try_load:\n"
+        "    mov (%rsi), %rax\n"
+        "    mov %rax, (%rdi)\n"
+        "    mov $1, %eax\n"
+        "    ret\n"
+        ".size tam_try_load, . - tam_try_load\n"
+        ".popsection\n");
+
+static bool refuse_load(void)
+{
+    return false;
+}
+
+// The load is the function's first instruction, so another function can take its place.
+bool tam_context_fail_load(ucontext_t *context)
+{
+    if ((uintptr_t)tam_context_pc(context) != (uintptr_t)tam_try_load)
+        return false;
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)refuse_load;
+    return true;
+}
+
 // Unwinders know a signal frame by exactly these instructions, provided that the byte before them
 // has no unwind information; gdb also wants "sigaction" in the name.
 TAM_HIDDEN void tam_sigaction_restorer(void);

@@ -1,6 +1,9 @@
 #include "roots/threads/linux/detours.h"
 
+#include "gc/os/system.h"
 #include "roots/threads/linux/park.h"
+
+#include <sys/syscall.h>
 
 typedef void handler(int signal, siginfo_t *info, void *context);
 
@@ -18,8 +21,13 @@ static handler *destinations[DETOURS];
 static struct tam_signal_action actions[TAM_KERNEL_SIGNALS + 1];
 static uint64_t detoured;
 
+static _Thread_local volatile bool is_guarding;
+
 static TAM_NOINLINE void take_detour(int signal, siginfo_t *info, void *context, size_t number)
 {
+    if ((signal == SIGSEGV || signal == SIGBUS) && is_guarding && info->si_code > 0 &&
+        tam_context_fail_load(context))
+        return;
     struct tam_thread *self = tam_self;
     if (self) {
         __atomic_store_n(&self->idleness.handled_in,
@@ -53,17 +61,23 @@ static size_t number_for(handler *function)
 }
 
 // The kernel has no compare-and-swap for actions, so another thread's change is put back.
-static bool change_handler(int signal, struct tam_signal_action *action, handler *to)
+static bool change_action(int signal, const struct tam_signal_action *from,
+                          const struct tam_signal_action *to)
 {
-    struct tam_signal_action expected = *action;
     struct tam_signal_action old;
-    action->handler = to;
-    if (!tam_exchange_action(signal, action, &old))
+    if (!tam_exchange_action(signal, to, &old))
         return false;
-    if (old.handler == expected.handler && old.flags == expected.flags && old.mask == expected.mask)
+    if (old.handler == from->handler && old.flags == from->flags && old.mask == from->mask)
         return true;
     tam_exchange_action(signal, &old, NULL);
     return false;
+}
+
+static bool change_handler(int signal, struct tam_signal_action *action, handler *to)
+{
+    struct tam_signal_action before = *action;
+    action->handler = to;
+    return change_action(signal, &before, action);
 }
 
 enum tam_detours tam_detours_set_up(bool *any_new)
@@ -99,4 +113,65 @@ void tam_detours_take_down(void)
         int signal = __builtin_ctzll(detoured) + 1;
         change_handler(signal, &actions[signal], destinations[number_for(actions[signal].handler)]);
     }
+}
+
+// Where a detour leads if the program has no handler. The signal comes again as this returns.
+static void die_by_default(int signal, siginfo_t *info, void *context)
+{
+    (void)info;
+    (void)context;
+    tam_exchange_action(signal, &(struct tam_signal_action){0}, NULL);
+    tam_syscall(SYS_tgkill, tam_syscall(SYS_getpid), tam_syscall(SYS_gettid), signal);
+}
+
+struct guard {
+    int signal;
+    bool is_up;
+    struct tam_signal_action before;
+    struct tam_signal_action meanwhile;
+};
+
+// The program's mask and flags stay, for the sake of its other threads' faults.
+static void put_up(struct guard *guard)
+{
+    if (!tam_exchange_action(guard->signal, NULL, &guard->before))
+        return;
+    size_t number =
+        number_for(tam_action_is_handler(&guard->before) ? guard->before.handler : die_by_default);
+    if (number == DETOURS)
+        return;
+    guard->meanwhile = guard->before;
+    guard->meanwhile.handler = detours[number];
+    guard->meanwhile.flags = (guard->before.flags | SA_SIGINFO) & ~(unsigned long)SA_RESETHAND;
+    tam_set_signal_restorer(&guard->meanwhile);
+    guard->is_up = change_action(guard->signal, &guard->before, &guard->meanwhile);
+}
+
+size_t tam_detours_guard_copy(tam_word *to, const tam_word *from, size_t count)
+{
+    struct guard guards[] = {{.signal = SIGSEGV}, {.signal = SIGBUS}};
+    uint64_t mask = ~(tam_signal_bit(SIGSEGV) | tam_signal_bit(SIGBUS) | tam_signal_bit(SIGSYS));
+    bool has_masked = tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &mask, sizeof mask) == 0;
+    // A handler that has called the collector, which runs on a stack of its own, may have frames
+    // there.
+    stack_t altstack;
+    bool has_disabled =
+        tam_syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &altstack) == 0;
+    for (size_t i = 0; i < TAM_COUNT(guards); i++)
+        put_up(&guards[i]);
+
+    is_guarding = true;
+    size_t done = 0;
+    while (done < count && tam_try_load(&to[done], &from[done]))
+        done++;
+    is_guarding = false;
+
+    for (size_t i = 0; i < TAM_COUNT(guards); i++)
+        if (guards[i].is_up)
+            change_action(guards[i].signal, &guards[i].meanwhile, &guards[i].before);
+    if (has_disabled)
+        tam_syscall(SYS_sigaltstack, &altstack, NULL);
+    if (has_masked)
+        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return done;
 }

@@ -5,7 +5,7 @@
 // cannot tell, since it is not running. Should a thread that is never stopped read a detour's
 // address, it may keep it: each leads to one handler for ever.
 //
-// All of it needs tam_threads_lock.
+// All of it needs the collector lock.
 #pragma once
 
 #include "gc/os/base.h"
@@ -19,3 +19,7 @@ enum tam_detours {
 // May be repeated. Stores whether it found a handler that had no detour.
 enum tam_detours tam_detours_set_up(bool *any_new);
 void tam_detours_take_down(void);
+
+// Copies words with the processor's own loads, up to the first that faults, and returns how many.
+// A detour catches that fault, and passes on any other. In or out of a stop.
+size_t tam_detours_guard_copy(tam_word *to, const tam_word *from, size_t count);
