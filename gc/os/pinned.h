@@ -24,11 +24,12 @@
 // scan. One call covers all the protecting that came before the pause.
 //
 // What it sees: io_uring's registered buffers, by address. It returns false for a ring whose
-// descriptor is closed or whose queues are in the program's own memory, while an asynchronous
-// O_DIRECT read may be in flight, for other memory that the kernel counts as pinned (RDMA), and
-// without /proc or a spare descriptor. docs/guarantees.md lists what nothing reveals.
+// descriptor is closed or whose queues are in the program's own memory, for AF_XDP and VFIO, while
+// an asynchronous O_DIRECT read may be in flight, for other memory that the kernel counts as pinned
+// (RDMA), and without /proc or a spare descriptor. docs/guarantees.md lists what nothing reveals.
 //
 // Without rings it takes about 30 microseconds however many descriptors there are, and 0.1 more for
-// each mapping; several times that before Linux 6.11. Needs the collector lock.
+// each mapping; several times that before Linux 6.11. Locked memory, or an AF_XDP socket in the
+// network namespace, adds a system call or two for each descriptor. Needs the collector lock.
 bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void *context),
                          void *context);

@@ -8,7 +8,9 @@
 
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <linux/if_xdp.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 TestSuite(pinned, .timeout = 60);
 
@@ -75,10 +77,15 @@ Test(pinned, also_on_a_kernel_that_only_lists_its_mappings)
     check_buffers_come_and_go();
 }
 
-Test(pinned, also_beyond_many_descriptors)
+static void open_many_descriptors(void)
 {
     for (int i = 0; i < 900; i++)
         cr_assert_geq(dup(STDERR_FILENO), 0);
+}
+
+Test(pinned, also_beyond_many_descriptors)
+{
+    open_many_descriptors();
     struct ring ring = new_ring();
     register_buffer(&ring);
     // Otherwise a miss in the page cache could pass for a direct read.
@@ -122,6 +129,43 @@ Test(pinned, a_ring_without_a_mapping_may_have_its_queues_anywhere)
     munmap(ring.entries, 4096);
     cr_assert_eq(pinned_buffers(), UNKNOWN);
     close(ring.fd);
+    cr_assert_eq(pinned_buffers(), 0);
+}
+
+// It is bound to no interface.
+static int new_xdp_socket(void)
+{
+    enum { XDP_FAMILY = 44 };
+    int fd = socket(XDP_FAMILY, SOCK_RAW, 0);
+    if (fd < 0)
+        cr_skip_test("AF_XDP is not allowed: %s", strerror(errno));
+    return fd;
+}
+
+Test(pinned, an_xdp_socket_may_have_its_buffers_anywhere)
+{
+    int pair[2];
+    cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+    for (int round = 0; round < 2; round++) {
+        cr_assert_eq(pinned_buffers(), 0);
+        int fd = new_xdp_socket();
+        cr_assert_eq(pinned_buffers(), UNKNOWN);
+        close(fd);
+        cr_assert_eq(pinned_buffers(), 0);
+        if (round == 0)
+            open_many_descriptors();
+    }
+}
+
+Test(pinned, so_may_one_that_only_a_mapping_keeps_open)
+{
+    enum { XDP_LEVEL = 283, QUEUE_BYTES = 4096 };
+    int fd = new_xdp_socket();
+    cr_assert_eq(setsockopt(fd, XDP_LEVEL, XDP_RX_RING, &(int){512}, sizeof(int)), 0);
+    void *queue = mmap(NULL, QUEUE_BYTES, PROT_READ, MAP_SHARED, fd, XDP_PGOFF_RX_RING);
+    cr_assert(queue != MAP_FAILED && close(fd) == 0);
+    cr_assert_eq(pinned_buffers(), UNKNOWN);
+    munmap(queue, QUEUE_BYTES);
     cr_assert_eq(pinned_buffers(), 0);
 }
 

@@ -1,7 +1,8 @@
 // The kernel cannot be asked whether a page is pinned. It counts some pinned memory in VmPin, but
 // new kernels leave out what a privileged process registers with io_uring. So rings are found by
 // their mappings, which is cheap however many descriptors there are, and each is asked for its
-// buffers through /proc.
+// buffers through /proc. AF_XDP and VFIO show only as descriptors, which are all examined if some
+// count of the kernel's allows that there is one.
 #include "gc/os/pinned.h"
 
 #include "gc/os/linux/lines.h"
@@ -26,11 +27,13 @@ struct query {
     void (*visit)(const char *begin, const char *end, void *context);
     void *context;
     size_t table_size;     // Of descriptors.
+    size_t locked_kib;     // VmLck, which VFIO adds to.
     size_t counted_bytes;  // VmPin.
     size_t reported_bytes; // At least what the kernel counts for the reported buffers.
     bool has_status;
     bool has_aio;
     bool has_closed_ring;
+    bool has_mapped_socket;
 };
 
 // The part of a ring's description that has been read.
@@ -54,6 +57,7 @@ static bool read_status_line(char *line, void *context)
 {
     struct query *query = context;
     read_field(line, "FDSize:", &query->table_size);
+    read_field(line, "VmLck:", &query->locked_kib);
     size_t kib = 0;
     query->has_status = read_field(line, "VmPin:", &kib);
     query->counted_bytes = kib * TAM_KIB;
@@ -64,6 +68,7 @@ static bool note_mapping(const struct tam_mapping *mapping, const char *name, vo
 {
     struct query *query = context;
     query->has_aio |= strncmp(name, "/[aio]", strlen("/[aio]")) == 0;
+    query->has_mapped_socket |= strncmp(name, "socket:", strlen("socket:")) == 0;
     if (strcmp(name, TAM_RING_NAME) != 0)
         return true;
     struct tam_ring *ring = tam_ring_with_inode(mapping->inode, query->table_size);
@@ -158,6 +163,30 @@ static bool may_be_reading_directly(const struct query *query)
     return has_unseen_files && has_read_storage_lately();
 }
 
+// A protocol's line has its name, the size of its sockets and their number.
+static bool read_protocol_line(char *line, void *sockets)
+{
+    if (strncmp(line, "XDP ", strlen("XDP ")) != 0)
+        return true;
+    (void)strtoul(line + strlen("XDP "), &line, 10);
+    *(size_t *)sockets = strtoul(line, NULL, 10);
+    return false;
+}
+
+// In any process of this network namespace.
+static bool xdp_may_be_in_use(void)
+{
+    size_t sockets = 0;
+    return !tam_visit_lines("/proc/thread-self/net/protocols", read_protocol_line, &sockets) ||
+           sockets > 0;
+}
+
+static bool update_rings(const struct query *query)
+{
+    return tam_rings_update(query->table_size, query->table_size > TAM_DESCRIPTORS_PER_UPDATE &&
+                                                   (query->locked_kib > 0 || xdp_may_be_in_use()));
+}
+
 bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void *context),
                          void *context)
 {
@@ -165,8 +194,11 @@ bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void 
     for (size_t i = 0; i < tam_rings.count; i++)
         tam_rings.items[i].mapped = false;
     if (!tam_visit_lines("/proc/thread-self/status", read_status_line, &query) ||
-        !query.has_status || !tam_rings_update(query.table_size) ||
+        !query.has_status || !update_rings(&query) ||
         !tam_os_visit_mappings(NULL, true, note_mapping, &query) || query.has_closed_ring)
+        return false;
+    // A socket lives on in its mappings once its descriptor is closed.
+    if (query.has_mapped_socket && xdp_may_be_in_use())
         return false;
     // A ring with no mapping has its queues in the program's memory, and does not say where.
     for (size_t i = 0; i < tam_rings.count; i++)

@@ -6,12 +6,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-// The kernel's first table, so a process with few descriptors has all of them examined each time.
-enum { DESCRIPTORS_PER_UPDATE = 64 };
+// AF_XDP, which older headers lack.
+enum { XDP_FAMILY = 44 };
 
 tam_ring_vector tam_rings;
 
@@ -36,6 +37,28 @@ static bool may_be_ring(const struct stat *status)
            ((status->st_mode & S_IFMT) == 0 || S_ISREG(status->st_mode));
 }
 
+static bool add(int fd, const struct stat *status)
+{
+    return tam_vector_push(
+        &tam_rings,
+        (struct tam_ring){.fd = fd, .inode = status->st_ino, .made_by_root = status->st_uid == 0});
+}
+
+static bool examine_socket(int fd, const struct stat *status)
+{
+    int family = 0;
+    long result = tam_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_DOMAIN, &family,
+                              &(socklen_t){sizeof family});
+    if (result != 0) // It has been closed, or is a socket's name that was opened with O_PATH.
+        return result == -EBADF;
+    return family != XDP_FAMILY || add(fd, status);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 // Adds the descriptor if it is a new ring. False if that cannot be told.
 static bool examine(int fd)
 {
@@ -43,8 +66,12 @@ static bool examine(int fd)
     long result = tam_syscall(SYS_fstat, fd, &status);
     if (result != 0)
         return result == -EBADF;
+    if (known_ring(status.st_ino))
+        return true;
+    if (S_ISSOCK(status.st_mode))
+        return examine_socket(fd, &status);
     __auto_type other = &other_files[status.st_ino % TAM_COUNT(other_files)];
-    if (!may_be_ring(&status) || known_ring(status.st_ino) ||
+    if (!(may_be_ring(&status) || S_ISCHR(status.st_mode)) ||
         (other->device == status.st_dev && other->inode == status.st_ino))
         return true;
 
@@ -53,16 +80,14 @@ static bool examine(int fd)
     (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", fd);
     if (tam_syscall(SYS_readlinkat, AT_FDCWD, path, name, sizeof name - 1) < 0)
         return false;
-    if (strcmp(name, TAM_RING_NAME) == 0)
-        return tam_vector_push(&tam_rings, (struct tam_ring){.fd = fd,
-                                                             .inode = status.st_ino,
-                                                             .made_by_root = status.st_uid == 0});
+    if (strcmp(name, TAM_RING_NAME) == 0 || starts_with(name, "/dev/vfio/"))
+        return add(fd, &status);
     other->device = status.st_dev;
     other->inode = status.st_ino;
     return true;
 }
 
-bool tam_rings_update(size_t table_size)
+bool tam_rings_update(size_t table_size, bool examines_all)
 {
     static size_t next;
     bool complete = true;
@@ -74,7 +99,8 @@ bool tam_rings_update(size_t table_size)
         else
             complete &= result == 0;
     }
-    for (size_t i = 0; i < tam_min(DESCRIPTORS_PER_UPDATE, table_size); i++)
+    size_t count = examines_all ? table_size : tam_min(TAM_DESCRIPTORS_PER_UPDATE, table_size);
+    for (size_t i = 0; i < count; i++)
         complete &= examine((int)(next++ % table_size));
     return complete;
 }

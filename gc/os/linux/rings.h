@@ -1,5 +1,6 @@
-// The process's io_uring instances, which the kernel lists nowhere but among its descriptors.
-// Needs the collector lock.
+// The process's io_uring instances, which the kernel lists nowhere but among its descriptors. An
+// AF_XDP socket or a VFIO device is listed as a ring that has no mapping, since its memory may be
+// anywhere too. Needs the collector lock.
 #pragma once
 
 #include "gc/os/vector.h"
@@ -19,9 +20,12 @@ struct tam_ring {
 typedef TAM_VECTOR(struct tam_ring) tam_ring_vector;
 extern TAM_HIDDEN tam_ring_vector tam_rings;
 
-// Drops the rings that have been closed, and looks for new ones among the next few descriptors of
-// a table of this size. False if some could not be examined.
-bool tam_rings_update(size_t table_size);
+// The kernel's first table, so a process with few descriptors has all of them examined each time.
+enum { TAM_DESCRIPTORS_PER_UPDATE = 64 };
+
+// Drops the rings that have been closed, and looks for new ones in a table of this size: among all
+// descriptors, or else the next few. False if some could not be examined.
+bool tam_rings_update(size_t table_size, bool examines_all);
 
 // The ring with this inode, for which the whole table is searched if need be. NULL if none is open.
 struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size);
