@@ -28,7 +28,7 @@ struct tam_marker {
     bool careful;          // It compares and swaps.
     unsigned steps_to_poll;
     size_t marked;    // Objects, ever. Others read it when the marker is idle.
-    size_t last_link; // The granule of the last object that it met in a chain.
+    size_t last_link; // The granule of the last described object that it met in a chain.
     // If set, nothing is marked: each word that would be followed is passed here instead.
     void (*report)(struct tam_marker *marker, uintptr_t word, const void *slot);
 };

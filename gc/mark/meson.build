@@ -1,5 +1,6 @@
 sources += files(
   'await.c',
+  'chains.c',
   'descriptor.c',
   'dirty.c',
   'displacement.c',

@@ -31,6 +31,41 @@ OUTLINE struct batch *build(size_t fan_out, size_t offset)
     return b;
 }
 
+// A list of nodes of one size, linked through one word. Objects of the batch hang from each of the
+// other words in turn, and now and then a node has another size.
+OUTLINE struct batch *build_list(size_t words, size_t link)
+{
+    struct batch *b = batch_new("a list", NODES / SPACING);
+    root = NULL;
+    for (size_t i = 0; i < 10 * b->count; i++) {
+        void **node = GC_malloc((words + (i % 997 ? 0 : 4)) * sizeof *node);
+        if (i % 10 == 0)
+            node[(link + 1 + i / 10 % (words - 1)) % words] = batch_object(b, i / 10);
+        node[link] = root;
+        root = node;
+    }
+    return b;
+}
+
+static void check_lists(void)
+{
+    static const size_t sizes[] = {2, 3, 27, 29, 255, 300};
+    for (size_t i = 0; i < 3 * TAM_COUNT(sizes); i++) {
+        size_t words = sizes[i / 3];
+        size_t link = (words - 1) * (i % 3) / 2;
+        struct batch *b = build_list(words, link);
+        collect();
+        cr_assert_eq(batch_dead(b), 0, "nodes of %zu words", words);
+        // A stray pointer to one node would keep the rest.
+        for (void **node = root, **next; node; node = next) {
+            next = node[link];
+            node[link] = NULL;
+        }
+        root = NULL;
+        check_reclaimed(b);
+    }
+}
+
 static void check_shapes(unsigned markers)
 {
     static const size_t fan_outs[] = {1, 2, 13, 100, 300, NODES};
@@ -43,6 +78,7 @@ static void check_shapes(unsigned markers)
         root = NULL;
         check_reclaimed(b);
     }
+    check_lists();
 }
 
 Test(shapes, are_marked_whole_by_one_marker, .timeout = 120)
