@@ -7,7 +7,11 @@ project('tamis', 'c',
 cc = meson.get_compiler('c')
 system = host_machine.system()
 arch = host_machine.cpu_family()
-libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glibc' : 'musl'
+if system == 'windows'
+  libc = 'mingw'
+else
+  libc = cc.get_define('__GLIBC__', prefix: '#include <features.h>') != '' ? 'glibc' : 'musl'
+endif
 
 add_project_arguments('-DTAM_ASSERTIONS=@0@'.format(get_option('assertions').to_int()), language: 'c')
 
@@ -23,7 +27,7 @@ if arch == 'x86_64'
 endif
 if libc == 'glibc'
   library_args += '-ftls-model=initial-exec'
-else
+elif libc == 'musl'
   # musl cannot dlopen initial-exec TLS.
   library_args += cc.get_supported_arguments('-mtls-dialect=gnu2')
 endif
@@ -47,6 +51,17 @@ if system == 'linux'
 endif
 subdir('roots')
 subdir('emutls')
+
+if system == 'windows'
+  subdir('gc/install/windows')
+  if not meson.is_subproject()
+    subdir('examples')
+  endif
+  if get_option('tests').enabled()
+    subdir('tests/windows')
+  endif
+  subdir_done()
+endif
 
 # No -Bsymbolic: a program may hold its own copy of an exported variable, which must be the one used.
 # Only GNU ld reads all of exports.ld.

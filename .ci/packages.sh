@@ -7,10 +7,11 @@ test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcrite
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
-    guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools)
+    guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools g++-mingw-w64-x86-64-posix)
 aarch64_packages=("${build_packages[@]}" clang ldc spin cpio gcc-aarch64-linux-gnu
     g++-aarch64-linux-gnu qemu-user qemu-system-arm
     {pkgconf,libcriterion-dev,libomp-dev,libclang-rt-dev}:arm64)
+windows_packages=("${build_packages[@]}" {gcc,g++}-mingw-w64-x86-64-posix wine wine64)
 conda_boehm=bdw-gc=8.2.12
 conda_oldest_glibc="sysroot_linux-64=2.28 gxx_impl_linux-64=10"
 
@@ -36,12 +37,15 @@ is_installed() {
     libomp-dev) has_header omp.h clang ;;
     gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
     g++-aarch64-linux-gnu) command -v aarch64-linux-gnu-g++ ;;
+    gcc-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-gcc-posix ;;
+    g++-mingw-w64-x86-64-posix) command -v x86_64-w64-mingw32-g++-posix ;;
     musl-tools) command -v musl-gcc ;;
     ninja-build) command -v ninja ;;
     nix-bin) command -v nix-instantiate ;;
     qemu-system-arm) command -v qemu-system-aarch64 ;;
     qemu-user) command -v qemu-aarch64 ;;
     time) type -P time ;;
+    wine64) wine --version ;;
     xz-utils) command -v xz ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1

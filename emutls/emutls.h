@@ -4,6 +4,7 @@
 //   access.c     the compilers' entry points, and each thread's way to its table
 //   variables.c  numbers variables at first use, and finds those whose module has gone
 //   storage.c    each thread's table and values, in the pool
+//   windows/     which variables are left to libgcc there
 //
 // What another runtime serves is found by roots/modules/linux/foreign_tls.c.
 //

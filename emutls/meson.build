@@ -7,4 +7,6 @@ sources += files(
 )
 if system == 'linux'
   sources += files('linux/process.c')
+else
+  sources += files('windows/sharing.c')
 endif

@@ -25,6 +25,13 @@ static uintptr_t key_of(const struct tam_emutls_variable *variable)
     return variable->entry.number ^ TAM_EMUTLS_KEY_TAG;
 }
 
+bool tam_emutls_is_numbered(const struct tam_emutls_control *control)
+{
+    size_t number = __atomic_load_n(&control->key, __ATOMIC_ACQUIRE) ^ TAM_EMUTLS_KEY_TAG;
+    return number < tam_registry_count(&variables) &&
+           __atomic_load_n(&tam_emutls_variable_at(number)->control, __ATOMIC_ACQUIRE) == control;
+}
+
 static bool has_gone(const struct tam_emutls_variable *variable)
 {
     const struct tam_emutls_control *control =

@@ -25,6 +25,9 @@ struct tam_emutls_variable {
 // Numbers the variable if this is its first use. Returns NULL if memory is exhausted.
 const struct tam_emutls_variable *tam_emutls_variable_of(struct tam_emutls_control *control);
 
+// Whether this runtime has numbered it, and is not just doing so.
+bool tam_emutls_is_numbered(const struct tam_emutls_control *control);
+
 const struct tam_emutls_variable *tam_emutls_variable_at(size_t number);
 
 // Frees the values and numbers of variables that no longer exist. Returns false if some must wait

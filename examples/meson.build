@@ -1,7 +1,9 @@
 # musl has no makecontext.
-if cc.has_function('makecontext')
+if system == 'windows' or cc.has_function('makecontext')
   subdir('actors')
 endif
 subdir('demo')
-subdir('guest')
+if system == 'linux'
+  subdir('guest')
+endif
 subdir('lisp')

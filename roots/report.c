@@ -32,8 +32,7 @@ static void report_fake_frames(const struct tam_visit *visit, enum tam_root_sort
     for (; word + 1 <= (void *const *)end; word++) {
         void *frame;
         void *frame_end;
-        if (__asan_addr_is_in_fake_stack(visit->fake_stack, *word, &frame, &frame_end) &&
-            frame != latest) {
+        if (tam_find_fake_frame(visit->fake_stack, *word, &frame, &frame_end) && frame != latest) {
             deliver(visit, sort, frame, frame_end, NULL);
             latest = frame;
         }

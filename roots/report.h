@@ -37,17 +37,11 @@ void tam_report_touched(tam_reporter *report, const struct tam_visit *visit,
 void tam_report_sparse(tam_reporter *report, const struct tam_visit *visit, enum tam_root_sort sort,
                        char *begin, char *end);
 
-// AddressSanitizer moves local variables to frames of its own, to which the real stack or a
-// register points for as long as they are in use.
-__attribute__((weak)) void *__asan_get_current_fake_stack(void);
-__attribute__((weak)) void *__asan_addr_is_in_fake_stack(void *fake_stack, void *address,
-                                                         void **begin, void **end);
-
-// The calling thread's fake stack, or NULL. Safe in a signal handler.
-TAM_INLINE void *tam_own_fake_stack(void)
-{
-    return tam_unlikely(__asan_get_current_fake_stack) ? __asan_get_current_fake_stack() : NULL;
-}
+#ifdef _WIN32
+#include "roots/windows/sanitizer.h"
+#else
+#include "roots/linux/sanitizer.h"
+#endif
 
 // NULL if it has gone with the thread that it belonged to.
 void *tam_surviving_fake_stack(void *fake_stack);

@@ -1,3 +1,9 @@
+if system == 'windows'
+  demo = executable('demo', 'main.c', 'slots.c', 'windows/native_slots.c',
+    c_args: '-DSLOTS_FUNCTION=emulated_slots', dependencies: tamis_dep)
+  subdir_done()
+endif
+
 # GCC has no switch for emulated TLS, so one object comes from clang.
 demo_clang = find_program('clang', required: get_option('tests').enabled())
 if demo_clang.found()

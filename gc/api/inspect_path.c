@@ -2,15 +2,14 @@
 #include "gc/api/inspect_path.h"
 
 #include "gc/cycle/pause.h"
+#include "gc/os/bytes.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "gc/process/init.h"
 #include "roots/threads/activity.h"
 
-#include <gc/gc.h>
 #include <gc/tamis_inspect.h>
-#include <string.h>
 
 // A debugger may have stopped the calling thread while it holds the lock.
 #define PATIENCE_NS (5 * TAM_NS_PER_S)
@@ -57,8 +56,7 @@ static TAM_NOINLINE long explain(const void *pointer, const char *frames_end)
 static TAM_NOINLINE void wipe_frames(void)
 {
     char dead[6 * TAM_KIB];
-    memset(dead, 0, sizeof dead);
-    GC_reachable_here(dead); // Or the compiler would drop the stores.
+    tam_wipe(dead, sizeof dead);
 }
 
 long tamis_why_alive(const void *pointer)

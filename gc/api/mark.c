@@ -9,6 +9,7 @@
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/work.h"
+#include "gc/os/bytes.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
@@ -181,6 +182,6 @@ void GC_enumerate_reachable_objects_inner(GC_reachable_object_proc visit, void *
 void *GC_clear_stack(void *result)
 {
     char dead[2048];
-    explicit_bzero(dead, sizeof dead);
+    tam_wipe(dead, sizeof dead);
     return result;
 }

@@ -27,4 +27,6 @@ sources += files(
 )
 if system == 'linux'
   sources += files('linux/threads_dlopen.c', 'linux/threads_signals.c')
+else
+  sources += files('windows/threads.c')
 endif

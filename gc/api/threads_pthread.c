@@ -31,4 +31,5 @@ int GC_pthread_cancel(pthread_t thread)
 void GC_pthread_exit(void *result)
 {
     pthread_exit(result);
+    __builtin_unreachable(); // Which winpthreads does not declare.
 }

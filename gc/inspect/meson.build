@@ -18,4 +18,6 @@ if system == 'linux'
     'linux/profile.c',
     'linux/symbols.c',
   )
+else
+  sources += files('windows/profile.c', 'windows/symbols.c')
 endif

@@ -43,3 +43,11 @@ TAM_INLINE void tam_copy(void *to, const void *from, size_t bytes)
     else
         memcpy(to, from, bytes);
 }
+
+// Clears memory that is about to go out of use, which the compiler would otherwise not bother to
+// do.
+TAM_INLINE void tam_wipe(void *to, size_t bytes)
+{
+    memset(to, 0, bytes);
+    __asm__ volatile("" : : "r"(to) : "memory");
+}

@@ -17,7 +17,8 @@ bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns)
         if (__atomic_load_n(&lock->state, __ATOMIC_RELAXED) == TAM_UNLOCKED && tam_try_lock(lock))
             return true;
     }
-    while (__atomic_exchange_n(&lock->state, TAM_CONTENDED, __ATOMIC_ACQUIRE) != TAM_UNLOCKED)
+    while (__atomic_exchange_n(&lock->state, TAM_CONTENDED, __ATOMIC_ACQUIRE) != TAM_UNLOCKED &&
+           !tam_os_seizes_lock())
         if (!tam_futex_wait(&lock->state, TAM_CONTENDED, timeout_ns))
             return false;
     tam_lock_note_holder(lock, tam_thread_token());

@@ -12,6 +12,10 @@
 bool tam_futex_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void tam_futex_wake(uint32_t *word, int count);
 
+// Whether a lock that is taken should be seized, because the system has killed its holder. Windows
+// does that to all other threads at exit, and then runs the DLLs' destructors.
+bool tam_os_seizes_lock(void);
+
 // Not recursive. All zeros is an unlocked lock.
 struct tam_lock {
     uint32_t state;

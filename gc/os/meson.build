@@ -21,4 +21,14 @@ if system == 'linux'
     'linux/system.c',
     'linux/write_tracking.c',
   )
+else
+  sources += files(
+    'windows/cpu_' + arch + '.c',
+    'windows/files.c',
+    'windows/futex.c',
+    'windows/memory.c',
+    'windows/system.c',
+    'windows/thread_local.c',
+    'windows/write_tracking.c',
+  )
 endif

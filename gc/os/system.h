@@ -30,5 +30,5 @@ void tam_os_yield(void);
 size_t tam_os_descriptor_limit(void);
 bool tam_os_descriptor_is_open(size_t number);
 
-// Runs `function` with its stack pointer at `top`, which is 16-byte aligned.
+// Runs `function` with its stack pointer at `top`, which is from tam_os_map_stack.
 void tam_call_on_stack(void (*function)(void *), void *argument, void *top);

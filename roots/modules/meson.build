@@ -14,4 +14,6 @@ if system == 'linux'
     'linux/namespaces_' + libc + '.c',
     'linux/tls_' + libc + '.c',
   )
+else
+  sources += files('windows/image.c', 'windows/modules.c')
 endif

@@ -171,7 +171,7 @@ bool tam_coroutine_is_unchanged_at(const void *address)
 // with their thread.
 static bool frames_are_elsewhere(void)
 {
-    return __asan_get_current_fake_stack;
+    return tam_has_sanitizer();
 }
 
 void tam_coroutine_try_to_settle(struct tamis_stack *stack)

@@ -20,4 +20,11 @@ if system == 'linux'
     'linux/peek.c',
     'linux/stack.c',
   )
+else
+  sources += files(
+    'windows/fibers.c',
+    'windows/pages.c',
+    'windows/peek.c',
+    'windows/stack.c',
+  )
 endif

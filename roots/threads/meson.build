@@ -27,4 +27,15 @@ if system == 'linux'
     'linux/task.c',
     'linux/thread_roots.c',
   )
+else
+  sources += files(
+    'windows/activity.c',
+    'windows/context_' + arch + '.c',
+    'windows/keys.c',
+    'windows/launch.c',
+    'windows/launch_pthread.c',
+    'windows/record.c',
+    'windows/starts.c',
+    'windows/stop.c',
+  )
 endif

@@ -19,8 +19,9 @@
 #include "gc_stats.h"
 #include "gc_threads.h"
 #include "gc_tuning.h"
+#include "gc_win32_threads.h"
 
-#ifdef GC_THREADS
+#ifdef GC_PTHREADS
 #include "gc_pthread_redirects.h"
 #endif
 

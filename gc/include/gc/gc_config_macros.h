@@ -4,14 +4,19 @@
 
 #include <stddef.h>
 
-// Any of these spellings asks for the pthread wrappers. Threads are safe without them.
-#if !defined(GC_THREADS) && (defined(GC_LINUX_THREADS) || defined(LINUX_THREADS))
+// Any of these spellings asks for the thread wrappers. Threads are safe without them.
+#if !defined(GC_THREADS) &&                                                                        \
+    (defined(GC_LINUX_THREADS) || defined(LINUX_THREADS) || defined(GC_WIN32_THREADS) ||           \
+     defined(WIN32_THREADS) || defined(GC_WIN32_PTHREADS))
 #define GC_THREADS
 #endif
-#if defined(GC_THREADS) && !defined(GC_LINUX_THREADS)
+#if defined(GC_THREADS) && defined(_WIN32) && !defined(GC_WIN32_THREADS)
+#define GC_WIN32_THREADS
+#endif
+#if defined(GC_THREADS) && !defined(_WIN32) && !defined(GC_LINUX_THREADS)
 #define GC_LINUX_THREADS
 #endif
-#if defined(GC_THREADS) && !defined(GC_PTHREADS)
+#if (defined(GC_LINUX_THREADS) || defined(GC_WIN32_PTHREADS)) && !defined(GC_PTHREADS)
 #define GC_PTHREADS
 #endif
 
@@ -22,7 +27,7 @@
 #define GC_API extern __attribute__((__visibility__("default")))
 #endif
 
-// Calling conventions, which programs put on their callbacks. Linux has only one.
+// Calling conventions, which programs put on their callbacks. These systems have only one.
 #ifndef GC_CALL
 #define GC_CALL
 #endif
@@ -50,6 +55,12 @@
 #endif
 #ifndef GC_ATTR_DEPRECATED
 #define GC_ATTR_DEPRECATED __attribute__((__deprecated__))
+#endif
+// The formats are C99's, which on Windows is not what GCC takes printf's to be.
+#if defined(_WIN32) && !defined(__clang__)
+#define GC_ATTR_PRINTF __attribute__((__format__(__gnu_printf__, 1, 2)))
+#else
+#define GC_ATTR_PRINTF __attribute__((__format__(__printf__, 1, 2)))
 #endif
 // Left out inside the library, where it would let the compiler drop checks of bad arguments.
 #ifndef GC_ATTR_NONNULL

@@ -24,9 +24,9 @@ GC_API GC_abort_func GC_get_abort_func(void);
 GC_API void GC_set_log_fd(int fd);
 
 // Write up to 1 KiB to standard output, standard error and the log. They are safe in callbacks.
-GC_API __attribute__((__format__(__printf__, 1, 2))) void GC_printf(const char *format, ...);
-GC_API __attribute__((__format__(__printf__, 1, 2))) void GC_err_printf(const char *format, ...);
-GC_API __attribute__((__format__(__printf__, 1, 2))) void GC_log_printf(const char *format, ...);
+GC_API GC_ATTR_PRINTF void GC_printf(const char *format, ...);
+GC_API GC_ATTR_PRINTF void GC_err_printf(const char *format, ...);
+GC_API GC_ATTR_PRINTF void GC_log_printf(const char *format, ...);
 
 // Describe the collector's state for a person to read. Only GC_dump takes the lock, so the others
 // suit a debugger. The name is a heading, and may be NULL.

@@ -5,12 +5,17 @@
 
 #include "gc_config_macros.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 
-// In strict ISO C, <signal.h> has no signal sets.
-#if !defined(SIG_BLOCK) && !defined(GC_NO_PTHREAD_SIGMASK)
+#ifndef _WIN32
+#include <dlfcn.h>
+#elif !defined(GC_NO_DLOPEN)
+#define GC_NO_DLOPEN
+#endif
+
+// In strict ISO C, <signal.h> has no signal sets. Nor has Windows any.
+#if (!defined(SIG_BLOCK) || defined(_WIN32)) && !defined(GC_NO_PTHREAD_SIGMASK)
 #define GC_NO_PTHREAD_SIGMASK
 #endif
 

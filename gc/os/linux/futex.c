@@ -24,3 +24,8 @@ void tam_futex_wake(uint32_t *word, int count)
     for (int i = 0; i < TRIES && tam_syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count) < 0; i++)
         continue;
 }
+
+bool tam_os_seizes_lock(void)
+{
+    return false;
+}

@@ -11,7 +11,8 @@
 void *__emutls_get_address(void *control) __asm__("tam_thread_local_address");
 
 // These are placed in the module's native TLS section by hand, and reached without a call.
-#define TAM_HOT_THREAD_LOCAL __attribute__((section(".tls$tamis")))
+// The linker sorts the parts of that section by name, and ends it at .tls$ZZZ.
+#define TAM_HOT_THREAD_LOCAL __attribute__((section(".tls$TAMIS")))
 #define TAM_OWN(variable) (*(__typeof__(variable) *)tam_own_instance(&(variable)))
 
 // From MinGW's start-up code: the module's place in each thread's table, and its TLS template.

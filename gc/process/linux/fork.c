@@ -1,14 +1,10 @@
 #include "gc/process/fork.h"
 
-#include "gc/alloc/prefault.h"
-#include "gc/cycle/cycle.h"
-#include "gc/cycle/idle.h"
-#include "gc/mark/dirty.h"
-#include "gc/mark/workers.h"
 #include "gc/os/lock.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/roots.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -32,12 +28,7 @@ bool tam_fork_init(void)
 
 static void forget_parent(void)
 {
-    tam_workers_forget_in_child();
-    tam_sweep_forget_helpers();
-    tam_dirty_forget_in_child();
-    tam_prefault_forget_in_child();
-    tam_idle_forget_in_child();
-    tam_cycle_abandon();
+    tam_forget_other_threads();
     if (is_same_process)
         __atomic_store_n(is_same_process, true, __ATOMIC_RELEASE);
 }
