@@ -2,6 +2,7 @@
 
 #include "gc/heap/bitmap.h"
 #include "gc/os/memory.h"
+#include "gc/os/system.h"
 
 enum {
     CHUNKS_PER_HUGE_STATES = TAM_GRANULE,
@@ -22,6 +23,14 @@ static struct {
     size_t credit;
     bool was_dense;
 } probe;
+
+// A huge page is filled in about a tenth of this. But a virtual machine may have handed its free
+// huge pages back to the host, and kept only small ones, which are then several times as cheap.
+#define SLOW_FILL_NS TAM_NS_PER_MS
+enum { SMALL_FILLS_PER_TRIAL = 64, HUGE_FILLS_PER_TRIAL = 8 };
+
+// Written only by the helper that is filling a chunk. Atomic.
+static bool avoids_huge_pages;
 
 static size_t changes;
 static size_t huge_states_end; // The last huge page of the states that has been asked for.
@@ -47,7 +56,7 @@ static void advise(size_t chunk, size_t end, bool huge)
 
 void tam_huge_prefer(size_t chunk, size_t end)
 {
-    advise(chunk, end, true);
+    advise(chunk, end, !__atomic_load_n(&avoids_huge_pages, __ATOMIC_RELAXED));
 }
 
 void tam_huge_note_mapped(size_t page, size_t end)
@@ -70,16 +79,38 @@ static void fill_later_states(size_t chunk)
     __atomic_fetch_or(states + TAM_CHUNK_BYTES - 1, 0, __ATOMIC_RELAXED);
 }
 
+// Small pages are used for as long as they are the faster, and huge ones are tried now and then.
+static void choose_size(bool was_huge, uint64_t fill_ns)
+{
+    static uint64_t huge_ns;
+    static unsigned fills_to_trial;
+    fills_to_trial -= fills_to_trial > 0;
+    bool avoids;
+    if (was_huge) {
+        huge_ns = fill_ns;
+        avoids = fill_ns > SLOW_FILL_NS && !fills_to_trial;
+        fills_to_trial = avoids ? SMALL_FILLS_PER_TRIAL : fills_to_trial;
+    } else {
+        avoids = fill_ns < huge_ns && fills_to_trial;
+        fills_to_trial = fill_ns < huge_ns ? fills_to_trial : HUGE_FILLS_PER_TRIAL;
+    }
+    __atomic_store_n(&avoids_huge_pages, avoids, __ATOMIC_RELAXED);
+}
+
 // By a touch, which unlike a system call for it does not keep other threads from mapping memory.
 void tam_huge_fill(size_t chunk)
 {
     tam_lock(&tam_heap_lock);
-    advise(chunk, chunk + 1, true);
+    tam_huge_prefer(chunk, chunk + 1);
+    bool huge = is_huge(chunk);
     tam_unlock(&tam_heap_lock);
+    uint64_t began_ns = tam_now_ns();
     volatile char *begin = tam_page_address(chunk * TAM_CHUNK_PAGES);
     for (size_t offset = 0; offset < TAM_CHUNK_BYTES; offset += TAM_PAGE)
         begin[offset] = 0;
-    fill_later_states(chunk);
+    choose_size(huge, tam_now_ns() - began_ns);
+    if (huge)
+        fill_later_states(chunk);
 }
 
 void tam_huge_note_released(size_t page, size_t end)
@@ -118,8 +149,8 @@ void tam_huge_note_large(struct tam_grant grant)
     if (bytes <= probe.credit) {
         probe.credit -= bytes;
         if (bytes >= LEAST_HUGE_OBJECT_CHUNKS * TAM_CHUNK_BYTES)
-            advise(grant.page / TAM_CHUNK_PAGES + 1, (grant.page + grant.pages) / TAM_CHUNK_PAGES,
-                   true);
+            tam_huge_prefer(grant.page / TAM_CHUNK_PAGES + 1,
+                            (grant.page + grant.pages) / TAM_CHUNK_PAGES);
         return;
     }
     if (!probe.bytes) {
