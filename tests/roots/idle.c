@@ -1,12 +1,14 @@
 // Many idle threads beside frequent collections. They wait inside the stop signal's handler, which
 // the program must be unable to tell.
 #include "scenes.h"
+#include "tests/support/system.h"
 
 #include <criterion/criterion.h>
 
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 TestSuite(idle, .timeout = 60);
 
@@ -97,10 +99,12 @@ Test(idle, keep_what_others_store_in_their_stacks)
     release_idle();
 }
 
-static void *wait_once(void *unused)
+static atomic_int waiter_ids[THREADS];
+
+static void *wait_once(void *number)
 {
-    (void)unused;
     meet();
+    waiter_ids[(intptr_t)number] = (int)syscall(SYS_gettid);
     return (void *)(intptr_t)(sem_wait(&permits) == 0 ? 0 : errno);
 }
 
@@ -167,6 +171,10 @@ Test(idle, get_signals_and_cancellation_while_collections_go_on)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = count_signal, .sa_flags = SA_RESTART},
               NULL);
     start_idle(wait_once);
+    // A signal that came before the wait would not end it.
+    while (!waiter_ids[0] || !is_asleep_in(waiter_ids[0], SYS_futex))
+        sleep_ms(1);
+    collect_for_sure();
     pthread_t collector = start(collect_until_finished, 0);
     pthread_kill(threads[0], SIGUSR1);
     pthread_kill(threads[1], SIGUSR2);

@@ -31,7 +31,7 @@ Test(loader, a_modules_data_is_a_root_while_it_is_loaded)
 
 static void *load_plain_module_often(void *unused)
 {
-    while (!finished)
+    while (goes_on())
         dlclose(load(PLAIN_MODULE));
     return unused;
 }
@@ -63,7 +63,7 @@ static int collect_in_callback(struct dl_phdr_info *module, size_t size, void *d
 
 static void *iterate_often(void *unused)
 {
-    while (!finished)
+    while (goes_on())
         dl_iterate_phdr(collect_in_callback, NULL);
     return unused;
 }

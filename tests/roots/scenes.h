@@ -58,9 +58,18 @@ OUTLINE void try_every_way(void (*scene)(void))
     collect_for_thread(scene);
 }
 
+// For a loop that keeps taking a lock. Locks are not fair, so it leaves others a turn now and then.
+OUTLINE bool goes_on(void)
+{
+    static _Thread_local unsigned rounds;
+    if (++rounds % 8 == 0)
+        usleep(200);
+    return !finished;
+}
+
 OUTLINE void *collect_until_finished(void *unused)
 {
-    while (!finished)
+    while (goes_on())
         GC_gcollect();
     return unused;
 }

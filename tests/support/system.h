@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,4 +40,17 @@ OUTLINE size_t process_bytes(const char *field)
     fclose(status);
     CHECK(kib, "/proc/self/status has no %s", field);
     return kib * 1024;
+}
+
+// Whether a thread of this process is asleep in this system call.
+OUTLINE bool is_asleep_in(int thread_id, long call_number)
+{
+    char path[64];
+    char text[32] = "";
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread_id);
+    FILE *file = fopen(path, "r");
+    CHECK(file && fgets(text, sizeof text, file), "%s: %s", path, strerror(errno));
+    (void)fclose(file);
+    char *end;
+    return strtol(text, &end, 10) == call_number && end != text;
 }

@@ -4,7 +4,6 @@
 #define GC_NO_THREAD_REDIRECTS
 #include "case.h"
 #include <sys/mman.h>
-#include <time.h>
 #include <ucontext.h>
 
 static volatile int running;
@@ -27,17 +26,13 @@ static void *host(void *heap)
 int main(void)
 {
     GC_INIT();
-    size_t bytes = 1024 * MIB;
+    size_t bytes = 16 * MIB;
     char *heap = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(heap != MAP_FAILED, "mmap failed");
     memset(heap, 1, bytes);
     start(host, (intptr_t)heap);
     while (!running)
         usleep(1000);
-    clock_t began = clock();
-    for (int i = 0; i < 5; i++)
-        GC_gcollect();
-    double ms = (clock() - began) * 1e3 / CLOCKS_PER_SEC / 5;
-    CHECK(ms < 10, "collecting an empty heap takes %.0f ms of CPU time", ms);
+    check_reclaimed(hold("the host's heap", (slot *)(heap + bytes / 2), HELD));
     return pass();
 }

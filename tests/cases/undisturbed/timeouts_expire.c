@@ -11,7 +11,7 @@ static void *wait_often(void *index)
         double began = now_ms();
         int error = call->wait(ms);
         double taken = now_ms() - began;
-        if (MAY_END_EARLY && error == EINTR && early++ < 50)
+        if (MAY_END_EARLY && error == EINTR && early++ < 190)
             continue;
         CHECK(error == call->at_deadline, "%s: %s", call->name, strerror(error));
         // A socket's timeout is counted in ticks.

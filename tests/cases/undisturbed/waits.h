@@ -59,19 +59,6 @@ OUTLINE void *keep_stopping(void *wakes_all)
     return NULL;
 }
 
-// A thread that a stop has parked is asleep too, but in a futex wait.
-OUTLINE bool is_asleep_in(int thread_id, long call_number)
-{
-    char path[64];
-    char text[32] = "";
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/syscall", thread_id);
-    FILE *file = fopen(path, "r");
-    CHECK(file && fgets(text, sizeof text, file), "%s: %s", path, strerror(errno));
-    (void)fclose(file);
-    char *end;
-    return strtol(text, &end, 10) == call_number && end != text;
-}
-
 // Each returns 0 or an error number.
 OUTLINE int outcome(long result)
 {
