@@ -12,6 +12,7 @@
 enum { HANDLER_MARK = SA_NOCLDSTOP | SA_NOCLDWAIT };
 
 int tam_stop_signal;
+_Thread_local volatile bool tam_libc_has_signalled;
 
 // Our signals carry an address to call, so another process must be unable to forge one.
 static uint64_t secret;
@@ -61,6 +62,7 @@ static void dispatch(int signal, siginfo_t *info, void *context)
     }
     void (*handler)(int, siginfo_t *, void *) =
         __atomic_load_n(&displaced_handler, __ATOMIC_RELAXED);
+    tam_libc_has_signalled = true;
     if (handler)
         handler(signal, info, context);
 }

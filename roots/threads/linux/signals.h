@@ -22,6 +22,9 @@ struct tam_addressee {
 
 extern TAM_HIDDEN int tam_stop_signal;
 
+// Set when the calling thread gets the stop signal from libc, as for a setuid.
+extern TAM_HIDDEN _Thread_local volatile bool tam_libc_has_signalled;
+
 void tam_signals_init(void);
 
 // Call before sending the signal: libc replaces the handler now and then. False if that is refused.

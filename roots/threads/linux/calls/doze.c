@@ -154,14 +154,17 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
         .closed_mask = UINT64_MAX,
         .pattern = new_pattern(thread),
         .shown_pattern = &thread->idleness.pattern};
+    tam_libc_has_signalled = false;
     tam_begin_dozing(thread, wait->context);
     long result = run_with_canary(&stub, &wait->context->uc_stack, &thread->idleness);
     tam_end_dozing(thread);
     // The first stop may have found the thread awake, but by now the call has waited.
     wait->was_asleep |= stub.was_set_up_again;
 
+    // If nothing else accounts for the handler, it may have been any that the program has open.
     if (result == TAM_HANDLED)
-        return result_after(wait, pending ? pending : ~program_mask(wait->context));
+        return result_after(wait, pending || tam_libc_has_signalled ? pending
+                                                                    : ~program_mask(wait->context));
     // A stop's frame has hidden the canary, but these signals have gone somewhere.
     uint64_t taken =
         result == TAM_UNMADE && pending ? pending & ~pending_signals(wait->context) : 0;
