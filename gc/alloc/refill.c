@@ -36,14 +36,16 @@ static void sweep_for(size_t bytes)
     tam_sweep_step(tam_max(TAM_SWEEP_STEP_PAGES, SWEPT_PER_PAGE * (bytes / TAM_PAGE)));
 }
 
-// What threads hold and do not use is lost to the others, so it is kept to a share of the room.
+// What threads hold and do not use is lost to the others, so it is kept to a share of the room. A
+// busy thread may have more than its part of that, for as long as idle ones leave it.
 static size_t most_pages_to_claim(void)
 {
     size_t room = tam_min(tam_schedule.pacer.budget,
                           tam_saturating_sub(tam_footprint.limit, tam_footprint.used));
+    size_t share = room / TAM_PAGE / 16;
     size_t threads = __atomic_load_n(&tam_cache_count, __ATOMIC_RELAXED);
-    return tam_max(tam_min(room / TAM_PAGE / (16 * threads), CLAIMED_PAGES_PER_THREAD * threads),
-                   1);
+    size_t pages = tam_max(share / threads, tam_saturating_sub(share, tam_runs_surplus_pages) / 4);
+    return tam_max(tam_min(pages, CLAIMED_PAGES_PER_THREAD * threads), 1);
 }
 
 static bool claim_for_run(struct tam_run *run, size_t bytes)

@@ -34,7 +34,7 @@ void tam_protection_begin(void)
     lifting.steps = 0;
     __atomic_store_n(&lifting.spares_old, tam_schedule.protects_old, __ATOMIC_RELAXED);
     __atomic_store_n(&lifting.next_piece, 0, __ATOMIC_RELAXED);
-    tam_dirty_set_generous(!tam_schedule.protects_old);
+    tam_dirty_set_manner(!tam_schedule.protects_old, tam_cycle.report.threads <= 1);
 }
 
 static bool lift_a_piece(void)

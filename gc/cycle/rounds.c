@@ -32,7 +32,7 @@ static void start_round(void)
     rounds.has_failed = false;
     rounds.before_ns = length;
     rounds.began_ns = now;
-    tam_dirty_set_generous(false);
+    tam_dirty_set_manner(false, tam_workers_count() == 1);
     tam_cycle_protect();
 }
 

@@ -15,8 +15,8 @@
 #include "gc/weak/finalizers.h"
 #include "gc/weak/weak.h"
 
-// A write to a protected page, and protecting it again. Measured at 1.4 to 1.6 us.
-#define FAULT_NS 1500
+// A write to a protected page, and protecting it again. Measured at 0.7 to 1.6 us.
+#define FAULT_NS 1000
 // Stopping a thread costs about as much as scanning this much.
 #define THREAD_BYTES (4 * TAM_KIB)
 // And so does reaching a fiber's stack, through cold page tables.

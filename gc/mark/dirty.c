@@ -11,7 +11,8 @@ enum {
     // this many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.
     LEAST_RUN_PAGES = 16,
     MOST_BRIDGED_PAGES = 128,
-    LEAST_UNPROTECTED_PAGES = 6,
+    // If no other thread is running, it costs only a few.
+    LEAST_RUN_PAGES_ALONE = 4,
 };
 
 enum tam_tracking tam_tracking;
@@ -22,6 +23,7 @@ static size_t registered_pages;
 static size_t faults;
 static bool failed;
 static bool is_generous;
+static bool is_alone;
 static bool unchecked; // Pages have been protected since the last look for pinned ones.
 
 static const char *obstacle;
@@ -139,7 +141,7 @@ static void unprotect_if_worthwhile(size_t page, size_t end)
 {
     page = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end);
     end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, page, end);
-    if (end >= page + LEAST_UNPROTECTED_PAGES)
+    if (end >= page + (LOAD(is_alone) ? LEAST_RUN_PAGES_ALONE : LEAST_RUN_PAGES))
         unprotect(page, end);
 }
 
@@ -149,13 +151,15 @@ void tam_dirty_expect_writes(size_t page, size_t end)
     end = tam_min(end, last);
     if (tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) >= end)
         return;
-    unprotect_if_worthwhile(
-        page, LOAD(is_generous) ? tam_min(tam_align_up(end, TAM_CHUNK_PAGES), last) : end);
+    if (LOAD(is_generous))
+        end = tam_min(tam_align_up(end, TAM_CHUNK_PAGES), last);
+    unprotect_if_worthwhile(page, end);
 }
 
-void tam_dirty_set_generous(bool generous)
+void tam_dirty_set_manner(bool generous, bool alone)
 {
     STORE(is_generous, generous);
+    STORE(is_alone, alone);
 }
 
 static void register_growth(void)
