@@ -49,7 +49,7 @@ TAM_INLINE void *take(size_t bytes, unsigned kind)
         const void *cell = cache->bins->of[kind][size_class].first;
         if (cell)
             return (ptrdiff_t)(cache->reused_bytes + bytes) <= cache->sampler.reuse_limit &&
-                           !cache->must_pace && tam_edit_announce(cache, cell)
+                           !cache->must_pace && tam_edit_announce(cache, cell, TAM_EDITS_REUSE)
                        ? tam_take_from_bin(cache, kind, size_class, bytes)
                        : NULL;
     }
@@ -111,7 +111,7 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind)
         __builtin_unreachable();
     const void *binned = cache->bins ? cache->bins->of[kind][granules].first : NULL;
     if (binned)
-        return tam_edit_announce(cache, binned)
+        return tam_edit_announce(cache, binned, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
                    : allocate_slowly(bytes, kind);
     void *object = take_scrap(cache, &cache->supplies[kind]->runs[TAM_TIER_SHORT], granules);

@@ -6,6 +6,7 @@
 // either under way closes the lock-free way to edit, and edits go through TAM_EDIT_SCOPE instead.
 // That excludes the sweep and its helpers, and makes markers compare and swap. It reopens the way
 // once the sweep is over, or once edits are frequent enough that markers had better stay careful.
+// Reusing a binned cell stays open during marking: no marker writes the state of one.
 //
 // A pause can catch a thread between finding the way open and its store. Before marking that is
 // harmless: the object is in the thread's registers, so the pause marks it and no marker writes its
@@ -15,14 +16,17 @@
 #include "gc/alloc/cache.h"
 #include "gc/os/delay.h"
 
-extern TAM_HIDDEN bool tam_edits_are_closed;
+enum tam_edits { TAM_EDITS_FREE = 1, TAM_EDITS_REUSE = 2, TAM_EDITS_ALL = 3 };
 
-// If this returns true, the thread may edit the cell without a lock.
-TAM_INLINE bool tam_edit_announce(struct tam_cache *cache, const void *cell)
+// Those for which the lock-free way is closed.
+extern TAM_HIDDEN uint8_t tam_closed_edits;
+
+// If this returns true, the thread may make that edit to the cell without a lock.
+TAM_INLINE bool tam_edit_announce(struct tam_cache *cache, const void *cell, enum tam_edits edit)
 {
     cache->editing = cell;
     tam_compiler_barrier();
-    bool is_open = !__atomic_load_n(&tam_edits_are_closed, __ATOMIC_ACQUIRE);
+    bool is_open = !(__atomic_load_n(&tam_closed_edits, __ATOMIC_ACQUIRE) & edit);
     tam_hand_over_point();
     return tam_likely(is_open);
 }
@@ -37,7 +41,7 @@ void tam_edit_end(const bool *unused);
 // For a write barrier that has just been turned on. Needs the collector lock.
 TAM_INLINE void tam_edits_close(void)
 {
-    __atomic_store_n(&tam_edits_are_closed, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&tam_closed_edits, TAM_EDITS_ALL, __ATOMIC_RELAXED);
 }
 
 // At the end of a pause that has marked from all roots, or has begun a sweep.

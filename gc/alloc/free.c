@@ -103,7 +103,8 @@ void tam_free_slowly(void *begin)
     bool has_bins =
         may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
     struct tam_cache *cache = tam_my_cache;
-    if (has_bins && object.page->notes < TAM_NOTE_SAMPLE && tam_edit_announce(cache, begin))
+    if (has_bins && object.page->notes < TAM_NOTE_SAMPLE &&
+        tam_edit_announce(cache, begin, TAM_EDITS_FREE))
         free_into_cache(cache, object);
     else
         free_under_locks(object, has_bins);

@@ -30,7 +30,7 @@ TAM_INLINE void tam_free(void *begin)
     if (tam_unlikely(!cache->bins || page->notes || kind >= TAM_PLAIN_KINDS ||
                      size_class == TAM_CLASS_LARGE ||
                      cache->bins->of[kind][size_class].bytes >= TAM_BIN_BYTES ||
-                     !tam_edit_announce(cache, begin))) {
+                     !tam_edit_announce(cache, begin, TAM_EDITS_FREE))) {
         tam_free_slowly(begin);
         return;
     }

@@ -131,6 +131,17 @@ void *tam_resize_by_copy(struct tam_object object, size_t offset, size_t kept, s
                                                   .prefix_bytes = kept});
 }
 
+// Rather than hinder the markers for a small object, it leaves that to them or to the next
+// collection.
+TAM_INLINE void free_original(struct tam_object object)
+{
+    if (tam_unlikely(tam_closed_edits) && object.page->kind <= TAM_KIND_SCANNED &&
+        !object.page->notes && !tam_object_is_large(object) && tam_edits_would_hinder_markers())
+        GC_reachable_here(object.begin);
+    else
+        tam_free(object.begin);
+}
+
 static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
 {
     struct tam_object object = tam_object_starting_at(begin);
@@ -144,7 +155,7 @@ static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
     if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)) &&
         !(copy = tam_out_of_memory_copying(bytes, object.begin, kept)))
         return NULL;
-    tam_free(object.begin);
+    free_original(object);
     return copy;
 }
 
@@ -164,11 +175,6 @@ void *tam_reallocate(void *begin, size_t bytes)
     if (!copy && !(copy = tam_take(tam_padded(bytes), kind)))
         return reallocate_slowly(begin, bytes);
     tam_copy(copy, begin, tam_min(bytes, object.bytes));
-    // The collection under way will find it, or the next one.
-    if (tam_unlikely(tam_edits_are_closed) && kind <= TAM_KIND_SCANNED && !object.page->notes &&
-        tam_edits_would_hinder_markers())
-        GC_reachable_here(begin);
-    else
-        tam_free(begin);
+    free_original(object);
     return copy;
 }

@@ -81,7 +81,7 @@ proctype program() {
         is_freeing = is_live;
         has_announced = true;
         if
-        :: !edits_are_closed -> edit()
+        :: !edits_are_closed || is_marking && !is_live -> edit() // Reuse stays open meanwhile.
         :: else -> edit_under_locks()
         fi;
         // It goes on to another page.
