@@ -7,6 +7,7 @@
 #include "gc/mark/dirty.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
+#include "gc/os/delay.h"
 
 // A short program should meet no huge page, and no thread.
 #define LEAST_HEAP_BYTES (32 * TAM_MIB)
@@ -31,16 +32,19 @@ static bool is_wanted(void)
            !tam_schedule.pacer.is_squeezed && !withheld_chunk;
 }
 
+// A child that seizes the lock loses the use of a chunk that was being withheld or restored.
 static size_t withhold_next_chunk(void)
 {
-    TAM_HEAP_LOCK_SCOPE();
-    if (!is_wanted() || !tam_pages_reserve(CHUNKS_SEARCHED * TAM_CHUNK_BYTES))
+    TAM_SEIZABLE_SCOPE(&tam_heap_lock);
+    tam_hand_over_point();
+    if (!is_wanted())
         return 0;
-    tam_dirty_follow_growth();
     size_t end = tam_min(next_chunk + CHUNKS_SEARCHED, tam_space_pages() / TAM_CHUNK_PAGES);
     for (size_t chunk = next_chunk; chunk < end; chunk++)
-        if (tam_pages_withhold_untouched(chunk))
+        if (tam_pages_withhold_untouched(chunk)) {
+            tam_compiler_barrier();
             return withheld_chunk = chunk;
+        }
     return 0;
 }
 
@@ -50,9 +54,10 @@ static void fill_a_chunk(void)
     if (!chunk)
         return;
     tam_huge_fill(chunk);
-    TAM_HEAP_LOCK_SCOPE();
-    tam_pages_restore(chunk);
+    TAM_SEIZABLE_SCOPE(&tam_heap_lock);
     withheld_chunk = 0;
+    tam_compiler_barrier();
+    tam_pages_restore(chunk);
     tam_work_send_on_errand(fill_a_chunk);
 }
 
@@ -63,6 +68,9 @@ void tam_prefault_after(size_t page)
         return;
     next_chunk = page / TAM_CHUNK_PAGES + 1;
     if (tam_workers_count() > 1) {
+        if (!tam_pages_reserve(CHUNKS_SEARCHED * TAM_CHUNK_BYTES))
+            return;
+        tam_dirty_follow_growth();
         tam_work_send_on_errand(fill_a_chunk);
         __atomic_store_n(&wants_helpers, true, __ATOMIC_RELAXED);
     } else if (next_chunk < tam_space_pages() / TAM_CHUNK_PAGES) {

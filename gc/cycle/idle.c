@@ -91,9 +91,11 @@ static void watch(void *unused)
         quiet = bytes < tam_footprint.resident / IDLE_HEAP_SHARE ? quiet + 1 : 0;
         idle = quiet && ns < TICK_NS / IDLE_CPU_SHARE ? idle + 1 : 0;
     }
+    __atomic_store_n(&tam_work_is_fragile, true, __ATOMIC_SEQ_CST);
     if (idle == IDLE_TICKS && could_collect_unnoticed())
         collect();
     release(ever_allocated());
+    __atomic_store_n(&tam_work_is_fragile, false, __ATOMIC_SEQ_CST);
     __atomic_store_n(&allocated_at_rest, ever_allocated(), __ATOMIC_RELAXED);
     __atomic_store_n(&is_watching, false, __ATOMIC_RELEASE);
 }
@@ -119,5 +121,5 @@ bool tam_idle_has_collected(void)
 
 void tam_idle_forget_in_child(void)
 {
-    is_watching = false;
+    is_watching = tam_work_is_fragile = false;
 }

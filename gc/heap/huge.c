@@ -100,7 +100,7 @@ static void choose_size(bool was_huge, uint64_t fill_ns)
 // By a touch, which unlike a system call for it does not keep other threads from mapping memory.
 void tam_huge_fill(size_t chunk)
 {
-    tam_lock(&tam_heap_lock);
+    tam_lock_seizably(&tam_heap_lock);
     tam_huge_prefer(chunk, chunk + 1);
     bool huge = is_huge(chunk);
     tam_unlock(&tam_heap_lock);

@@ -215,11 +215,12 @@ void tam_pages_restore(size_t chunk)
 {
     tam_assert_held(&tam_heap_lock);
     size_t page = chunk * TAM_CHUNK_PAGES;
-    add_free_run(page, page + TAM_CHUNK_PAGES);
     tam_bitmap_fill(TAM_BITMAP_UNSWEPT, false, page, page + TAM_CHUNK_PAGES);
     tam_bitmap_fill(TAM_BITMAP_RESIDENT, true, page, page + TAM_CHUNK_PAGES);
     tam_footprint.resident += TAM_CHUNK_BYTES;
     tam_footprint.extent = tam_max(tam_footprint.extent, tam_footprint.resident);
+    tam_compiler_barrier(); // The pages become free last, in case the lock is seized.
+    add_free_run(page, page + TAM_CHUNK_PAGES);
 }
 
 bool tam_pages_reserve(size_t bytes)

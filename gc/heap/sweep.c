@@ -182,7 +182,7 @@ void tam_sweep_welcome_helpers(void)
 bool tam_sweep_help(void)
 {
     size_t chunk = __atomic_fetch_add(&helpers.next_chunk, 1, __ATOMIC_RELAXED);
-    TAM_SCOPE_OF(lock_of(chunk), scope);
+    TAM_SEIZABLE_SCOPE(lock_of(chunk));
     tam_hand_over_point();
     if (!__atomic_load_n(&helpers.are_welcome, __ATOMIC_ACQUIRE) ||
         chunk >= sweep.end / TAM_CHUNK_PAGES)

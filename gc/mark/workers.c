@@ -2,6 +2,7 @@
 
 #include "gc/mark/work.h"
 #include "gc/os/limits.h"
+#include "gc/os/lock.h"
 #include "roots/threads/lifetime.h"
 
 #include <gc/gc.h>
@@ -37,6 +38,8 @@ static void run_helper(void *number)
 
 void tam_workers_start(void)
 {
+    if (!tam_workers_may_start_threads())
+        return;
     for (size_t number = 1; number < tam_workers_count(); number++) {
         uint64_t bit = UINT64_C(1) << number;
         if (__atomic_load_n(&running_helpers, __ATOMIC_RELAXED) & bit ||
@@ -52,7 +55,7 @@ void tam_workers_start(void)
 
 bool tam_workers_may_start_threads(void)
 {
-    return !__atomic_load_n(&forbids_threads, __ATOMIC_RELAXED);
+    return !__atomic_load_n(&forbids_threads, __ATOMIC_RELAXED) && !tam_is_unprepared_child();
 }
 
 void tam_mark_allow_parallel_procs(void)

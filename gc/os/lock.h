@@ -22,7 +22,8 @@ struct tam_lock {
     const void *holder; // Its thread's token. Kept only for assertions.
 };
 
-enum { TAM_UNLOCKED, TAM_LOCKED, TAM_CONTENDED };
+// The last three are bits.
+enum { TAM_UNLOCKED, TAM_LOCKED = 1, TAM_CONTENDED = 2, TAM_SEIZABLE = 4 };
 
 // Guards the cycle's phase, the weak tables and the roots. Boehm's interface calls it the
 // allocation lock.
@@ -33,6 +34,21 @@ extern TAM_HIDDEN struct tam_lock tam_heap_lock;
 
 // Returns false if the lock stayed taken for the whole timeout.
 bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns);
+
+// _Fork and a bare clone run no handlers. So their child may find a lock held by one of the
+// collector's own threads, which is gone, though the program has only ever had one thread.
+
+// Points to true, except in such a child until it has caught up. NULL where nothing can tell.
+extern TAM_HIDDEN bool *tam_is_same_process;
+// Whether that is false. Then it aborts if tam_work_is_fragile.
+bool tam_is_unprepared_child(void);
+// Set around work of the collector's own threads that a child could neither drop nor finish.
+// Atomic.
+extern TAM_HIDDEN bool tam_work_is_fragile;
+
+// For a helper whose work under the lock does no harm if it ends at any instruction. Such a child
+// seizes the lock.
+void tam_lock_seizably(struct tam_lock *lock);
 
 TAM_INLINE void tam_lock_note_holder(struct tam_lock *lock, const void *holder)
 {
@@ -67,7 +83,7 @@ TAM_INLINE void tam_lock(struct tam_lock *lock)
 TAM_INLINE void tam_unlock(struct tam_lock *lock)
 {
     tam_lock_note_holder(lock, NULL);
-    if (tam_unlikely(__atomic_exchange_n(&lock->state, TAM_UNLOCKED, __ATOMIC_RELEASE) ==
+    if (tam_unlikely(__atomic_exchange_n(&lock->state, TAM_UNLOCKED, __ATOMIC_RELEASE) &
                      TAM_CONTENDED))
         tam_futex_wake(&lock->state, 1);
 }
@@ -78,9 +94,11 @@ TAM_INLINE void tam_unlock_at_scope_exit(struct tam_lock **lock)
 }
 
 // Holds a lock until the enclosing block ends.
-#define TAM_SCOPE_OF(lock, name)                                                                   \
+#define TAM_SCOPE_BY(take, lock, name)                                                             \
     struct tam_lock *name __attribute__((cleanup(tam_unlock_at_scope_exit), unused)) =             \
-        (tam_lock(lock), (lock))
+        (take(lock), (lock))
 
+#define TAM_SCOPE_OF(lock, name) TAM_SCOPE_BY(tam_lock, lock, name)
+#define TAM_SEIZABLE_SCOPE(lock) TAM_SCOPE_BY(tam_lock_seizably, lock, seizable_scope)
 #define TAM_LOCK_SCOPE() TAM_SCOPE_OF(&tam_collector_lock, collector_scope)
 #define TAM_HEAP_LOCK_SCOPE() TAM_SCOPE_OF(&tam_heap_lock, heap_scope)

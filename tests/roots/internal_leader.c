@@ -4,10 +4,12 @@
 #include "scenes.h"
 
 #include "gc/os/lock.h"
+#include "tests/support/process.h"
 
 #include <criterion/criterion.h>
 
 #include <semaphore.h>
+#include <signal.h>
 
 TestSuite(internal_leader, .timeout = 60);
 
@@ -78,4 +80,29 @@ Test(internal_leader, sees_every_stack_but_its_own)
     for (int i = 0; i < LEADER; i++)
         cr_assert_eq(sightings[i], STOPS, "thread %d was seen in %d stops", i, sightings[i]);
     cr_assert_eq(sightings[LEADER], 0);
+}
+
+static pid_t (*make_child)(void);
+
+static void fork_during_fragile_work(void)
+{
+    GC_INIT();
+    tam_work_is_fragile = true;
+    pid_t child = make_child();
+    if (child == 0) {
+        control();
+        _exit(0);
+    }
+    int status = -1;
+    CHECK(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child, "waitpid: %s", strerror(errno));
+    _exit(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+Test(internal_leader, leaves_no_child_waiting_for_it)
+{
+    make_child = fork;
+    cr_assert_eq(run_function(fork_during_fragile_work).status, 0);
+    make_child = _Fork;
+    struct outcome got = run_function(fork_during_fragile_work);
+    cr_assert(got.status == SIGABRT && strstr(got.err, "_Fork"), "%d: %s", got.status, got.err);
 }

@@ -1,5 +1,6 @@
 #include "gc/process/fork.h"
 
+#include "gc/mark/workers.h"
 #include "gc/os/lock.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
@@ -12,34 +13,36 @@
 
 static _Thread_local unsigned depth;
 
-// The kernel clears it in a child, however that was made. Unlike the process's number, it cannot be
-// the same by chance in another namespace.
-static bool *is_same_process;
-
+// The kernel clears the flag in a child, however that was made. Unlike the process's number, it
+// cannot be the same by chance in another namespace.
 bool tam_fork_init(void)
 {
-    is_same_process = tam_os_map(sizeof *is_same_process);
-    if (!is_same_process)
+    bool *flag = tam_os_map(sizeof *flag);
+    if (!flag)
         return false;
-    tam_syscall(SYS_madvise, is_same_process, tam_os_page_size(), MADV_WIPEONFORK);
-    *is_same_process = true;
+    tam_syscall(SYS_madvise, flag, tam_os_page_size(), MADV_WIPEONFORK);
+    *flag = true;
+    __atomic_store_n(&tam_is_same_process, flag, __ATOMIC_RELEASE);
     return true;
 }
 
 static void forget_parent(void)
 {
     tam_forget_other_threads();
-    if (is_same_process)
-        __atomic_store_n(is_same_process, true, __ATOMIC_RELEASE);
+    if (tam_is_same_process)
+        __atomic_store_n(tam_is_same_process, true, __ATOMIC_RELEASE);
 }
 
 void tam_fork_catch_up(void)
 {
-    if (!is_same_process || __atomic_load_n(is_same_process, __ATOMIC_ACQUIRE))
+    if (!tam_is_unprepared_child())
         return;
     TAM_LOCK_SCOPE();
-    if (!*is_same_process)
-        forget_parent();
+    if (!tam_is_unprepared_child())
+        return;
+    // pthread_create could wait for a lock of libc's that a helper had as it ended.
+    tam_workers_set_count(1);
+    forget_parent();
 }
 
 void tam_fork_prepare(void)

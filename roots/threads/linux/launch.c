@@ -19,8 +19,8 @@ struct launch {
     void *argument;
     void *(*function)(void *);
     void (*internal_function)(void *);
-    uint32_t *verdict; // If not NULL, the thread must adopt the process's scheduling, and say how
-                       // it went.
+    uint32_t *verdict; // Where an internal thread says whether it has started.
+    bool must_adopt;   // The process's scheduling.
     bool registered;
 };
 
@@ -76,17 +76,17 @@ static void *run_internal_thread(void *data)
     struct launch *launch = data;
     void (*function)(void *) = launch->internal_function;
     uint32_t *verdict = launch->verdict;
+    bool must_adopt = launch->must_adopt;
     void *argument = take_argument(launch);
-    bool is_fit = !verdict || tam_scheduling_adopt();
-    if (verdict) {
-        __atomic_store_n(verdict, is_fit ? ACCEPTED : REFUSED, __ATOMIC_RELEASE);
-        tam_futex_wake(verdict, 1);
+    struct tam_thread *self = !must_adopt || tam_scheduling_adopt() ? tam_thread_self() : NULL;
+    if (self) {
+        self->internal = true;
+        tam_opt_out();
     }
-    struct tam_thread *self = is_fit ? tam_thread_self() : NULL;
+    __atomic_store_n(verdict, self ? ACCEPTED : REFUSED, __ATOMIC_RELEASE);
+    tam_futex_wake(verdict, 1);
     if (!self)
         return NULL;
-    self->internal = true;
-    tam_opt_out();
     function(argument);
     // It exits as an ordinary thread, since an inactive one is taken to be alive.
     tam_set_activity(&(struct tam_activity){0});
@@ -125,7 +125,9 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
     bool must_adopt = tam_scheduling_differs();
     if (must_adopt && was_refused)
         return false;
-    uint32_t verdict = must_adopt ? UNDECIDED : ACCEPTED;
+    // The caller waits until the thread has no more use for tam_threads_lock, since it might go on
+    // to call _Fork.
+    uint32_t verdict = UNDECIDED;
 
     int saved_errno = errno;
     pthread_attr_t attributes;
@@ -139,7 +141,8 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
     int error = start(&handle, &attributes, run_internal_thread,
                       (struct launch){.internal_function = function,
                                       .argument = argument,
-                                      .verdict = must_adopt ? &verdict : NULL});
+                                      .verdict = &verdict,
+                                      .must_adopt = must_adopt});
     while (error == 0 && __atomic_load_n(&verdict, __ATOMIC_ACQUIRE) == UNDECIDED)
         tam_futex_wait(&verdict, UNDECIDED, TAM_FOREVER);
     was_refused = verdict == REFUSED;
