@@ -6,6 +6,7 @@ test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcrite
     gdb valgrind spin)
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)
+malloc_packages=(g++ git jq lua5.4 perl python3 sqlite3)
 lint_packages=(g++ clang-format clang-tidy shellcheck mypy libcriterion-dev libomp-dev libgc-dev
     guile-3.0-dev ecl libc6-dev-arm64-cross musl-tools g++-mingw-w64-x86-64-posix)
 aarch64_packages=("${build_packages[@]}" clang ldc spin cpio gcc-aarch64-linux-gnu
@@ -34,6 +35,7 @@ is_installed() {
     libcriterion-dev) pkg-config --exists criterion ;;
     libgc-dev) pkg-config --exists bdw-gc ;;
     libgc1) [ -f "$(gcc -print-file-name=libgc.so.1)" ] ;;
+    libmimalloc2.0) [ -f "$(gcc -print-file-name=libmimalloc.so.2)" ] ;;
     libomp-dev) has_header omp.h clang ;;
     gcc-aarch64-linux-gnu) command -v aarch64-linux-gnu-gcc ;;
     g++-aarch64-linux-gnu) command -v aarch64-linux-gnu-g++ ;;
@@ -42,6 +44,7 @@ is_installed() {
     musl-tools) command -v musl-gcc ;;
     ninja-build) command -v ninja ;;
     nix-bin) command -v nix-instantiate ;;
+    python3) [ -x /usr/bin/python3 ] ;;
     qemu-system-arm) command -v qemu-system-aarch64 ;;
     qemu-user) command -v qemu-aarch64 ;;
     time) type -P time ;;
