@@ -109,6 +109,7 @@ if system == 'linux'
     link_with: libtamis_malloc.get_shared_lib(),
     dependencies: tamis_dep)
   meson.override_dependency('tamis-malloc', tamis_malloc_dep)
+  subdir('gc/cxx')
 endif
 
 # With this folder in LD_LIBRARY_PATH, a program built for Boehm runs on the uninstalled library.

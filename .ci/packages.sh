@@ -1,8 +1,8 @@
 # The packages that `run` and CI need, by their Debian names, and how to get them.
 # shellcheck shell=bash disable=SC2034
 
-build_packages=(gcc libc6-dev meson ninja-build pkg-config)
-test_packages=("${build_packages[@]}" g++ clang cmake git make xz-utils libcriterion-dev libomp-dev ldc
+build_packages=(gcc g++ libc6-dev meson ninja-build pkg-config)
+test_packages=("${build_packages[@]}" clang cmake git make xz-utils libcriterion-dev libomp-dev ldc
     gdb valgrind spin)
 client_packages=(crystal ecl guile-3.0 neko nix-bin w3m)
 client_check_packages=(asymptote g++ guile-3.0-dev libgc-dev poke)

@@ -12,7 +12,7 @@ VERSION {
     GCC_4.3.0 {};
     /* What libtamis-malloc calls and reads. It works only with the library that it was built with. */
     TAMIS_PRIVATE {
-        global: tam_malloc_*; tam_pool_space;
+        global: tam_malloc_*;
     };
 }
 

@@ -19,6 +19,7 @@ enum {
     LEAST_ROOT_BYTES = 4 * PIECE_BYTES,
     FEW_PIECES = 8, // A pause scans them in under a millisecond, even if they are full of pointers.
     COPIED_PAGES = 8,
+    LEAST_SPARSE_BYTES = 8 * TAM_PAGE, // Less is scanned in the time that asking the kernel takes.
     // A fault costs about as much as scanning four pages. So a piece with this many pages written
     // is cheaper to scan whole, and is left alone for some young collections.
     BUSY_PAGES = PIECE_PAGES / 4,
@@ -47,6 +48,7 @@ static struct tam_table pieces = {.entry_bytes = sizeof(struct piece)};
 static struct tam_slab digest_slab = {.size = PIECE_PAGES * sizeof(uint64_t)};
 
 static uint64_t visit;
+static bool root_is_anonymous;
 static bool visit_may_finish;
 static bool visit_may_put_off;
 static bool visit_has_put_off;
@@ -260,13 +262,19 @@ static void visit_pieces(uintptr_t begin, uintptr_t end)
         collect_written(begin, end, false);
 }
 
+// Reading a page that has never been touched costs a fault, and makes it count as touched.
 static void mark_between(uintptr_t begin, uintptr_t end, enum tam_reach reach)
 {
-    tam_mark_span(tam_leader, tam_span_between((const void *)begin, (const void *)end, reach));
+    bool skips = root_is_anonymous && end - begin >= LEAST_SPARSE_BYTES;
+    for (char *at = (char *)begin, *run_end; at < (char *)end; at = run_end) {
+        run_end = skips ? tam_next_touched_pages(&at, (char *)end) : (char *)end;
+        tam_mark_span(tam_leader, tam_span_between(at, run_end, reach));
+    }
 }
 
-void tam_large_roots_mark(struct tam_span root)
+void tam_large_roots_mark(struct tam_span root, bool is_anonymous)
 {
+    root_is_anonymous = is_anonymous;
     uintptr_t done = (uintptr_t)root.begin;
     uintptr_t end = tam_align_down((uintptr_t)root.end, PIECE_BYTES);
     uintptr_t at =
@@ -306,9 +314,24 @@ bool tam_large_roots_end_visit(void)
     return visit_has_put_off;
 }
 
+// A page that is touched later counts as written.
+static void pass_over_untouched(struct piece *piece)
+{
+    char *begin = (char *)piece->entry.key;
+    piece->unscanned = 0;
+    for (char *at = begin, *run_end; at < begin + PIECE_BYTES; at = run_end) {
+        run_end = tam_next_touched_pages(&at, begin + PIECE_BYTES);
+        if (at < run_end)
+            piece->unscanned |=
+                pages_from((size_t)(at - begin) / TAM_PAGE, (size_t)(run_end - at) / TAM_PAGE);
+    }
+}
+
 // Through a copy, as the memory may be gone. Returns false if there is no more to do in this piece.
 static bool scan_some_pages(struct piece *piece)
 {
+    if (piece->entry.tag == WATCHED && piece->unscanned == ALL_PAGES)
+        pass_over_untouched(piece);
     if (piece->entry.tag != WATCHED || !piece->unscanned)
         return false;
     tam_word copy[COPIED_PAGES * PAGE_WORDS];
@@ -333,5 +356,6 @@ bool tam_large_roots_scan_ahead(uint64_t deadline_ns)
             break;
     }
     tam_peek_end_series();
+    tam_mappings_forget();
     return false;
 }

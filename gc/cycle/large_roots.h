@@ -18,7 +18,7 @@ void tam_large_roots_forget_scans(void);
 // be read now. Unless the pause `may_finish` the marking, that is only what is not watched. If it
 // `may_put_off`, much that is seen for the first time is left unread, and the third returns true.
 void tam_large_roots_begin_visit(bool may_finish, bool may_put_off);
-void tam_large_roots_mark(struct tam_span root);
+void tam_large_roots_mark(struct tam_span root, bool is_anonymous);
 bool tam_large_roots_end_visit(void);
 
 // As the functions of the same names in gc/cycle/root_scan.h.

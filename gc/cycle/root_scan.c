@@ -51,7 +51,7 @@ static void visit_root(const struct tam_root *root, void *context)
     if (root->copied_from)
         tam_mark_span_now(tam_leader, span);
     else if (is_static || root->sort == TAM_ROOT_POOL)
-        tam_large_roots_mark(span);
+        tam_large_roots_mark(span, root->sort == TAM_ROOT_POOL);
     else
         tam_mark_span(tam_leader, span);
 }

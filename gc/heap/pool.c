@@ -43,6 +43,12 @@ void tam_pool_start_wiping_malloc(void)
     __atomic_store_n(&tam_pool_space.wipes_malloc, true, __ATOMIC_RELAXED);
 }
 
+void tam_pool_admit_collector(struct tam_lock *collector_lock)
+{
+    tam_pool_start_wiping_malloc();
+    tam_pool_supply_respect(collector_lock);
+}
+
 void tam_pool_free(void *begin)
 {
     struct tam_pool_block block = tam_pool_block_at(begin);

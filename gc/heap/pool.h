@@ -38,6 +38,9 @@ void tam_pool_wipe(void *begin, size_t bytes);
 // From now on malloc's blocks are wiped as they are freed, like the others. Until the collector
 // starts they cannot hold a stale pointer to an object, and are spared the cost.
 void tam_pool_start_wiping_malloc(void);
+// Does that, and lets the collector that has this lock visit malloc's memory.
+struct tam_lock;
+void tam_pool_admit_collector(struct tam_lock *collector_lock);
 
 // Finds the allocated block, of any kind, that contains `address`. Needs the collector lock.
 bool tam_pool_extent(const void *address, char **begin, char **end);

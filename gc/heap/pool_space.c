@@ -1,7 +1,6 @@
 #include "gc/heap/pool_space.h"
 
 #include "gc/heap/pool_span.h"
-#include "gc/os/lock.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 
@@ -239,7 +238,6 @@ bool tam_pool_extend(struct tam_pool_chunk *chunk, size_t bytes)
 
 void tam_pool_unmap(struct tam_pool_chunk *chunk)
 {
-    tam_assert_held(&tam_collector_lock);
     struct directory *directory = known_directory();
     bool is_shared = !chunk->block_offset;
     set_present(chunk, false);
@@ -250,7 +248,6 @@ void tam_pool_unmap(struct tam_pool_chunk *chunk)
 
 void tam_pool_truncate(struct tam_pool_chunk *chunk, size_t bytes)
 {
-    tam_assert_held(&tam_collector_lock);
     size_t mapped = mapping_for(chunk, bytes);
     if (mapped >= chunk->mapped_bytes)
         return;
@@ -260,7 +257,6 @@ void tam_pool_truncate(struct tam_pool_chunk *chunk, size_t bytes)
 
 struct tam_pool_chunk *tam_pool_move(struct tam_pool_chunk *chunk, size_t bytes)
 {
-    tam_assert_held(&tam_collector_lock);
     size_t mapped = mapping_for(chunk, bytes);
     struct tam_pool_chunk *moved = map_with_room(mapped, TAM_POOL_CHUNK_BYTES);
     if (!moved)

@@ -19,8 +19,12 @@ struct tam_pool_space {
     uint8_t class_by_granules[TAM_POOL_LARGEST_CELL / TAM_POOL_ALIGNMENT + 1]; // Or all zeros.
 };
 
-// Exported for libtamis-malloc.
-extern __attribute__((visibility("default"))) struct tam_pool_space tam_pool_space;
+extern TAM_HIDDEN struct tam_pool_space tam_pool_space;
+
+// What inline functions call it. libtamis-malloc has to reach it in another way.
+#ifndef TAM_POOL_SPACE
+#define TAM_POOL_SPACE tam_pool_space
+#endif
 
 // These return NULL if memory is exhausted. The chunk's header is zero but for what is given
 // here. A private one's block has room for `bytes`, and is not yet entered.

@@ -35,7 +35,7 @@ void tam_pool_classes_init(void);
 
 TAM_INLINE size_t tam_pool_class_for(size_t bytes)
 {
-    return tam_pool_space.class_by_granules[(bytes + TAM_POOL_ALIGNMENT - 1) / TAM_POOL_ALIGNMENT];
+    return TAM_POOL_SPACE.class_by_granules[(bytes + TAM_POOL_ALIGNMENT - 1) / TAM_POOL_ALIGNMENT];
 }
 
 // The first class for this size whose cells are aligned so, or 0 if there is none.
@@ -43,18 +43,18 @@ size_t tam_pool_class_aligned(size_t bytes, size_t alignment);
 
 TAM_INLINE bool tam_pool_has_span(const void *address)
 {
-    size_t bytes = __atomic_load_n(&tam_pool_space.bytes, __ATOMIC_ACQUIRE);
-    return (uintptr_t)address - tam_pool_space.base < bytes;
+    size_t bytes = __atomic_load_n(&TAM_POOL_SPACE.bytes, __ATOMIC_ACQUIRE);
+    return (uintptr_t)address - TAM_POOL_SPACE.base < bytes;
 }
 
 TAM_INLINE struct tam_pool_span *tam_pool_span_of(const void *address)
 {
-    return &tam_pool_space.spans[((uintptr_t)address - tam_pool_space.base) / TAM_POOL_SPAN_BYTES];
+    return &TAM_POOL_SPACE.spans[((uintptr_t)address - TAM_POOL_SPACE.base) / TAM_POOL_SPAN_BYTES];
 }
 
 TAM_INLINE char *tam_pool_span_address(const struct tam_pool_span *span)
 {
-    return (char *)tam_pool_space.base + (span - tam_pool_space.spans) * TAM_POOL_SPAN_BYTES;
+    return (char *)TAM_POOL_SPACE.base + (span - TAM_POOL_SPACE.spans) * TAM_POOL_SPAN_BYTES;
 }
 
 TAM_INLINE bool tam_pool_span_reaches(const struct tam_pool_span *span, const void *address)

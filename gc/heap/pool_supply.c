@@ -16,7 +16,21 @@ enum { COPIED_BYTES_PER_NS = 2 };
 
 #define CHUNK_OF(link, field) TAM_POOL_MEMBER(link, struct tam_pool_chunk, field)
 
-static size_t all_kept_bytes; // Atomic.
+// Both atomic.
+static size_t all_kept_bytes;
+static struct tam_lock *malloc_readers_lock = &tam_collector_lock;
+
+// No object exists yet, so it does not matter what another thread is doing under the old lock.
+void tam_pool_supply_respect(struct tam_lock *collector_lock)
+{
+    __atomic_store_n(&malloc_readers_lock, collector_lock, __ATOMIC_RELAXED);
+}
+
+static struct tam_lock *readers_lock(const struct tam_pool_supply *supply)
+{
+    return supply->is_for_malloc ? __atomic_load_n(&malloc_readers_lock, __ATOMIC_RELAXED)
+                                 : &tam_collector_lock;
+}
 
 // Rooms are sorted exactly up to 8 pages, and then in four steps to each doubling.
 static size_t room_index(size_t pages)
@@ -34,14 +48,15 @@ static void sort_by_room(struct tam_pool_supply *supply, struct tam_pool_chunk *
 
 void tam_pool_supply_unmap_retired(struct tam_pool_supply *supply)
 {
-    if (!tam_try_lock(&tam_collector_lock))
+    struct tam_lock *lock = readers_lock(supply);
+    if (!tam_try_lock(lock))
         return;
     while (supply->retired_chunks.next) {
         struct tam_pool_chunk *chunk = CHUNK_OF(supply->retired_chunks.next, vacancy);
         tam_pool_link_remove(&chunk->vacancy);
         tam_pool_unmap(chunk);
     }
-    tam_unlock(&tam_collector_lock);
+    tam_unlock(lock);
 }
 
 // The slow part of unmapping is done here, without the collector lock. The header's pages stay.
@@ -242,15 +257,16 @@ static size_t capacity_of(const struct tam_pool_chunk *chunk)
 }
 
 // A little is left after a block, as a buffer that has shrunk may well grow again.
-static void drop_excess(struct tam_pool_chunk *chunk, size_t bytes)
+static void drop_excess(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk, size_t bytes)
 {
     if (capacity_of(chunk) <= bytes + bytes / 4)
         return;
     size_t kept = tam_align_up(bytes, tam_os_page_size());
     tam_os_release((char *)chunk + chunk->block_offset + kept, capacity_of(chunk) - kept);
-    if (tam_try_lock(&tam_collector_lock)) {
+    struct tam_lock *lock = readers_lock(supply);
+    if (tam_try_lock(lock)) {
         tam_pool_truncate(chunk, bytes);
-        tam_unlock(&tam_collector_lock);
+        tam_unlock(lock);
     }
 }
 
@@ -282,7 +298,7 @@ struct tam_pool_grant tam_pool_supply_private(struct tam_pool_supply *supply, si
         tam_pool_link_remove(&chunk->idleness);
         supply->idle_bytes -= chunk->idle_bytes;
         chunk->idle_bytes = 0;
-        drop_excess(chunk, bytes);
+        drop_excess(supply, chunk, bytes);
     } else {
         stale = 0;
         chunk = tam_pool_map_private(supply->arena, bytes, alignment, wants_huge(supply, bytes));
@@ -294,16 +310,17 @@ struct tam_pool_grant tam_pool_supply_private(struct tam_pool_supply *supply, si
 }
 
 // An eighth to spare makes growth by small steps cheap. Returns the block's address, or NULL.
-static char *make_room(struct tam_pool_chunk *chunk, size_t bytes)
+static char *make_room(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk, size_t bytes)
 {
     if (bytes <= capacity_of(chunk) || tam_pool_extend(chunk, bytes + bytes / 8) ||
         tam_pool_extend(chunk, bytes))
         return (char *)chunk + chunk->block_offset;
-    if (!tam_lock_within(&tam_collector_lock, chunk->block_bytes / COPIED_BYTES_PER_NS))
+    struct tam_lock *lock = readers_lock(supply);
+    if (!tam_lock_within(lock, chunk->block_bytes / COPIED_BYTES_PER_NS))
         return NULL;
     struct tam_pool_chunk *moved = tam_pool_move(chunk, bytes);
     char *begin = moved ? tam_pool_keep_in_sight((char *)moved + moved->block_offset) : NULL;
-    tam_unlock(&tam_collector_lock);
+    tam_unlock(lock);
     return begin;
 }
 
@@ -313,12 +330,12 @@ char *tam_pool_supply_resize(struct tam_pool_supply *supply, struct tam_pool_chu
     size_t old_bytes = chunk->block_bytes;
     if (bytes <= old_bytes) {
         __atomic_store_n(&chunk->block_bytes, bytes, __ATOMIC_RELEASE);
-        drop_excess(chunk, bytes);
+        drop_excess(supply, chunk, bytes);
         note_returned(supply, old_bytes - bytes);
         return (char *)chunk + chunk->block_offset;
     }
     size_t old_capacity = capacity_of(chunk);
-    char *begin = make_room(chunk, bytes);
+    char *begin = make_room(supply, chunk, bytes);
     if (!begin)
         return NULL;
     chunk = tam_pool_chunk_before(begin);

@@ -57,6 +57,9 @@ char *tam_pool_supply_resize(struct tam_pool_supply *supply, struct tam_pool_chu
 void tam_pool_supply_return_private(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk,
                                     size_t bytes);
 
+// From now on malloc's chunks are unmapped or moved under this lock. Any thread may call it.
+void tam_pool_supply_respect(struct tam_lock *collector_lock);
+
 // Gives back all idle memory, and returns whether there was any.
 bool tam_pool_supply_trim(struct tam_pool_supply *supply);
 // Unmaps the retired chunks, unless a collection may be reading them.

@@ -4,6 +4,7 @@
 #include "gc/heap/pool_arena.h"
 #include "gc/malloc/collect.h"
 #include "gc/malloc/mode.h"
+#include "gc/malloc/service.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 
@@ -14,6 +15,15 @@
 #define LARGEST_WIPED (32 * TAM_MIB)
 
 static _Thread_local bool is_observing;
+
+const struct tam_malloc_service tam_malloc_service_1 = {tam_pool_admit_collector,
+                                                        tam_pool_visit_malloc};
+
+const struct tam_pool_space *tam_malloc_start(void)
+{
+    tam_malloc_choose_mode(true);
+    return &tam_pool_space;
+}
 
 static bool is_wiping(void)
 {

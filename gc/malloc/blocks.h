@@ -4,6 +4,9 @@
 
 #include "gc/malloc/cache.h"
 
+// For a constructor. Any of the others may be called before it.
+TAM_MALLOC_EXPORT const struct tam_pool_space *tam_malloc_start(void);
+
 // The alignment is a power of two. `frame` is the entry point's own, or NULL if it makes this call
 // as its last act. Sets errno if it fails.
 TAM_MALLOC_EXPORT void *tam_malloc_allocate(size_t bytes, size_t alignment, bool zeroed,

@@ -3,8 +3,13 @@
 //
 // It is one file, so that a static link takes all of it or none: any function that was missing
 // would bring libc's whole allocator in beside it.
+
+// Not an exported variable, which a program that holds a static copy of Tamis might supply instead.
+// Until the constructor it is empty, and every call takes its slow path.
+static const struct tam_pool_space *space;
+#define TAM_POOL_SPACE (*space)
+
 #include "gc/malloc/blocks.h"
-#include "gc/malloc/mode.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,9 +25,12 @@
 struct mallinfo MALLINFO(int);
 struct mallinfo2 MALLINFO(size_t);
 
-__attribute__((constructor(101))) static void choose_mode_at_last(void)
+static struct tam_pool_space no_space;
+static const struct tam_pool_space *space = &no_space;
+
+__attribute__((constructor(101))) static void start(void)
 {
-    tam_malloc_choose_mode(true);
+    space = tam_malloc_start();
 }
 
 // NULL unless the thread has a cell at hand for this size.
@@ -90,7 +98,7 @@ static TAM_NOINLINE void wipe_and_push(struct tam_malloc_bin *bin, void *cell)
 
 TAM_INLINE void put_back(struct tam_malloc_bin *bin, void *cell)
 {
-    if (tam_unlikely(tam_pool_space.wipes_malloc))
+    if (tam_unlikely(space->wipes_malloc))
         wipe_and_push(bin, cell);
     else
         tam_malloc_push(bin, tam_pool_span_of(cell), cell);
@@ -138,7 +146,7 @@ static TAM_NOINLINE void *resize(void *block, size_t bytes)
         return tam_malloc_resize(block, bytes);
     size_t old_bytes = tam_pool_span_of(block)->cell_bytes;
     if (tam_malloc_still_suits(old_bytes, bytes))
-        return tam_pool_space.wipes_malloc ? tam_malloc_resize(block, bytes) : block;
+        return space->wipes_malloc ? tam_malloc_resize(block, bytes) : block;
     struct tam_malloc_bin *bin = stocked_bin(bytes);
     if (!bin)
         return tam_malloc_resize(block, bytes);

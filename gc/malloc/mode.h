@@ -16,4 +16,4 @@ extern TAM_HIDDEN struct tam_malloc_mode tam_malloc_mode;
 
 // Unless it is `now_or_never`, this waits for a later call if libc has yet to set the environment
 // up. It is over before there can be a second thread.
-__attribute__((visibility("default"))) void tam_malloc_choose_mode(bool now_or_never);
+void tam_malloc_choose_mode(bool now_or_never);

@@ -5,7 +5,6 @@
 #include "gc/cycle/pace.h"
 #include "gc/cycle/pause.h"
 #include "gc/cycle/schedule.h"
-#include "gc/heap/pool.h"
 #include "gc/inspect/inspect.h"
 #include "gc/os/lock.h"
 #include "gc/os/system.h"
@@ -29,7 +28,6 @@ static bool initialize_once(void)
     TAM_LOCK_SCOPE();
     if (tam_initialized)
         return false;
-    tam_pool_start_wiping_malloc();
     tam_classes_init();
     if (!tam_kinds_init() || !tam_collect_init() || !tam_fork_init() || !map_first_pages())
         tam_fatal("cannot start: the system refuses to map the first few MiB of memory");

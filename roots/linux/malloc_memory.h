@@ -3,4 +3,6 @@
 
 #include "roots/report.h"
 
+// Before there is any object.
+void tam_malloc_memory_init(void);
 void tam_malloc_memory_report(const struct tam_visit *visit);

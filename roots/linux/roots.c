@@ -87,6 +87,7 @@ void tam_roots_init(void)
     if (fault)
         tam_complain("nothing will be collected, because this C library's layout is unknown: %s",
                      fault);
+    tam_malloc_memory_init();
     tam_modules_init();
     tam_signals_init();
     tam_resume_init();

@@ -12,12 +12,12 @@ listing() {
 boehm=$TAMIS_LIBDIR/tamis
 same bindir "$(listing "$TAMIS_BINDIR" 1)" "tamis-run"
 same includedir "$(listing "$TAMIS_INCLUDEDIR" 2)" "tamis/gc.h tamis/gc_cpp.h tamis/tamis.h"
-same libdir "$(listing "$TAMIS_LIBDIR" 2)" "$(echo libtamis-malloc.a libtamis-malloc.so \
-    libtamis-malloc.so.0 libtamis.a libtamis.so libtamis.so.0 pkgconfig/tamis-malloc.pc pkgconfig/tamis.pc)"
+same libdir "$(listing "$TAMIS_LIBDIR" 2)" "libtamis-malloc.a libtamis-malloc.so libtamis-malloc.so.0 \
+libtamis.a libtamis.so libtamis.so.0 pkgconfig/tamis-malloc.pc pkgconfig/tamis.pc"
 same "Boehm's headers" "$(listing "$boehm/include" 1)" "gc gc.h gc_cpp.h tamis.h"
-same "Boehm's libraries" "$(listing "$boehm/lib" 2)" \
-    "$(echo libgc.a libgc.so libgc.so.1 libtamis-malloc.a libtamis-malloc.so libtamis-malloc.so.0 \
-        libtamis.so.0 pkgconfig/bdw-gc.pc)"
+same "Boehm's libraries" "$(listing "$boehm/lib" 2)" "libgc.a libgc.so libgc.so.1 \
+libgccpp.a libgccpp.so libgccpp.so.1 libgctba.a libgctba.so libgctba.so.1 \
+libtamis-malloc.a libtamis-malloc.so libtamis-malloc.so.0 libtamis.so.0 pkgconfig/bdw-gc.pc"
 same "broken links" "$(find -L "$boehm" -type l)" ""
 
 version=$(PKG_CONFIG_PATH=$TAMIS_LIBDIR/pkgconfig pkg-config --modversion tamis)

@@ -20,5 +20,6 @@ enum {
 };
 
 enum { TAM_PAGE_IS_WRITTEN = 2, TAM_PAGE_IS_PRESENT = 8, TAM_PAGE_IS_SWAPPED = 16 };
+enum { TAM_PAGE_IS_GUARD = 256 }; // From Linux 6.15. An older one refuses the request.
 
 #define TAM_REQUEST_PAGE_SCAN _IOWR('f', 16, struct tam_page_scan)

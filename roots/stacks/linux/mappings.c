@@ -129,6 +129,25 @@ static char *skip_untouched(char *begin, char *end)
     return count == 1 ? (char *)tam_max(first.start, (uintptr_t)begin) : begin;
 }
 
+char *tam_next_guard_pages(char **begin, char *end)
+{
+    struct tam_page_region first;
+    struct tam_page_scan scan = {
+        .size = sizeof scan,
+        .start = tam_align_down((uintptr_t)*begin, tam_os_page_size()),
+        .end = tam_align_up((uintptr_t)end, tam_os_page_size()),
+        .regions = (uintptr_t)&first,
+        .region_count = 1,
+        .required = TAM_PAGE_IS_GUARD,
+        .returned = TAM_PAGE_IS_GUARD,
+    };
+    if (!tam_touched_pages_are_known() ||
+        tam_syscall(SYS_ioctl, pagemap, TAM_REQUEST_PAGE_SCAN, &scan) != 1)
+        return *begin = end;
+    *begin = (char *)tam_max(first.start, (uintptr_t)*begin);
+    return (char *)tam_min(first.end, (uintptr_t)end);
+}
+
 static bool move_window_to(size_t page)
 {
     long got = tam_syscall(SYS_pread64, pagemap, window.entries, sizeof window.entries,
