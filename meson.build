@@ -117,9 +117,10 @@ libgc_dir = meson.current_build_dir() / 'libgc'
 run_command('mkdir', '-p', libgc_dir, check: true)
 run_command('ln', '-sf', '../libtamis.so.0', libgc_dir / 'libgc.so.1', check: true)
 run_command('ln', '-sf', '../libtamis-malloc.so.0', '../libtamis.so.0', libgc_dir, check: true)
-launcher_sources = files('gc/run/main.c', 'gc/run/usage_check.c')
+launcher_sources = files('gc/run/main.c', 'gc/run/snapshot.c', 'gc/run/usage_check.c')
 tamis_run = executable('tamis-run', launcher_sources,
   c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="libgc"'],
+  dependencies: tamis_static_dep,
   include_directories: [public_include, private_include])
 
 subdir('gc/install')

@@ -163,7 +163,16 @@ value apply(value procedure, value arguments)
     return eval(eval_all_but_last(closure->body, environment), environment);
 }
 
-static value eval_with_tail_calls(struct pair *source, value environment)
+// A tail call takes the place of the call before it.
+static void enter(struct call *call, const char *name)
+{
+    if (!call->name)
+        call->line = context.line;
+    call->name = name;
+    context.call = call;
+}
+
+static value eval_with_tail_calls(struct pair *source, value environment, struct call *call)
 {
     for (;;) {
         context.line = source->line;
@@ -215,6 +224,7 @@ static value eval_with_tail_calls(struct pair *source, value environment)
             struct symbol *head = car(expression);
             const char *name = type_of(head) == SYMBOL ? head->name : "the procedure";
             environment = call_environment(name, procedure, arguments);
+            enter(call, name);
             source = eval_all_but_last(((struct closure *)procedure)->body, environment);
         }
         }
@@ -224,7 +234,9 @@ static value eval_with_tail_calls(struct pair *source, value environment)
 value eval(struct pair *source, value environment)
 {
     int callers_line = context.line;
-    value result = eval_with_tail_calls(source, environment);
+    struct call call = {.outer = context.call};
+    value result = eval_with_tail_calls(source, environment, &call);
+    context.call = call.outer;
     context.line = callers_line;
     return result;
 }

@@ -64,11 +64,19 @@ struct thread {
     sem_t finished;
 };
 
+// A procedure that is running. It lies on the stack of the `eval` that called it.
+struct call {
+    const char *name;
+    int line; // Of the call, in the caller.
+    const struct call *outer;
+};
+
 // Each thread's own state. Nothing else points to `locals` or `error`.
 struct context {
     value locals;
     const char *error;
     jmp_buf *handler;
+    const struct call *call;
     uintptr_t stack_limit;
     int line;
 };
@@ -129,6 +137,9 @@ value apply(value procedure, value arguments);
 
 // builtins.c
 void init_builtins(void);
+
+// names.c
+void init_names(void);
 
 // thread.c
 extern const char *source_name;

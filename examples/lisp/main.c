@@ -93,6 +93,7 @@ int main(int argc, char **argv)
 
     GC_INIT();
     init_objects(uses_barrier);
+    init_names();
     init_forms();
     init_builtins();
 

@@ -18,6 +18,7 @@ bool attempt(void (*function)(void *), void *argument)
 {
     jmp_buf handler;
     jmp_buf *outer = context.handler;
+    const struct call *call = context.call;
     context.handler = &handler;
     if (setjmp(handler) == 0) {
         function(argument);
@@ -25,6 +26,7 @@ bool attempt(void (*function)(void *), void *argument)
         return true;
     }
     context.handler = outer;
+    context.call = call;
     fflush(stdout);
     fprintf(stderr, "%s:%d: %s\n", source_name, context.line, context.error);
     return false;

@@ -16,9 +16,10 @@ static GC_ref_kind last_link(const struct tam_path *path, void **base, size_t *o
         *offset = distance < last[-1].bytes ? distance : 0;
         return GC_REFD_FROM_HEAP;
     }
-    if (path->sort == TAM_ROOT_REGISTERS)
+    if (path->holder.sort == TAM_ROOT_REGISTERS)
         return GC_REFD_FROM_REG;
-    if (path->sort == TAM_HOLD_FINALIZER_QUEUE || path->sort == TAM_HOLD_FINALIZER_DATA)
+    if (path->holder.sort == TAM_HOLD_FINALIZER_QUEUE ||
+        path->holder.sort == TAM_HOLD_FINALIZER_DATA)
         return GC_FINALIZER_REFD;
     *base = last->step.slot ? (void *)last->step.slot : last->step.object;
     *offset = 0;
@@ -32,7 +33,7 @@ GC_ref_kind GC_get_back_ptr_info(void *address, void **base, size_t *offset)
     GC_ref_kind kind = query.path.hops.count ? last_link(&query.path, base, offset)
                        : query.answered      ? GC_UNREFERENCED
                                              : GC_NO_SPACE;
-    tam_vector_free(&query.path.hops);
+    tam_path_free(&query.path);
     return kind;
 }
 

@@ -48,7 +48,7 @@ static TAM_NOINLINE long explain(const void *pointer, const char *frames_end)
     }
     tam_complain("%p is kept alive by", pointer);
     tam_path_print(&query.path);
-    tam_vector_free(&query.path.hops);
+    tam_path_free(&query.path);
     return length;
 }
 

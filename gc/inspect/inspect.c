@@ -37,6 +37,12 @@ __attribute__((constructor)) static void init_on_load(void)
     errno = saved_errno;
 }
 
+void tam_inspect_start(void)
+{
+    if (tam_sample_period)
+        tam_profile_start();
+}
+
 bool tam_inspect_has_results(void)
 {
     return prints_stats || traces || tam_sample_period;

@@ -6,6 +6,7 @@ sources += files(
   'leaks.c',
   'output.c',
   'path.c',
+  'path_fold.c',
   'path_text.c',
   'stats.c',
   'trace.c',
@@ -14,8 +15,15 @@ sources += files(
 )
 if system == 'linux'
   sources += files(
+    'linux/frames.c',
+    'linux/modules.c',
     'linux/pprof.c',
-    'linux/profile.c',
+    'linux/reporter.c',
+    'linux/retention.c',
+    'linux/retention_text.c',
+    'linux/samples.c',
+    'linux/snapshot.c',
+    'linux/sort.c',
     'linux/symbols.c',
   )
 else

@@ -31,6 +31,59 @@ void tam_buffer_print(struct tam_buffer *buffer, const char *format, ...)
     tam_buffer_add(buffer, text, strlen(text));
 }
 
+size_t tam_character_length(const unsigned char *text)
+{
+    unsigned first = text[0];
+    if (first < 0x80)
+        return 1;
+    unsigned least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    unsigned most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    if (first < 0xc2 || first > 0xf4 || text[1] < least || text[1] > most)
+        return 0;
+    size_t length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+// Controls, and the characters that break a line or change its direction.
+static bool acts_on_display(const unsigned char *at)
+{
+    if (at[0] == 0xe2)
+        return (at[1] == 0x80 && at[2] >= 0xa8 && at[2] <= 0xae) ||
+               (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9);
+    return at[0] < ' ' || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0);
+}
+
+void tam_buffer_add_text(struct tam_buffer *buffer, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        size_t length = tam_character_length(at);
+        if (length == 0 || acts_on_display(at))
+            tam_buffer_add(buffer, "?", 1);
+        else
+            tam_buffer_add(buffer, at, length);
+        at += tam_max(length, 1);
+    }
+}
+
+void tam_buffer_add_size(struct tam_buffer *buffer, size_t bytes, int width)
+{
+    static const char units[][4] = {"B  ", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    while (unit + 1 < TAM_COUNT(units) && bytes >> 10 * (unit + 1))
+        unit++;
+    // In whole numbers, since %f would follow the program's locale.
+    size_t tenths = (20 * bytes >> 10 * unit) / 2 + (20 * bytes >> 10 * unit) % 2;
+    if (unit == 0)
+        tam_buffer_print(buffer, "%*zu %.*s", width ? width - 4 : 0, bytes, width ? 3 : 1,
+                         units[0]);
+    else
+        tam_buffer_print(buffer, "%*zu.%zu %s", width ? width - 6 : 0, tenths / 10, tenths % 10,
+                         units[unit]);
+}
+
 int tam_buffer_write(struct tam_buffer *buffer, const char *path, bool append)
 {
     int fd = buffer->failed ? -ENOMEM : tam_os_open_output(path, append ? TAM_APPEND : TAM_REPLACE);
@@ -56,7 +109,7 @@ bool tam_output_choose(struct tam_output *output, const char *variable)
     char *absolute = tam_os_absolute_path(given);
     char *inherited;
     if (!absolute || asprintf(&inherited, "%s.%%p", absolute) < 0) {
-        tam_complain("cannot write the %s to \"%.400s\": %s", output->what, given, strerror(errno));
+        tam_output_complain(output, given, errno);
         free(absolute);
         return false;
     }
@@ -76,21 +129,41 @@ bool tam_output_is_new(const struct tam_output *output)
     return output->last_writer != getpid();
 }
 
+bool tam_output_path(const struct tam_output *output, char *path, size_t capacity)
+{
+    int process = getpid();
+    const char *name = strrchr(output->pattern, '/');
+    const char *place = number_place(output->pattern);
+    size_t length = 0;
+    for (const char *at = output->pattern; *at && length < capacity; at++) {
+        bool is_serial = output->serial && at > name && at[0] == '%' && at[1] == 'n';
+        if (at != place && !is_serial) {
+            path[length++] = *at;
+            continue;
+        }
+        length += (size_t)snprintf(path + length, capacity - length, "%zu",
+                                   is_serial ? output->serial : (size_t)process);
+        at++;
+    }
+    if (length < capacity && !place && process != output->first_process)
+        length += (size_t)snprintf(path + length, capacity - length, ".%d", process);
+    path[tam_min(length, capacity - 1)] = 0;
+    return length < capacity;
+}
+
+void tam_output_complain(const struct tam_output *output, const char *path, int error)
+{
+    tam_complain("cannot write the %s to \"%.400s\": %s", output->what, path, strerror(error));
+}
+
 void tam_output_write(struct tam_output *output, struct tam_buffer *buffer, bool append)
 {
     char path[PATH_MAX];
-    int process = getpid();
-    const char *pattern = output->pattern;
-    const char *place = number_place(pattern);
-    int length = place ? snprintf(path, sizeof path, "%.*s%d%s", (int)(place - pattern), pattern,
-                                  process, place + strlen("%p"))
-                 : process == output->first_process
-                     ? snprintf(path, sizeof path, "%s", pattern)
-                     : snprintf(path, sizeof path, "%s.%d", pattern, process);
-    int error = length < PATH_MAX ? tam_buffer_write(buffer, path, append) : ENAMETOOLONG;
-    output->last_writer = process;
+    int error = tam_output_path(output, path, sizeof path) ? tam_buffer_write(buffer, path, append)
+                                                           : ENAMETOOLONG;
+    output->last_writer = getpid();
     if (!error)
         return;
-    tam_complain("cannot write the %s to \"%.400s\": %s", output->what, path, strerror(error));
+    tam_output_complain(output, path, error);
     output->pattern = NULL;
 }

@@ -8,34 +8,41 @@
 // More than the frames between an entry point and the collector's own stack.
 #define QUERY_FRAMES_BYTES (4 * TAM_KIB)
 
-// Keeps the lowest key whose value points into the first object.
+struct key_search {
+    struct tam_object object;
+    long key;
+};
+
+// Keeps the lowest key whose value points into the object.
 static void note_key(long key, uintptr_t value, void *context)
 {
-    struct tam_path *path = context;
-    struct tam_object object = tam_object_starting_at(path->hops.items[0].step.object);
-    if (path->key < 0 && value - (uintptr_t)object.begin < object.bytes)
-        path->key = key;
+    struct key_search *search = context;
+    if (search->key < 0 && value - (uintptr_t)search->object.begin < search->object.bytes)
+        search->key = key;
 }
 
-static void take_origin(struct tam_path *path, const struct tam_origin *origin)
+void tam_holder_take(struct tam_holder *holder, const struct tam_walk *walk,
+                     const struct tam_step *first)
 {
-    const struct tam_step *first = &path->hops.items[0].step;
-    path->sort = origin->sort;
-    path->thread_id = origin->thread_id;
-    path->offset = (uintptr_t)first->slot - (uintptr_t)origin->base;
-    path->key = -1;
-    path->has_module = origin->module;
+    const struct tam_origin *origin = &walk->origins.items[first->from];
+    holder->sort = origin->sort;
+    holder->thread_id = origin->thread_id;
+    holder->slot = first->slot;
+    holder->control = NULL;
+    holder->offset = (uintptr_t)first->slot - (uintptr_t)origin->base;
+    holder->has_module = origin->module;
     if (origin->module)
-        (void)snprintf(path->module, sizeof path->module, "%s", origin->module);
+        (void)snprintf(holder->module, sizeof holder->module, "%s", origin->module);
     if (origin->sort == TAM_ROOT_POOL)
-        tam_emutls_describe(first->slot, &path->thread_id, &path->control, &path->offset);
+        tam_emutls_describe(first->slot, &holder->thread_id, &holder->control, &holder->offset);
+    struct key_search search = {tam_object_starting_at(first->object), -1};
     if (origin->sort == TAM_ROOT_KEY && origin->thread_id)
-        tam_thread_visit_keys(tam_thread_by_id(origin->thread_id), note_key, path);
+        tam_thread_visit_keys(tam_thread_by_id(origin->thread_id), note_key, &search);
+    holder->key = search.key;
 }
 
-bool tam_path_take(struct tam_path *path, const struct tam_walk *walk)
+bool tam_path_take(struct tam_path *path, const struct tam_walk *walk, const struct tam_step *last)
 {
-    const struct tam_step *last = &walk->steps.items[walk->steps.count - 1];
     size_t length = 1;
     for (const struct tam_step *step = last; step->edge != TAM_EDGE_ROOT; length++)
         step = &walk->steps.items[step->from];
@@ -44,12 +51,19 @@ bool tam_path_take(struct tam_path *path, const struct tam_walk *walk)
     path->hops.count = length;
     for (const struct tam_step *step = last;; step = &walk->steps.items[step->from]) {
         path->hops.items[--length] =
-            (struct tam_hop){*step, tam_object_starting_at(step->object).bytes};
+            (struct tam_hop){.step = *step, .bytes = tam_object_starting_at(step->object).bytes};
         if (length == 0)
             break;
     }
-    take_origin(path, &walk->origins.items[path->hops.items[0].step.from]);
-    return true;
+    tam_holder_take(&path->holder, walk, &path->hops.items[0].step);
+    tam_path_fold(path);
+    return !path->lines.failed;
+}
+
+void tam_path_free(struct tam_path *path)
+{
+    tam_vector_free(&path->hops);
+    tam_vector_free(&path->lines.bytes);
 }
 
 static bool is_askers(const struct tam_path_query *query, const struct tam_origin *origin)
@@ -76,6 +90,8 @@ void tam_path_find(void *argument)
         return;
     struct tam_walk walk = {.judge = judge, .context = query};
     tam_walk_run(&walk);
-    query->answered = !walk.failed && (!walk.finished || tam_path_take(&query->path, &walk));
+    query->answered = !walk.failed &&
+                      (!walk.finished ||
+                       tam_path_take(&query->path, &walk, &walk.steps.items[walk.steps.count - 1]));
     tam_walk_end(&walk);
 }

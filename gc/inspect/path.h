@@ -1,20 +1,23 @@
 // The way from a root to an object, in a form that outlasts the stop in which it was found.
 #pragma once
 
+#include "gc/inspect/output.h"
 #include "gc/inspect/symbols.h"
 #include "gc/inspect/walk.h"
-
-#include <pthread.h>
 
 struct tam_hop {
     struct tam_step step;
     size_t bytes;
+    // Digests of the words for the object, and for the way that leads to it.
+    uint32_t name;
+    uint32_t way;
 };
 
-struct tam_path {
-    TAM_VECTOR(struct tam_hop) hops; // From the root on. Empty if there is no path.
+// Where a path starts.
+struct tam_holder {
     unsigned sort;
     int thread_id;
+    const void *slot;
     long key;            // Or -1.
     const void *control; // Of an emulated variable, or NULL.
     size_t offset;       // In that variable, or in the range or TLS block.
@@ -22,10 +25,33 @@ struct tam_path {
     char module[TAM_MODULE_PATH_BYTES];
 };
 
-// Fills a zeroed path with the way to the walk's last step. False if memory is exhausted.
-bool tam_path_take(struct tam_path *path, const struct tam_walk *walk);
+struct tam_path {
+    struct tam_holder holder;
+    TAM_VECTOR(struct tam_hop) hops; // From the root on. Empty if there is no path.
+    struct tam_buffer lines;         // The hops in words, each line ended by a zero byte.
+};
 
-// Prints the path to standard error. Takes the loader's lock.
+// These three need the threads stopped.
+
+// For a step from a root.
+void tam_holder_take(struct tam_holder *holder, const struct tam_walk *walk,
+                     const struct tam_step *first);
+// Fills a zeroed path with the way to a step. False if memory is exhausted.
+bool tam_path_take(struct tam_path *path, const struct tam_walk *walk, const struct tam_step *last);
+// Puts the hops into the runtime's words, and folds those that repeat. A part of tam_path_take.
+void tam_path_fold(struct tam_path *path);
+
+void tam_path_free(struct tam_path *path);
+
+struct tam_holder_style {
+    bool is_whole;  // All of the variable, stack or module is meant, and not one word.
+    size_t threads; // If more than one, it is meant in so many threads.
+    void (*spell)(char *symbol, size_t capacity); // May be NULL.
+};
+
+// Both take the loader's lock. The second prints to standard error.
+void tam_holder_describe(struct tam_buffer *text, const struct tam_holder *holder,
+                         struct tam_holder_style style);
 void tam_path_print(const struct tam_path *path);
 
 struct tam_path_query {

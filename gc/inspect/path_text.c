@@ -1,4 +1,4 @@
-// A path in words.
+// The root of a path in words.
 #include "gc/inspect/path.h"
 
 #include "gc/os/message.h"
@@ -7,48 +7,70 @@
 #include <stdio.h>
 #include <string.h>
 
-// A longer path is shown by its two ends.
-enum { HOPS_AT_EACH_END = 16 };
-
-struct thread_name {
-    char text[64];
+struct description {
+    struct tam_buffer *text;
+    const struct tam_holder *holder;
+    struct tam_holder_style style;
 };
 
-static struct thread_name name_thread(int id)
+static void add_thread(const struct description *about, const char *before)
 {
-    struct thread_name name;
-    char given[32];
-    tam_os_thread_name(id, given, sizeof given);
-    if (given[0])
-        (void)snprintf(name.text, sizeof name.text, "thread %d \"%s\"", id, given);
-    else
-        (void)snprintf(name.text, sizeof name.text, "thread %d", id);
-    return name;
+    tam_buffer_add_text(about->text, before);
+    if (about->style.threads > 1) {
+        tam_buffer_print(about->text, "%zu threads", about->style.threads);
+        return;
+    }
+    char name[32];
+    tam_os_thread_name(about->holder->thread_id, name, sizeof name);
+    tam_buffer_print(about->text, "thread %d", about->holder->thread_id);
+    if (name[0]) {
+        tam_buffer_print(about->text, " \"");
+        tam_buffer_add_text(about->text, name);
+        tam_buffer_print(about->text, "\"");
+    }
 }
 
-// `owner` is empty, or names a thread.
-static void print_variable(const char *what, const struct tam_place *place, const char *owner)
+static void add_slot(const struct description *about)
 {
-    const char *of = *owner ? ", of " : "";
-    if (place->symbol[0])
-        tam_complain("  the %s %s+%zu in %s%s%s", what, place->symbol, place->symbol_offset,
-                     place->module, of, owner);
-    else
-        tam_complain("  a %s at %s+%#zx%s%s", what, place->module, place->module_offset, of, owner);
+    if (!about->style.is_whole)
+        tam_buffer_print(about->text, ", at %p", about->holder->slot);
 }
 
-static void print_emulated(const struct tam_path *path, const char *thread)
+static void add_variable(const struct description *about, const char *what, struct tam_place *place)
+{
+    struct tam_buffer *text = about->text;
+    bool is_whole = about->style.is_whole;
+    if (!place->symbol[0]) {
+        tam_buffer_print(text, is_whole ? "%ss without names in " : "a %s at ", what);
+        tam_buffer_add_text(text, place->module);
+        if (!is_whole)
+            tam_buffer_print(text, "+%#zx", place->module_offset);
+        return;
+    }
+    if (about->style.spell)
+        about->style.spell(place->symbol, sizeof place->symbol);
+    tam_buffer_print(text, "the %s ", what);
+    tam_buffer_add_text(text, place->symbol);
+    if (!is_whole)
+        tam_buffer_print(text, "+%zu", place->symbol_offset);
+    tam_buffer_print(text, " in ");
+    tam_buffer_add_text(text, place->module);
+}
+
+static void add_emulated(const struct description *about)
 {
     static const char prefix[] = "__emutls_v.";
     struct tam_place place;
-    if (!tam_place_of_address(&place, path->control)) {
-        tam_complain("  an emulated thread-local variable of an unloaded module, of %s", thread);
-        return;
+    if (tam_place_of_address(&place, about->holder->control)) {
+        if (strncmp(place.symbol, prefix, strlen(prefix)) == 0)
+            memmove(place.symbol, place.symbol + strlen(prefix),
+                    sizeof place.symbol - strlen(prefix));
+        place.symbol_offset = about->holder->offset;
+        add_variable(about, "thread-local variable (emulated)", &place);
+    } else {
+        tam_buffer_print(about->text, "an emulated thread-local variable of an unloaded module");
     }
-    if (strncmp(place.symbol, prefix, strlen(prefix)) == 0)
-        memmove(place.symbol, place.symbol + strlen(prefix), sizeof place.symbol - strlen(prefix));
-    place.symbol_offset = path->offset;
-    print_variable("thread-local variable (emulated)", &place, thread);
+    add_thread(about, ", of ");
 }
 
 static const char *const holds[] = {
@@ -60,85 +82,77 @@ static const char *const holds[] = {
     [TAM_HOLD_TOGGLE] = "a strong toggle reference",
 };
 
-static void print_root(const struct tam_path *path)
+void tam_holder_describe(struct tam_buffer *text, const struct tam_holder *holder,
+                         struct tam_holder_style style)
 {
-    const void *slot = path->hops.items[0].step.slot;
-    struct thread_name name = name_thread(path->thread_id);
-    const char *thread = name.text;
+    const struct description *about = &(struct description){text, holder, style};
     struct tam_place place;
-    switch (path->sort) {
+    switch (holder->sort) {
     case TAM_ROOT_STACK:
-        tam_complain("  the stack of %s, at %p", thread, slot);
+        add_thread(about, "the stack of ");
+        add_slot(about);
         break;
     case TAM_ROOT_REGISTERS:
-        tam_complain("  a register of %s", thread);
+        add_thread(about, style.is_whole ? "the registers of " : "a register of ");
         break;
     case TAM_ROOT_COROUTINE:
-        tam_complain("  the stack of a coroutine %s%s, at %p",
-                     path->thread_id ? "running on " : "that is parked",
-                     path->thread_id ? thread : "", slot);
+        if (holder->thread_id)
+            add_thread(about, "the stack of a coroutine running on ");
+        else
+            tam_buffer_add_text(text, style.is_whole ? "the stacks of parked coroutines"
+                                                     : "the stack of a coroutine that is parked");
+        add_slot(about);
         break;
     case TAM_ROOT_TLS:
-        if (path->has_module) {
-            tam_place_in_tls(&place, path->module, path->offset);
-            print_variable("thread-local variable", &place, thread);
+        if (holder->has_module) {
+            tam_place_in_tls(&place, holder->module, holder->offset);
+            add_variable(about, "thread-local variable", &place);
+            add_thread(about, ", of ");
         } else {
-            tam_complain("  the thread-local storage of %s, at %p", thread, slot);
+            add_thread(about, "the thread-local storage of ");
+            add_slot(about);
         }
         break;
     case TAM_ROOT_KEY:
-        if (path->key >= 0)
-            tam_complain("  the value of key %ld, of %s", path->key, thread);
-        else
-            tam_complain("  the start argument or result of %s",
-                         path->thread_id ? thread : "a thread that is not running");
+        if (holder->key >= 0) {
+            tam_buffer_print(text, "the value of key %ld", holder->key);
+            add_thread(about, ", of ");
+        } else if (holder->thread_id) {
+            add_thread(about, "the start argument or result of ");
+        } else {
+            tam_buffer_print(text, "the start argument or result of a thread that is not running");
+        }
         break;
     case TAM_ROOT_DATA:
     case TAM_ROOT_RANGE:
-        if (tam_place_of_address(&place, slot))
-            print_variable("static variable", &place, "");
-        else
-            tam_complain("  a root range, at %p", slot);
+        if (tam_place_of_address(&place, holder->slot)) {
+            add_variable(about, "static variable", &place);
+        } else {
+            tam_buffer_add_text(text, style.is_whole ? "root ranges" : "a root range");
+            add_slot(about);
+        }
         break;
     case TAM_ROOT_POOL:
-        if (path->control)
-            print_emulated(path, thread);
-        else
-            tam_complain("  a block of the pool, at %p", slot);
+        if (holder->control) {
+            add_emulated(about);
+        } else {
+            tam_buffer_add_text(text, style.is_whole ? "blocks of the pool or from malloc"
+                                                     : "a block of the pool");
+            add_slot(about);
+        }
         break;
     default:
-        tam_complain("  %s", holds[path->sort]);
+        tam_buffer_add_text(text, holds[holder->sort]);
     }
-}
-
-static void print_hop(const struct tam_hop *hop)
-{
-    static const char *const ways[] = {
-        [TAM_EDGE_ROOT] = "",
-        [TAM_EDGE_FIELD] = ", by its mark procedure",
-        [TAM_EDGE_EPHEMERON_VALUE] = ", as the value of that ephemeron",
-        [TAM_EDGE_EPHEMERON_KEY] = ", as the value of an ephemeron with that key",
-        [TAM_EDGE_OWNED_STACK] = ", from the stack of a coroutine that it owns",
-    };
-    char way[64];
-    (void)snprintf(way, sizeof way, "%s", ways[hop->step.edge]);
-    if (hop->step.edge == TAM_EDGE_FIELD) {
-        size_t offset = (uintptr_t)hop->step.slot - (uintptr_t)hop[-1].step.object;
-        if (offset < hop[-1].bytes)
-            (void)snprintf(way, sizeof way, ", from offset %zu", offset);
-    }
-    tam_complain("  -> %p (%zu bytes)%s", (void *)hop->step.object, hop->bytes, way);
 }
 
 void tam_path_print(const struct tam_path *path)
 {
-    print_root(path);
-    size_t count = path->hops.count;
-    for (size_t i = 0; i < count; i++) {
-        if (i == HOPS_AT_EACH_END && count > 2 * HOPS_AT_EACH_END + 1) {
-            i = count - HOPS_AT_EACH_END;
-            tam_complain("  -> %zu more objects", i - HOPS_AT_EACH_END);
-        }
-        print_hop(&path->hops.items[i]);
-    }
+    struct tam_buffer root = {0};
+    tam_holder_describe(&root, &path->holder, (struct tam_holder_style){0});
+    tam_complain("  %.*s", (int)root.bytes.count, root.bytes.count ? root.bytes.items : "");
+    tam_vector_free(&root.bytes);
+    const char *lines = path->lines.bytes.items;
+    for (size_t at = 0; at < path->lines.bytes.count; at += strlen(lines + at) + 1)
+        tam_complain("  %s", lines + at);
 }

@@ -19,28 +19,11 @@ static struct track {
     char name[16];
 } track;
 
-// The length of the UTF-8 character that starts here, or 0 if it is not well formed (RFC 3629).
-static size_t character_length(const unsigned char *text)
-{
-    unsigned first = text[0];
-    if (first < 0x80)
-        return 1;
-    unsigned least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
-    unsigned most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
-    if (first < 0xc2 || first > 0xf4 || text[1] < least || text[1] > most)
-        return 0;
-    size_t length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-    for (size_t i = 2; i < length; i++)
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
-
 // A name is any bytes, and the kernel may cut a thread's in the middle of a character.
 static void add_escaped(const char *name)
 {
     for (const unsigned char *at = (const unsigned char *)name; *at;) {
-        size_t length = character_length(at);
+        size_t length = tam_character_length(at);
         if (length == 0 || *at < ' ' || *at == '"' || *at == '\\')
             tam_buffer_print(&buffer, "\\u%04x", length ? *at : 0xfffd);
         else

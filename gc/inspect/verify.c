@@ -79,7 +79,7 @@ static void abort_if_found(const struct tam_walk *walk, const struct tam_report 
     const struct tam_step *step = &walk->steps.items[walk->steps.count - 1];
     void *object = step->object;
     struct tam_path path = {0};
-    if (tam_path_take(&path, walk)) {
+    if (tam_path_take(&path, walk, step)) {
         tam_complain("%p is reachable from", object);
         tam_path_print(&path);
     }

@@ -109,10 +109,12 @@ static void visit_root(const struct tam_root *root, void *context)
         return;
     if (root->owner && tam_space_contains(root->owner)) {
         const char *owner = tam_object_at(root->owner).begin;
-        if (owner)
+        if (owner && !walk->knows_owners)
             add_wait(walk, owner, TAM_EDGE_OWNED_STACK, span);
         return;
     }
+    if (walk->at_frames && walk->defers_frames)
+        return;
     const char *address = root->copied_from ? root->copied_from : root->begin;
     uintptr_t shift = (uintptr_t)address - (uintptr_t)root->begin;
     struct tam_origin origin = {root->sort, root->thread_id, root->module, address};
@@ -236,12 +238,22 @@ static void walk_from(struct tam_walk *walk, void (*follow_first)(struct tam_wal
     tam_my_marker = outer;
 }
 
+static void follow_deferred_frames(struct tam_walk *walk)
+{
+    walk->defers_frames = false;
+    walk->knows_owners = true;
+    if (!tam_roots_visit(visit_root, walk))
+        walk->failed = true;
+}
+
 void tam_walk_run(struct tam_walk *walk)
 {
     walk->waits.entry_bytes = sizeof(struct wait);
     walk->visited = tam_os_map(visited_bytes());
     walk->failed = !walk->visited || tam_client_roots.incomplete;
     walk_from(walk, follow_roots);
+    if (walk->defers_frames)
+        walk_from(walk, follow_deferred_frames);
 }
 
 static void follow_finalizable(struct tam_walk *walk)
@@ -264,6 +276,5 @@ void tam_walk_end(struct tam_walk *walk)
         tam_os_unmap(walk->visited, visited_bytes());
     tam_vector_free(&walk->steps);
     tam_vector_free(&walk->origins);
-    tam_vector_free(&walk->waits.storage);
-    tam_vector_free(&walk->waits.buckets);
+    tam_table_free(&walk->waits);
 }

@@ -54,6 +54,8 @@ struct tam_walk {
     // TAM_IGNORE, the step is appended.
     enum tam_verdict (*judge)(const struct tam_walk *walk, const struct tam_step *step);
     const void *context;
+    // Leaves to stacks and registers only what no other root leads to, however far.
+    bool defers_frames;
 
     bool finished; // The judge said so, of the last step.
     bool failed;   // Memory ran out, or a root could not be read.
@@ -69,9 +71,10 @@ struct tam_walk {
     enum tam_reach reach;
     const char *last_root_end;
     bool at_frames;
+    bool knows_owners;
 };
 
-// Walks from every root. Only the first two fields are set beforehand.
+// Walks from every root. Only the first three fields are set beforehand.
 void tam_walk_run(struct tam_walk *walk);
 // Goes on from the objects that await finalization, once a collection has settled those.
 void tam_walk_finalizable(struct tam_walk *walk);

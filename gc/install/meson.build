@@ -44,5 +44,6 @@ libgc_from_bindir = run_command(relative_path, get_option('prefix') / get_option
   boehm_prefix / 'lib', check: true).stdout().strip()
 installed_tamis_run = executable('tamis-run', launcher_sources,
   c_args: ['-D_GNU_SOURCE', '-DLIBGC_DIR="@0@"'.format(libgc_from_bindir)],
+  dependencies: tamis_static_dep,
   include_directories: [public_include, private_include],
   install: true)

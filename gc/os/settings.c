@@ -57,6 +57,20 @@ static size_t unit_ns(const char *unit)
     return 0;
 }
 
+static size_t long_unit_ns(const char *unit)
+{
+    static const struct {
+        const char *name;
+        size_t seconds;
+    } units[] = {{"", 1},     {"sec", 1},     {"second", 1},  {"seconds", 1},
+                 {"m", 60},   {"min", 60},    {"minute", 60}, {"minutes", 60},
+                 {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
+    for (size_t i = 0; i < TAM_COUNT(units); i++)
+        if (is_word(unit, units[i].name))
+            return units[i].seconds * 1000000000;
+    return unit_ns(unit);
+}
+
 // strtod would follow the locale's decimal point.
 static bool parse_quantity(const char *text, size_t (*unit_of)(const char *), size_t *value)
 {
@@ -73,6 +87,15 @@ static bool parse_quantity(const char *text, size_t (*unit_of)(const char *), si
     if (unit == 0 || (unit == 1 && fraction > 0) || __builtin_mul_overflow(whole, unit, &whole))
         return false;
     *value = whole + (size_t)(fraction * (double)unit);
+    return true;
+}
+
+bool tam_read_interval(const char *text, uint64_t *ns)
+{
+    size_t value = 0;
+    if (!parse_quantity(text, long_unit_ns, &value) || value == 0)
+        return false;
+    *ns = value;
     return true;
 }
 

@@ -18,6 +18,8 @@ bool tam_setting_duration(const char *name, uint64_t *ns);
 
 // Reads one of a flag's forms, and says nothing if it is none.
 bool tam_read_flag(const char *text, bool *flag);
+// Reads a longer time, such as 30, 500ms, "2.5 s", 10min or 1h. A bare number is seconds.
+bool tam_read_interval(const char *text, uint64_t *ns);
 // Reads a decimal number without touching errno. Returns its end, or NULL if there are no digits or
 // too many.
 const char *tam_read_digits(const char *text, size_t *value);

@@ -47,6 +47,7 @@ void tam_initialize(void)
     if (initialize_once()) {
         tam_fork_install_handlers();
         tam_requirement_apply_setting();
+        tam_inspect_start();
     }
     errno = saved_errno;
 }

@@ -1,6 +1,8 @@
 // tamis-run: starts a program with Tamis in the place of Boehm's libgc.so.1.
 //
 // It ends in exec, so the program keeps this process, and with it the signals and the exit status.
+#include "gc/os/settings.h"
+#include "gc/run/snapshot.h"
 #include "gc/run/usage_check.h"
 
 #include <tamis.h>
@@ -10,6 +12,7 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -23,15 +26,20 @@ enum { OWN_FAILURE = 125, CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
 
 static const char help[] =
     "Usage: tamis-run [OPTION...] PROGRAM [ARGUMENT...]\n"
+    "       tamis-run --snapshot PID\n"
     "Run a program that was built for Boehm's libgc.so.1, and its children, on Tamis.\n"
     "\n"
-    "  --malloc          replace malloc and new, in any program, with memory that is scanned\n"
-    "  --malloc=collect  also free the blocks that it leaks; not safe for every program\n"
-    "  --profile FILE    write a heap profile for pprof\n"
-    "  --trace FILE      write a timeline of the collections for Perfetto\n"
-    "  --stats           print a summary of the collections at exit\n"
-    "  --help            print this text\n"
-    "  --version         print the version\n"
+    "  --malloc             replace malloc and new, in any program, with memory that is scanned\n"
+    "  --malloc=collect     also free the blocks that it leaks; not safe for every program\n"
+    "  --profile FILE       write a heap profile for pprof\n"
+    "  --retention FILE     write a report of which roots keep how much, and by what paths\n"
+    "  --every TIME         write those two every so often, as in 30s or 10min, and not only at "
+    "exit\n"
+    "  --snapshot PID       have a running process write them now\n"
+    "  --trace FILE         write a timeline of the collections for Perfetto\n"
+    "  --stats              print a summary of the collections at exit\n"
+    "  --help               print this text\n"
+    "  --version            print the version\n"
     "\n"
     "The exit status is the program's, or 127 if it is not found, 126 if it cannot\n"
     "be run, and 125 if tamis-run itself fails.\n";
@@ -72,8 +80,25 @@ static int check_writable(const char *path)
     return 0;
 }
 
-// Returns the file's absolute path, since the program may change its directory.
-static const char *set_output(const char *variable, const char *what, const char *path)
+static void refuse_if_taken(const char *what, const char *path)
+{
+    static struct output {
+        const char *what;
+        const char *path;
+        const struct output *next;
+    } const *outputs;
+    for (const struct output *other = outputs; other; other = other->next)
+        if (strcmp(other->path, path) == 0 && strcmp(other->what, what) != 0)
+            errx(OWN_FAILURE, "the %s and the %s need different files", other->what, what);
+    struct output *output = malloc(sizeof *output);
+    if (!output)
+        err(OWN_FAILURE, "out of memory");
+    *output = (struct output){what, path, outputs};
+    outputs = output;
+}
+
+// By its absolute path, since the program may change its directory.
+static void set_output(const char *variable, const char *what, const char *path)
 {
     int error = check_writable(path);
     if (error)
@@ -84,8 +109,25 @@ static const char *set_output(const char *variable, const char *what, const char
             err(OWN_FAILURE, "cannot find the current directory");
         path = format("%s/%s", directory, path);
     }
+    refuse_if_taken(what, path);
     set_variable(variable, path);
-    return path;
+}
+
+static int read_number(const char *option, const char *text, int least, int most, const char *what)
+{
+    size_t number;
+    const char *end = tam_read_digits(text, &number);
+    if (!end || *end || number < (size_t)least || number > (size_t)most)
+        errx(OWN_FAILURE, "%s takes %s, not '%s'", option, what, text);
+    return (int)number;
+}
+
+static void set_interval(const char *text)
+{
+    uint64_t ns;
+    if (!tam_read_interval(text, &ns))
+        errx(OWN_FAILURE, "--every takes a time such as 30s, 500ms, 10min or 1h, not '%s'", text);
+    set_variable("TAMIS_SNAPSHOT_INTERVAL", text);
 }
 
 static void choose_malloc(const char *mode)
@@ -102,25 +144,36 @@ static void choose_malloc(const char *mode)
 static void read_options(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"profile", required_argument, NULL, 'p'},
-        {"trace", required_argument, NULL, 't'},
-        {"stats", no_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {"malloc", optional_argument, NULL, 'm'},
-        {NULL, 0, NULL, 0},
+        {"profile", required_argument, NULL, 'p'},   {"trace", required_argument, NULL, 't'},
+        {"stats", no_argument, NULL, 's'},           {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},         {"malloc", optional_argument, NULL, 'm'},
+        {"retention", required_argument, NULL, 'r'}, {"every", required_argument, NULL, 'e'},
+        {"snapshot", required_argument, NULL, 'S'},  {NULL, 0, NULL, 0},
     };
-    const char *profile = NULL, *trace = NULL;
+    bool has_timer = false;
     for (int option; (option = getopt_long(argc, argv, "+hV", options, NULL)) != -1;) {
         switch (option) {
         case 'm':
             choose_malloc(optarg);
             break;
         case 'p':
-            profile = set_output("TAMIS_PROFILE", "profile", optarg);
+            set_output("TAMIS_PROFILE", "profile", optarg);
             break;
+        case 'r':
+            set_output("TAMIS_RETENTION", "retention report", optarg);
+            break;
+        case 'e':
+            set_interval(optarg);
+            has_timer = true;
+            break;
+        case 'S': {
+            int process = read_number("--snapshot", optarg, 1, INT_MAX, "a process number");
+            if (optind != argc || argc > 3 || (argc == 3 && optarg != argv[2]))
+                errx(OWN_FAILURE, "--snapshot takes a process number, and nothing else");
+            exit(request_snapshot(process) ? 0 : OWN_FAILURE);
+        }
         case 't':
-            trace = set_output("TAMIS_TRACE", "trace", optarg);
+            set_output("TAMIS_TRACE", "trace", optarg);
             break;
         case 's':
             set_variable("TAMIS_STATS", "1");
@@ -136,8 +189,8 @@ static void read_options(int argc, char **argv)
             errx(OWN_FAILURE, "see 'tamis-run --help'");
         }
     }
-    if (profile && trace && strcmp(profile, trace) == 0)
-        errx(OWN_FAILURE, "the profile and the trace need different files");
+    if (has_timer && !tam_setting_text("TAMIS_PROFILE") && !tam_setting_text("TAMIS_RETENTION"))
+        errx(OWN_FAILURE, "--every needs --profile or --retention");
     if (optind == argc)
         errx(OWN_FAILURE, "no program to run; see 'tamis-run --help'");
 }

@@ -68,7 +68,8 @@ Test(why_alive, finds_a_shortest_path_and_never_its_own_argument)
 {
     struct outcome got = run_function(ask_along_chain);
     cr_assert_eq(got.status, 0, "%s", got.err);
-    cr_assert(strstr(got.err, "-> 99968 more objects\n"), "%s", got.err);
+    cr_assert(strstr(got.err, "-> 99998 times: an object (32 bytes), from offset 0\n"), "%s",
+              got.err);
     cr_assert(strstr(got.err, "nothing keeps 0x"), "%s", got.err);
     cr_assert(strstr(got.err, "points to no allocated object"), "%s", got.err);
 }

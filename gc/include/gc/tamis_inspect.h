@@ -53,8 +53,37 @@ struct tamis_stats {
 GC_API void tamis_get_stats(struct tamis_stats *stats);
 
 /* Collects, and writes the heap profile as it is now to this file. Returns 0 or an error number,
-   which is ENODATA unless TAMIS_PROFILE turned sampling on. */
+   which is ENODATA unless TAMIS_PROFILE or TAMIS_RETENTION turned sampling on. */
 GC_API int tamis_write_profile(const char *path);
+
+/* Writes the retention report to this file: which roots keep how many bytes and, if sampling is on,
+   a typical path to what each large allocation site has made. It stops the other threads
+   meanwhile, but collects nothing. Returns 0 or an error number, which is EAGAIN if the heap cannot
+   be searched now. */
+GC_API int tamis_write_retention(const char *path);
+
+struct tamis_frames;
+
+/* A runtime's own words for what the tools show. Any of the three may be NULL. */
+struct tamis_namers {
+    /* Each writes at most `size` bytes to `name`, or leaves it empty to get the usual words. They
+       are asked about any collected object, even one that is not yet filled in. They run while the
+       program is stopped, on any thread, and so must neither allocate nor take a lock. */
+    void (*object)(const void *object, char *name, size_t size);
+    void (*field)(const void *object, size_t offset, char *name, size_t size);
+
+    /* Calls tamis_add_frame for each of the calling thread's frames, from the innermost out. If it
+       adds any, they take the place of the native stack. It runs inside a sampled allocation, and
+       must not allocate from the collector. */
+    void (*frames)(struct tamis_frames *frames);
+};
+
+/* The structure is not copied. NULL goes back to the usual words. */
+GC_API void tamis_set_namers(const struct tamis_namers *namers);
+
+/* Copies the names. The file may be NULL, and the line 0. Returns 0 once the stack is full. */
+GC_API int tamis_add_frame(struct tamis_frames *frames, const char *function, const char *file,
+                           int line);
 
 #ifdef __cplusplus
 }

@@ -1,88 +1,154 @@
 #include "gc/inspect/linux/symbols.h"
 
-#include "gc/os/memory.h"
+#include "gc/heap/pool.h"
+#include "gc/inspect/linux/sort.h"
 #include "gc/os/system.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+extern tam_demangler linked_demangler __asm__("__cxa_demangle") __attribute__((weak));
+tam_demangler *tam_cxx_demangler = linked_demangler;
+
 // The file may have been replaced since it was loaded, so nothing in it is trusted.
 struct file {
-    const char *bytes;
-    size_t size;
+    long fd;
+    size_t bytes;
 };
 
-static const void *part(struct file file, size_t offset, size_t size, size_t alignment)
+static bool read_at(struct file file, void *to, size_t bytes, size_t offset)
 {
-    return offset <= file.size && size <= file.size - offset && offset % alignment == 0
-               ? file.bytes + offset
-               : NULL;
+    for (size_t done = 0; done < bytes;) {
+        long got =
+            tam_syscall(SYS_pread64, file.fd, (char *)to + done, bytes - done, offset + done);
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
 }
 
-static void visit_table(struct file file, const Elf64_Shdr *table, const Elf64_Shdr *strings,
-                        tam_symbol_visitor *visit, void *context)
+// Followed by a zero byte. NULL if it cannot be read.
+static void *copy_part(struct file file, size_t offset, size_t bytes)
 {
-    const Elf64_Sym *symbols = part(file, table->sh_offset, table->sh_size, _Alignof(Elf64_Sym));
-    const char *names = part(file, strings->sh_offset, strings->sh_size, 1);
-    if (!symbols || !names || strings->sh_size == 0 || names[strings->sh_size - 1] != 0)
+    if (offset > file.bytes || bytes > file.bytes - offset)
+        return NULL;
+    void *copy = tam_pool_alloc(TAM_POOL_UNSCANNED, bytes + 1, TAM_POOL_ALIGNMENT);
+    if (!copy || read_at(file, copy, bytes, offset))
+        return copy;
+    tam_pool_free(copy);
+    return NULL;
+}
+
+static void read_table(struct file file, struct tam_symbols *symbols)
+{
+    Elf64_Ehdr header = {0};
+    if (!read_at(file, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return;
-    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
-        if (symbols[i].st_shndx != SHN_UNDEF && symbols[i].st_name < strings->sh_size)
-            visit(&symbols[i], names + symbols[i].st_name, context);
-}
-
-static void visit_file(struct file file, tam_symbol_visitor *visit, void *context)
-{
-    const Elf64_Ehdr *header = part(file, 0, sizeof *header, 1);
-    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+    Elf64_Shdr *sections = copy_part(file, header.e_shoff, header.e_shnum * sizeof *sections);
+    if (!sections)
         return;
-    const Elf64_Shdr *sections =
-        part(file, header->e_shoff, header->e_shnum * sizeof *sections, _Alignof(Elf64_Shdr));
-    for (size_t i = 0; sections && i < header->e_shnum; i++)
-        if ((sections[i].sh_type == SHT_SYMTAB || sections[i].sh_type == SHT_DYNSYM) &&
-            sections[i].sh_link < header->e_shnum)
-            visit_table(file, &sections[i], &sections[sections[i].sh_link], visit, context);
+    const Elf64_Shdr *table = NULL;
+    for (size_t i = 0; i < header.e_shnum; i++)
+        if (sections[i].sh_type == SHT_SYMTAB || (sections[i].sh_type == SHT_DYNSYM && !table))
+            table = &sections[i];
+    if (table && table->sh_link < header.e_shnum) {
+        const Elf64_Shdr *strings = &sections[table->sh_link];
+        symbols->items = copy_part(file, table->sh_offset, table->sh_size);
+        symbols->names = copy_part(file, strings->sh_offset, strings->sh_size);
+        symbols->count = symbols->items && symbols->names ? table->sh_size / sizeof(Elf64_Sym) : 0;
+        symbols->name_bytes = strings->sh_size;
+    }
+    tam_pool_free(sections);
 }
 
-void tam_symbols_visit(const char *path, tam_symbol_visitor *visit, void *context)
+struct tam_symbols tam_symbols_read(const char *path)
 {
+    struct tam_symbols symbols = {0};
     long fd = tam_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return;
-    long size = tam_syscall(SYS_lseek, fd, 0, SEEK_END);
-    long mapped = size > 0 ? tam_syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : -1;
+        return symbols;
+    long bytes = tam_syscall(SYS_lseek, fd, 0, SEEK_END);
+    if (bytes > 0)
+        read_table((struct file){fd, (size_t)bytes}, &symbols);
     tam_syscall(SYS_close, fd);
-    if (mapped < 0)
-        return;
-    visit_file((struct file){(const char *)mapped, (size_t)size}, visit, context);
-    tam_os_unmap((void *)mapped, (size_t)size);
+    return symbols;
 }
 
-struct search {
-    struct tam_place *place;
-    unsigned type;
-};
-
-static void take_if_covers(const Elf64_Sym *symbol, const char *name, void *context)
+void tam_symbols_free(struct tam_symbols *symbols)
 {
-    const struct search *search = context;
-    struct tam_place *place = search->place;
-    size_t offset = place->module_offset - symbol->st_value;
-    if (ELF64_ST_TYPE(symbol->st_info) != search->type || offset >= symbol->st_size)
-        return;
-    (void)snprintf(place->symbol, sizeof place->symbol, "%s", name);
-    place->symbol_offset = offset;
+    if (symbols->items)
+        tam_pool_free(symbols->items);
+    if (symbols->names)
+        tam_pool_free(symbols->names);
+    *symbols = (struct tam_symbols){0};
 }
 
-static void find_symbol(struct tam_place *place, unsigned type)
+static void sort_and_filter(struct tam_symbols *symbols)
 {
-    place->symbol[0] = 0;
-    tam_symbols_visit(place->module, take_if_covers, &(struct search){place, type});
+    size_t kept = 0;
+    for (size_t i = 0; i < symbols->count; i++) {
+        Elf64_Sym symbol = symbols->items[i];
+        unsigned type = ELF64_ST_TYPE(symbol.st_info);
+        symbol.st_value += type == STT_TLS ? TAM_TLS_SYMBOLS : 0;
+        if ((type == STT_FUNC || type == STT_OBJECT || type == STT_TLS) && symbol.st_size &&
+            symbol.st_shndx != SHN_UNDEF && symbol.st_name < symbols->name_bytes)
+            symbols->items[kept++] = symbol;
+    }
+    symbols->count = kept;
+    tam_sort_by(symbols, st_value);
+    symbols->is_sorted = true;
+}
+
+const Elf64_Sym *tam_symbols_find(struct tam_symbols *symbols, size_t offset)
+{
+    if (!symbols->is_sorted)
+        sort_and_filter(symbols);
+    size_t end = 0;
+    for (size_t high = symbols->count; end < high;) {
+        size_t middle = end + (high - end) / 2;
+        if (symbols->items[middle].st_value <= offset)
+            end = middle + 1;
+        else
+            high = middle;
+    }
+    // Of several names for one place, the shortest is the familiar one: strdup, not __strdup.
+    const Elf64_Sym *best = NULL;
+    for (size_t i = end;
+         i > 0 && symbols->items[i - 1].st_value == symbols->items[end - 1].st_value;) {
+        const Elf64_Sym *symbol = &symbols->items[--i];
+        if (offset - symbol->st_value < symbol->st_size &&
+            (!best ||
+             strlen(symbols->names + symbol->st_name) < strlen(symbols->names + best->st_name)))
+            best = symbol;
+    }
+    return best;
+}
+
+void tam_demangle(char *name, size_t capacity)
+{
+    int status;
+    char *spelled = tam_cxx_demangler && strncmp(name, "_Z", 2) == 0
+                        ? tam_cxx_demangler(name, NULL, NULL, &status)
+                        : NULL;
+    if (spelled)
+        (void)snprintf(name, capacity, "%s", spelled);
+    free(spelled);
+}
+
+static void find_symbol(struct tam_place *place, size_t base)
+{
+    struct tam_symbols symbols = tam_symbols_read(place->module);
+    const Elf64_Sym *symbol = tam_symbols_find(&symbols, base + place->module_offset);
+    (void)snprintf(place->symbol, sizeof place->symbol, "%s",
+                   symbol ? symbols.names + symbol->st_name : "");
+    place->symbol_offset = symbol ? base + place->module_offset - symbol->st_value : 0;
+    tam_symbols_free(&symbols);
 }
 
 void tam_module_path(char path[TAM_MODULE_PATH_BYTES], const char *loaders_name)
@@ -122,7 +188,7 @@ bool tam_place_of_address(struct tam_place *place, const void *address)
     place->module_offset = (uintptr_t)address;
     if (!dl_iterate_phdr(take_if_inside, place))
         return false;
-    find_symbol(place, STT_OBJECT);
+    find_symbol(place, 0);
     return true;
 }
 
@@ -130,5 +196,5 @@ void tam_place_in_tls(struct tam_place *place, const char *loaders_name, size_t 
 {
     tam_module_path(place->module, loaders_name);
     place->module_offset = offset;
-    find_symbol(place, STT_TLS);
+    find_symbol(place, TAM_TLS_SYMBOLS);
 }

@@ -13,6 +13,8 @@ void tam_profile_init(void)
 {
     if (tam_setting_text("TAMIS_PROFILE"))
         tam_complain("ignoring TAMIS_PROFILE: there are no heap profiles on Windows");
+    if (tam_setting_text("TAMIS_RETENTION"))
+        tam_complain("ignoring TAMIS_RETENTION: there are no retention reports on Windows");
 }
 
 void tam_profile_add(struct tam_object object, size_t weight)
@@ -38,4 +40,14 @@ int tam_profile_write(const char *path)
 
 void tam_profile_finish(void)
 {
+}
+
+void tam_profile_start(void)
+{
+}
+
+int tam_retention_write(const char *path)
+{
+    (void)path;
+    return ENOSYS;
 }
