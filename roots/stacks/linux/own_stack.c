@@ -48,9 +48,14 @@ static enum tam_answer grow_to(struct tam_stack_bounds *stack, const char *addre
     char *low = (char *)tam_align_down((uintptr_t)address, tam_os_page_size());
     if (tam_is_emulated())
         return grow_by_reading(stack, low);
-    enum tam_answer answer = tam_is_mapped(low, stack->low);
-    if (answer == TAM_YES)
-        stack->low = low;
+    // In steps, as the kernel goes through every mapping in a range, and coroutines have thousands.
+    enum tam_answer answer = TAM_YES;
+    for (size_t step = tam_os_page_size(); answer == TAM_YES && stack->low > low; step *= 2) {
+        char *next = stack->low - tam_min(step, (size_t)(stack->low - low));
+        answer = tam_is_mapped(next, stack->low);
+        if (answer == TAM_YES)
+            stack->low = next;
+    }
     return answer == TAM_UNKNOWN && has_modest_limit() ? grow_by_reading(stack, low) : answer;
 }
 
