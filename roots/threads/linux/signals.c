@@ -123,9 +123,8 @@ bool tam_hold_back_signals(void)
 {
     // The kernel ends a process that blocks the signal for a fault. The stop signal is blocked too,
     // or two copies of Tamis could each park the other's leader.
-    uint64_t faults = tam_signal_bit(SIGSEGV) | tam_signal_bit(SIGBUS) | tam_signal_bit(SIGILL) |
-                      tam_signal_bit(SIGFPE) | tam_signal_bit(SIGTRAP) | tam_signal_bit(SIGSYS);
-    if (!change_mask(SIG_BLOCK, ~faults, held_back.in_force ? NULL : &held_back.old_mask))
+    if (!change_mask(SIG_BLOCK, ~tam_fault_signals(),
+                     held_back.in_force ? NULL : &held_back.old_mask))
         return false;
     held_back.in_force = true;
     return true;

@@ -15,6 +15,13 @@ TAM_INLINE uint64_t tam_signal_bit(int signal)
     return UINT64_C(1) << (signal - 1);
 }
 
+// Those that a thread brings on itself.
+TAM_INLINE uint64_t tam_fault_signals(void)
+{
+    return tam_signal_bit(SIGSEGV) | tam_signal_bit(SIGBUS) | tam_signal_bit(SIGILL) |
+           tam_signal_bit(SIGFPE) | tam_signal_bit(SIGTRAP) | tam_signal_bit(SIGSYS);
+}
+
 struct tam_addressee {
     // Runs on the signalled thread, with all signals blocked.
     void (*on_signal)(struct tam_addressee *addressee, ucontext_t *context);

@@ -53,6 +53,8 @@ int main(void)
     sigaddset(&set, SIGUSR1);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
     collect_often(5);
+    // Neither a handler for faults nor one of libc's may be blamed for the signals below.
+    sigaction(SIGFPE, &(struct sigaction){.sa_handler = on_signal}, NULL);
     // It is installed when the thread is already asleep.
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     GC_set_on_collection_event(on_event);

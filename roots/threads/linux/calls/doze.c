@@ -74,6 +74,14 @@ static long result_after(const struct tam_wait *wait, uint64_t signals)
                : TAM_UNMADE;
 }
 
+// The signals whose handler may have run, if nothing says which. A cancellation needs no EINTR, and
+// before glibc 2.34 every process has a handler for it that lacks SA_RESTART.
+static uint64_t suspects(const struct tam_wait *wait)
+{
+    return ~(program_mask(wait->context) | tam_fault_signals() |
+             tam_signal_bit(tam_libc_cancel_signal));
+}
+
 // The stop's handler jumps out instead of returning, because rt_sigreturn would make the kernel
 // forget the call's deadline. It also keeps one doze from piling up on another.
 static void take_back(struct tam_stub *stub, const ucontext_t *context)
@@ -161,10 +169,8 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
     // The first stop may have found the thread awake, but by now the call has waited.
     wait->was_asleep |= stub.was_set_up_again;
 
-    // If nothing else accounts for the handler, it may have been any that the program has open.
     if (result == TAM_HANDLED)
-        return result_after(wait, pending || tam_libc_has_signalled ? pending
-                                                                    : ~program_mask(wait->context));
+        return result_after(wait, pending || tam_libc_has_signalled ? pending : suspects(wait));
     // A stop's frame has hidden the canary, but these signals have gone somewhere.
     uint64_t taken =
         result == TAM_UNMADE && pending ? pending & ~pending_signals(wait->context) : 0;
