@@ -2,23 +2,35 @@
 
 struct tam_ledger tam_ledger;
 
+GC_on_os_get_mem_proc tam_on_heap_mapped;
+
 static bool has_size_to_report(void)
 {
     return tam_unlikely(GC_on_heap_resize) && tam_ledger.reported_size != tam_ledger_heap_size();
 }
 
+static bool has_space_to_report(void)
+{
+    return tam_unlikely(tam_on_heap_mapped) && tam_ledger.reported_space != tam_space_pages();
+}
+
 void tam_ledger_report_size_locked(void)
 {
     tam_assert_held(&tam_collector_lock);
-    if (!has_size_to_report())
-        return;
-    tam_ledger.reported_size = tam_ledger_heap_size();
-    GC_on_heap_resize(tam_ledger.reported_size);
+    if (has_space_to_report()) {
+        size_t from = tam_ledger.reported_space;
+        tam_ledger.reported_space = tam_space_pages();
+        tam_on_heap_mapped(tam_page_address(from), (tam_ledger.reported_space - from) * TAM_PAGE);
+    }
+    if (has_size_to_report()) {
+        tam_ledger.reported_size = tam_ledger_heap_size();
+        GC_on_heap_resize(tam_ledger.reported_size);
+    }
 }
 
 void tam_ledger_report_size(void)
 {
-    if (!has_size_to_report())
+    if (!has_size_to_report() && !has_space_to_report())
         return;
     TAM_LOCK_SCOPE();
     tam_ledger_report_size_locked();

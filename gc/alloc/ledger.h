@@ -7,6 +7,8 @@
 #include "gc/heap/pages.h"
 #include "gc/heap/sweep.h"
 
+#include <gc/gc.h>
+
 struct tam_ledger {
     size_t allocated;     // Since the last collection's marking, like the next three. Atomic.
     size_t freed_by_hand; // Atomic.
@@ -20,10 +22,18 @@ struct tam_ledger {
     size_t promised;        // The heap size that the program has asked for.
     size_t claims;          // Visits to the heap lock for more space, ever.
     size_t reported_size;
-    uint64_t full_collection_ns;
+    size_t reported_space;
+    struct tam_pause_times {
+        uint64_t full_ns;    // The pauses of full collections.
+        uint64_t marking_ns; // The marking in all pauses,
+        uint64_t markings;   // and their number.
+    } times;
 };
 
 extern TAM_HIDDEN struct tam_ledger tam_ledger;
+
+// The program's callback for growth of the space, or NULL.
+extern TAM_HIDDEN GC_on_os_get_mem_proc tam_on_heap_mapped;
 
 TAM_INLINE void tam_ledger_add(size_t *total, size_t bytes)
 {
@@ -41,7 +51,7 @@ TAM_INLINE size_t tam_ledger_free_bytes(void)
     return tam_saturating_sub(tam_ledger_heap_size(), tam_footprint.used);
 }
 
-// Tells the program's callback if the heap's size has changed. The first needs the collector lock,
+// Tells the program's callbacks if the heap's size has changed. The first needs the collector lock,
 // and the second takes it if there is anything to tell.
 void tam_ledger_report_size_locked(void);
 void tam_ledger_report_size(void);

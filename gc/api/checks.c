@@ -1,4 +1,5 @@
 // Checks of pointer arithmetic and pointer stores. None takes a lock.
+#include "gc/api/accessors.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/message.h"
 
@@ -87,3 +88,8 @@ void GC_debug_ptr_store_and_dirty(void *place, const void *pointer)
 {
     GC_ptr_store_and_dirty(GC_is_visible(place), GC_is_valid_displacement((void *)pointer));
 }
+
+TAM_ACCESSORS(GC_same_obj_print_proc_t, same_obj_print_proc, GC_same_obj_print_proc)
+TAM_ACCESSORS(GC_valid_ptr_print_proc_t, is_valid_displacement_print_proc,
+              GC_is_valid_displacement_print_proc)
+TAM_ACCESSORS(GC_valid_ptr_print_proc_t, is_visible_print_proc, GC_is_visible_print_proc)

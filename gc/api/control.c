@@ -101,6 +101,12 @@ TAM_ACCESSORS(int, force_unmap_on_gcollect, unmaps_on_request)
 TAM_LOCKED_ACCESSORS(GC_start_callback_proc, start_callback, tam_collect_hooks.on_start)
 TAM_LOCKED_ACCESSORS(GC_on_collection_event_proc, on_collection_event, tam_collect_hooks.on_event)
 
+void *GC_call_with_reader_lock(GC_fn_type function, void *data, int writes)
+{
+    (void)writes;
+    return GC_call_with_alloc_lock(function, data);
+}
+
 void GC_alloc_lock(void)
 {
     tam_lock(&tam_collector_lock);

@@ -82,12 +82,20 @@ void *GC_debug_malloc_replacement(size_t bytes)
     return allocate(bytes, TAM_KIND_SCANNED, NULL, 0);
 }
 
+void *GC_debug_malloc_uncollectable_replacement(size_t bytes)
+{
+    return allocate(bytes, TAM_KIND_UNCOLLECTABLE_SCANNED, NULL, 0);
+}
+
 void *GC_debug_generic_or_special_malloc(size_t bytes, int kind, const char *file, int line)
 {
     check_kind(__func__, kind);
     // A typed object's layout lies where the last seal would.
     return allocate(bytes, kind == TAM_KIND_TYPED ? TAM_KIND_SCANNED : (unsigned)kind, file, line);
 }
+
+void *GC_debug_generic_malloc(size_t bytes, int kind, const char *file, int line)
+    __attribute__((alias("GC_debug_generic_or_special_malloc")));
 
 void *GC_debug_gcj_malloc(size_t bytes, void *type, const char *file, int line)
 {
@@ -141,23 +149,36 @@ static struct tam_object checked_object(const char *call, const char *pointer)
     return (struct tam_object){0};
 }
 
-static void release(struct tam_object object, void *pointer)
+static void release(struct tam_object object, void *contents)
 {
-    if (pointer != object.begin) {
-        TAM_LOCK_SCOPE();
-        tam_guards_erase(object);
-        tam_finalizers_swap(pointer, TAM_ORDER_NONE, &(struct tam_finalizer){0});
-    }
+    tam_lock(&tam_collector_lock);
+    tam_guards_erase(object);
+    tam_finalizers_swap(contents, TAM_ORDER_NONE, &(struct tam_finalizer){0});
+    tam_unlock(&tam_collector_lock);
     tam_free(object.begin);
+}
+
+static void wipe_and_free(const char *call, void *pointer, size_t wiped_bytes)
+{
+    if (!pointer)
+        return;
+    struct tam_object object = checked_object(call, pointer);
+    if (pointer == object.begin) {
+        GC_freezero(pointer, wiped_bytes);
+    } else if (object.begin) {
+        tam_wipe(pointer, tam_min(wiped_bytes, ((struct tam_guard_header *)object.begin)->bytes));
+        release(object, pointer);
+    }
 }
 
 void GC_debug_free(void *pointer)
 {
-    if (!pointer)
-        return;
-    struct tam_object object = checked_object(__func__, pointer);
-    if (object.begin)
-        release(object, pointer);
+    wipe_and_free(__func__, pointer, 0);
+}
+
+void GC_debug_freezero(void *pointer, size_t bytes)
+{
+    wipe_and_free(__func__, pointer, bytes);
 }
 
 // It always moves, so that a program which goes on using the old pointer fails soon.
@@ -185,6 +206,25 @@ void *GC_debug_realloc(void *pointer, size_t bytes, const char *file, int line)
 void *GC_debug_realloc_replacement(void *pointer, size_t bytes)
 {
     return GC_debug_realloc(pointer, bytes, NULL, 0);
+}
+
+void *GC_debug_reallocf(void *pointer, size_t bytes, const char *file, int line)
+{
+    void *resized = GC_debug_realloc(pointer, bytes, file, line);
+    if (!resized && bytes && tam_object_base(pointer))
+        GC_debug_free(pointer);
+    return resized;
+}
+
+void *GC_debug_reallocf_replacement(void *pointer, size_t bytes)
+{
+    return GC_debug_reallocf(pointer, bytes, NULL, 0);
+}
+
+// The callback gets the address that was registered, wherever in its object that is.
+int GC_debug_toggleref_add(void *object, int is_strong)
+{
+    return GC_toggleref_add(object, is_strong);
 }
 
 // A finalizer may be registered on any address in its object, and is called with that address.

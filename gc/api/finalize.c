@@ -8,6 +8,8 @@
 
 #include <gc/javaxfc.h>
 
+static unsigned most_invoked; // In one call. 0 for no limit.
+
 // An entry and a place in the queue. The object counts again, as it outlives its death by a cycle.
 static size_t weight_of(const void *object)
 {
@@ -58,7 +60,8 @@ int GC_should_invoke_finalizers(void)
 
 int GC_invoke_finalizers(void)
 {
-    return (int)tam_finalizers_run();
+    unsigned most = __atomic_load_n(&most_invoked, __ATOMIC_RELAXED);
+    return (int)tam_finalizers_run(most ? most : SIZE_MAX);
 }
 
 static bool enqueue_all(void)
@@ -69,12 +72,14 @@ static bool enqueue_all(void)
 
 void GC_finalize_all(void)
 {
+    GC_set_interrupt_finalizers(0);
     do
-        tam_finalizers_run();
+        tam_finalizers_run(SIZE_MAX);
     while (enqueue_all());
 }
 
 TAM_ACCESSORS(GC_word, allocd_bytes_per_finalizer, tam_bytes_per_finalizer)
+TAM_ACCESSORS(unsigned, interrupt_finalizers, most_invoked)
 TAM_ACCESSORS(int, finalize_on_demand, GC_finalize_on_demand)
 TAM_ACCESSORS(GC_finalizer_notifier_proc, finalizer_notifier, GC_finalizer_notifier)
 TAM_LOCKED_ACCESSORS(GC_await_finalize_proc, await_finalize_proc, tam_finalizers_await)

@@ -17,6 +17,12 @@ static_assert(offsetof(struct tamis_cards, base) == offsetof(struct tam_space, b
                   TAMIS_CARD_SHIFT == TAM_PAGE_SHIFT,
               "the inline barrier reads the start of the space's description");
 
+#ifdef _WIN32
+#define SYSTEM_TRACKING GC_VDB_GWW
+#else
+#define SYSTEM_TRACKING GC_VDB_UFFDWP
+#endif
+
 TAM_GETTER(unsigned long, time_limit, GC_time_limit)
 
 void GC_set_time_limit_tv(struct GC_timeval_s limit)
@@ -81,6 +87,26 @@ int GC_collect_a_little(void)
 {
     tam_ensure_initialized();
     return tam_pace_a_little();
+}
+
+void GC_finish_and_disable(void)
+{
+    while (__atomic_load_n(&tam_cycle.phase, __ATOMIC_RELAXED) != TAM_IDLE && tam_pace_a_little())
+        continue;
+    GC_disable();
+}
+
+unsigned GC_get_supported_vdbs(void)
+{
+    return GC_VDB_MANUAL | SYSTEM_TRACKING;
+}
+
+unsigned GC_get_actual_vdb(void)
+{
+    enum tam_tracking tracking = __atomic_load_n(&tam_tracking, __ATOMIC_RELAXED);
+    if (!GC_is_incremental_mode() || tracking == TAM_TRACKING_NONE)
+        return GC_VDB_NONE;
+    return tracking == TAM_TRACKING_BARRIER ? GC_VDB_MANUAL : SYSTEM_TRACKING;
 }
 
 // As in Boehm, it comes too late once incremental mode is on.

@@ -2,6 +2,7 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/free.h"
 #include "gc/alloc/resize.h"
+#include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/process/init.h"
 
@@ -141,6 +142,16 @@ int GC_posix_memalign(void **result, size_t alignment, size_t bytes)
     return 0;
 }
 
+void *GC_valloc(size_t bytes)
+{
+    return GC_memalign(tam_os_page_size(), bytes);
+}
+
+void *GC_pvalloc(size_t bytes)
+{
+    return GC_valloc(tam_align_up(tam_min(bytes, SIZE_MAX / 2), tam_os_page_size()));
+}
+
 TAM_INLINE char *copy_text(const char *text, size_t length)
 {
     char *copy = tam_allocate(length + 1, TAM_KIND_LEAF);
@@ -186,4 +197,22 @@ void *GC_realloc(void *pointer, size_t bytes)
         return tam_reallocate(pointer, bytes);
     GC_free(pointer);
     return NULL;
+}
+
+void *GC_reallocf(void *pointer, size_t bytes)
+{
+    void *resized = GC_realloc(pointer, bytes);
+    if (!resized && bytes && pointer && tam_object_base(pointer) == pointer)
+        GC_free(pointer);
+    return resized;
+}
+
+void GC_freezero(void *pointer, size_t bytes)
+{
+    if (!pointer || !tam_check_passed_to(__func__, pointer))
+        return;
+    struct tam_object object = tam_object_starting_at(pointer);
+    tam_wipe(pointer, tam_min(bytes, object.page->kind == TAM_KIND_TYPED ? tam_capacity(object)
+                                                                         : object.bytes));
+    tam_free(pointer);
 }

@@ -1,10 +1,9 @@
-// Kinds, mark procedures, marks and the roots callback.
+// Kinds, mark procedures and marks.
 #include "gc/mark/mark.h"
 #include "gc/alloc/cache.h"
 #include "gc/api/accessors.h"
 #include "gc/cycle/client_roots.h"
 #include "gc/cycle/cycle.h"
-#include "gc/cycle/root_scan.h"
 #include "gc/heap/cards.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
@@ -16,7 +15,6 @@
 #include "gc/process/fork.h"
 #include "gc/process/init.h"
 #include "gc/weak/disclaim.h"
-#include "gc/weak/finalizers.h"
 
 #include <string.h>
 
@@ -89,38 +87,6 @@ void GC_set_all_interior_pointers(int enabled)
 }
 
 TAM_GETTER(int, all_interior_pointers, GC_all_interior_pointers)
-TAM_ACCESSORS(GC_push_other_roots_proc, push_other_roots, GC_push_other_roots)
-
-struct GC_ms_entry *GC_mark_and_push(void *pointer, struct GC_ms_entry *stack_pointer,
-                                     struct GC_ms_entry *limit, void **slot)
-{
-    (void)limit;
-    tam_mark_word(tam_marker_of(stack_pointer), (uintptr_t)pointer, slot, TAM_REACH_HEAP);
-    return stack_pointer;
-}
-
-void GC_push_all(void *begin, void *end)
-{
-    tam_root_scan_client_range(begin, end, false);
-}
-
-void GC_push_all_eager(void *begin, void *end)
-{
-    tam_root_scan_client_range(begin, end, true);
-}
-
-// Every page of a root counts as dirty.
-void GC_push_conditional(void *begin, void *end, int all)
-{
-    (void)all;
-    tam_root_scan_client_range(begin, end, false);
-}
-
-void GC_push_finalizer_structures(void)
-{
-    if (tam_my_marker == tam_leader)
-        tam_finalizers_mark_roots(false);
-}
 
 // Until marking is complete, the program still sees the last collection's marks. But one that has
 // just been told of marking's end takes unmarked objects for dead, so if that was early, none is.
@@ -144,6 +110,8 @@ void GC_set_mark_bit(const void *pointer)
         return;
     if (tam_unlikely(tam_client_roots.listening))
         tam_client_roots_note_kept(object.begin);
+    if (tam_my_marker && !(object.state & tam_space.colour))
+        tam_my_marker->marked++;
     tam_mark_set(object, true);
     // Only a pause's own marking may keep an object without what it points to.
     if (!tam_marking_in_pause)

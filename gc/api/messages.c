@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 TAM_ACCESSORS(GC_warn_proc, warn_proc, tam_outlets.warn)
-TAM_ACCESSORS(GC_abort_func, abort_func, tam_outlets.abort)
+TAM_ACCESSORS(GC_abort_func, abort_func, GC_on_abort)
 
 void GC_ignore_warn_proc(char *format, GC_word argument)
 {
@@ -25,7 +25,7 @@ void GC_set_log_fd(int fd)
 void GC_abort_on_oom(void)
 {
     tam_complain("out of memory");
-    tam_outlets.abort(NULL);
+    GC_on_abort(NULL);
     exit(EXIT_FAILURE);
 }
 

@@ -2,6 +2,8 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/cache.h"
 
+#include <gc/gc_inline.h>
+
 void *GC_base(void *pointer)
 {
     return tam_object_base(pointer);
@@ -31,4 +33,9 @@ size_t GC_get_size_map_at(int bytes)
     if (bytes < 0 || (size_t)bytes + tam_padding > TAM_MAX_CELL)
         return SIZE_MAX;
     return tam_class_bytes(tam_class_for((size_t)bytes + tam_padding));
+}
+
+int GC_get_dont_add_byte_at_end(void)
+{
+    return 0;
 }

@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-static uint64_t measurement_start_ns = UINT64_MAX;
+// Until the measurement starts, nothing has been counted.
+static struct tam_pause_times times_at_start = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
 TAM_GETTER(GC_word, gc_no, GC_gc_no)
 // Threads post their small objects now and then. A thread's own are always included.
@@ -126,13 +127,33 @@ size_t GC_get_prof_stats(struct GC_prof_stats_s *result, size_t bytes)
 
 void GC_start_performance_measurement(void)
 {
-    measurement_start_ns = tam_min(measurement_start_ns, tam_ledger.full_collection_ns);
+    if (times_at_start.markings == UINT64_MAX)
+        times_at_start = tam_ledger.times;
 }
+
+#define MEASURED(field) tam_saturating_sub(tam_ledger.times.field, times_at_start.field)
 
 unsigned long GC_get_full_gc_total_time(void)
 {
-    return tam_saturating_sub(tam_ledger.full_collection_ns, measurement_start_ns) / TAM_NS_PER_MS;
+    return MEASURED(full_ns) / TAM_NS_PER_MS;
 }
+
+unsigned long GC_get_full_gc_total_ns_frac(void)
+{
+    return MEASURED(full_ns) % TAM_NS_PER_MS;
+}
+
+unsigned long GC_get_stopped_mark_total_time(void)
+{
+    return MEASURED(marking_ns) / TAM_NS_PER_MS;
+}
+
+unsigned long GC_get_avg_stopped_mark_time_ns(void)
+{
+    return MEASURED(marking_ns) / tam_max(MEASURED(markings), 1);
+}
+
+TAM_LOCKED_ACCESSORS(GC_on_os_get_mem_proc, on_os_get_mem, tam_on_heap_mapped)
 
 // The caller holds the lock.
 void GC_incr_bytes_allocd(size_t bytes)

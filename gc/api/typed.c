@@ -1,6 +1,7 @@
 // Objects whose layout is known: typed, gcj, and those with a finalizer built in.
 #include "gc/alloc/allocate.h"
 #include "gc/cycle/scarcity.h"
+#include "gc/heap/large.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
@@ -42,17 +43,52 @@ void *GC_calloc_explicitly_typed(size_t count, size_t element_bytes, GC_descr de
                                                      .stride = element_bytes / sizeof(GC_word)});
 }
 
-void GC_init_gcj_malloc(int procedure_index, void *procedure)
+enum { PREPARED_COUNT, PREPARED_BYTES, PREPARED_DESCRIPTOR };
+
+static void check_prepared_size(const char *call, size_t bytes)
 {
+    if (bytes < sizeof(struct GC_calloc_typed_descr_s))
+        tam_fatal("%s: %zu is not the size of struct GC_calloc_typed_descr_s", call, bytes);
+}
+
+int GC_calloc_prepare_explicitly_typed(struct GC_calloc_typed_descr_s *prepared, size_t own_bytes,
+                                       size_t count, size_t element_bytes, GC_descr descriptor)
+{
+    check_prepared_size(__func__, own_bytes);
+    *prepared = (struct GC_calloc_typed_descr_s){{[PREPARED_COUNT] = count,
+                                                  [PREPARED_BYTES] = element_bytes,
+                                                  [PREPARED_DESCRIPTOR] = descriptor}};
+    return GC_array_bytes(count, element_bytes) < TAM_MAX_OBJECT;
+}
+
+void *GC_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *prepared,
+                                    size_t own_bytes)
+{
+    check_prepared_size(__func__, own_bytes);
+    return GC_calloc_explicitly_typed(prepared->opaque[PREPARED_COUNT],
+                                      prepared->opaque[PREPARED_BYTES],
+                                      prepared->opaque[PREPARED_DESCRIPTOR]);
+}
+
+void GC_init_gcj_malloc_mp(unsigned procedure_index, GC_mark_proc procedure, size_t offset)
+{
+    if (offset % sizeof(GC_word) || offset > INT32_MAX)
+        tam_fatal("GC_init_gcj_malloc_mp: no descriptor can lie %zu bytes into a type", offset);
     tam_ensure_initialized();
     TAM_LOCK_SCOPE();
     if (GC_gcj_kind)
         return;
-    tam_procedure_set((unsigned)procedure_index, (GC_mark_proc)procedure);
-    // The descriptor is the second word of the type that the object's first word points to.
-    GC_word in_type = -(sizeof(GC_word) + GC_INDIR_PER_OBJ_BIAS) | GC_DS_PER_OBJECT;
+    tam_procedure_set(procedure_index, procedure);
+    // The descriptor is in the type that the object's first word points to.
+    GC_word in_type = -(offset + GC_INDIR_PER_OBJ_BIAS) | GC_DS_PER_OBJECT;
     GC_gcj_kind = (int)tam_kind_add(in_type, false, true);
-    GC_gcj_debug_kind = (int)tam_kind_add(GC_MAKE_PROC((unsigned)procedure_index, 1), false, true);
+    GC_gcj_debug_kind = (int)tam_kind_add(GC_MAKE_PROC(procedure_index, 1), false, true);
+}
+
+void GC_init_gcj_malloc(int procedure_index, void *procedure)
+{
+    GC_init_gcj_malloc_mp((unsigned)procedure_index, (GC_mark_proc)procedure,
+                          GC_GCJ_MARK_DESCR_OFFSET);
 }
 
 void *GC_gcj_malloc(size_t bytes, void *type)

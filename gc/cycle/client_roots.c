@@ -1,5 +1,6 @@
 #include "gc/cycle/client_roots.h"
 
+#include "gc/heap/tags.h"
 #include "gc/os/lock.h"
 
 struct tam_client_roots tam_client_roots;
@@ -27,7 +28,7 @@ void tam_client_roots_call(void (*callback)(void))
 void tam_client_roots_note_span(struct tam_span span)
 {
     for (const tam_word *slot = span.begin; slot < span.end; slot++)
-        if (tam_space_contains((const void *)*slot) &&
+        if (tam_word_may_point_into_space(*slot) &&
             !tam_vector_push(&tam_client_roots.pushed,
                              (struct tam_pushed_word){*slot, slot, span.reach}))
             tam_client_roots.incomplete = true;

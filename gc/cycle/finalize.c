@@ -22,7 +22,7 @@ static bool run_unless_nested(void)
     struct nesting outer = {.depth = nesting.depth, .frame = nesting.frame};
     nesting = (struct nesting){.depth = outer.depth + 1, .frame = frame};
     int saved_errno = errno;
-    bool any = tam_finalizers_run() > 0;
+    bool any = tam_finalizers_run(SIZE_MAX) > 0;
     errno = saved_errno;
     nesting = outer;
     return any;

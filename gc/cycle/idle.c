@@ -41,7 +41,8 @@ static bool could_collect_unnoticed(void)
     TAM_LOCK_SCOPE();
     bool has_callbacks = tam_collect_hooks.on_start || tam_collect_hooks.on_event ||
                          tam_collect_hooks.should_stop || tam_root_scan_calls_program() ||
-                         GC_on_heap_resize || GC_find_leak;
+                         tam_on_marking_drained || tam_on_heap_mapped || GC_on_heap_resize ||
+                         GC_find_leak;
     bool expects_threads = tam_mark_procs_may_run_in_parallel();
     return !has_callbacks && !tam_schedule.manual_only && !tam_ledger.promised &&
            (expects_threads || (!tam_weak_in_use() && tam_kind_count == TAM_BUILT_IN_KINDS &&

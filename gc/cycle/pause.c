@@ -116,7 +116,9 @@ static bool stop_and_mark(const struct request *request, enum tam_marking *outco
     report->pauses++;
     report->paused_ns += ns;
     report->longest_pause_ns = tam_max(report->longest_pause_ns, ns);
-    tam_ledger.full_collection_ns += report->young ? 0 : ns;
+    tam_ledger.times.full_ns += report->young ? 0 : ns;
+    tam_ledger.times.marking_ns += pause->marked_ns - pause->stopped_ns;
+    tam_ledger.times.markings++;
     return true;
 }
 

@@ -29,6 +29,7 @@ static void push_no_other_roots(void)
 }
 
 GC_push_other_roots_proc GC_push_other_roots = push_no_other_roots;
+GC_on_mark_stack_empty_proc tam_on_marking_drained;
 
 static TAM_VECTOR(struct owned_range) owned_ranges;
 static size_t client_bytes;
@@ -140,6 +141,19 @@ uint64_t tam_root_scan_backlog_ns(bool young)
     return (tam_coroutines.in_blocks - (young ? tam_coroutines.settled : 0)) * PARKED_STACK_NS;
 }
 
+// The program may mark more for each object that it finds marked, so it is asked until that ends.
+static bool drain_with_program(void)
+{
+    for (size_t marked = SIZE_MAX; tam_mark_drain();) {
+        if (!tam_on_marking_drained || marked == tam_work_marked())
+            return true;
+        marked = tam_work_marked();
+        tam_on_marking_drained((struct GC_ms_entry *)tam_leader,
+                               (struct GC_ms_entry *)(tam_leader + 1));
+    }
+    return false;
+}
+
 bool tam_root_scan_finish(void)
 {
     if (!tam_mark_drain())
@@ -153,7 +167,7 @@ bool tam_root_scan_finish(void)
     tam_vector_trim(&owned_ranges);
     owned_ranges.count = 0;
     tam_weak_mark_ephemerons();
-    return tam_mark_drain();
+    return drain_with_program();
 }
 
 // A runtime pushes thousands of parked fibers' stacks, each far from any cache and wanted at once,

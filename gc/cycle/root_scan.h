@@ -7,6 +7,9 @@
 #include "gc/cycle/report.h"
 #include "gc/mark/marker.h"
 
+// The program's callback for when marking has run out of work, or NULL.
+extern TAM_HIDDEN GC_on_mark_stack_empty_proc tam_on_marking_drained;
+
 // As a collection's marking begins.
 void tam_root_scan_begin(bool young);
 

@@ -1,6 +1,7 @@
 #include "gc/heap/space.h"
 
 #include "gc/heap/huge.h"
+#include "gc/heap/tags.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 
@@ -8,9 +9,11 @@
 #include <gc/gc_mark.h>
 
 struct tam_space tam_space = {.colour = TAM_COLOUR_A};
+struct tam_tags tam_tags = {.mask = UINTPTR_MAX};
 
 // Tried in order. The first lies between AddressSanitizer's shadow and the program; the others
-// are for kernels and tools with a smaller address space. Each is a run of aligned windows.
+// are for kernels and tools with a smaller address space, or for short tagged pointers. Each is a
+// run of aligned windows.
 static const struct {
     uintptr_t lowest;
     unsigned window_bits;
@@ -19,6 +22,7 @@ static const struct {
     {(uintptr_t)0x20 << 40, 42, 12},
     {(uintptr_t)0x2 << 36, 37, 2},
     {(uintptr_t)0x1 << 35, 35, 2},
+    {(uintptr_t)0x1 << 34, 34, 1},
 };
 
 enum { STATES, CLASSES, PAGES, VACANCIES, CARDS, CHUNKS, TABLES };
@@ -62,6 +66,14 @@ static bool extend_table(struct table *table, size_t bytes)
     return true;
 }
 
+// Mark procedures pass over words outside these bounds, which a tagged pointer may be.
+void tam_space_publish_bounds(void)
+{
+    GC_least_plausible_heap_addr = (void *)(tam_tags.in_use ? 0 : tam_space.base);
+    GC_greatest_plausible_heap_addr =
+        (void *)(tam_tags.in_use ? UINTPTR_MAX : tam_space.base + tam_space.bytes);
+}
+
 // Maps [from, to) of the heap, and the tables up to there.
 static int map_stretch(size_t from, size_t to)
 {
@@ -81,9 +93,8 @@ static int map_stretch(size_t from, size_t to)
         }
     }
     tam_huge_note_mapped(from / TAM_PAGE, to / TAM_PAGE);
-    GC_least_plausible_heap_addr = heap;
-    GC_greatest_plausible_heap_addr = heap + to;
     __atomic_store_n(&tam_space.bytes, to, __ATOMIC_RELEASE);
+    tam_space_publish_bounds();
     return 0;
 }
 
@@ -115,10 +126,13 @@ static void choose_window(size_t region, uint64_t random)
 static bool open_window(void)
 {
     enum { TRIES_PER_REGION = 4 };
+    if (tam_tags_reach() < regions[TAM_COUNT(regions) - 1].lowest)
+        tam_fatal("the pointer mask and shift leave fewer than the 35 bits of address that the "
+                  "heap needs");
     uint64_t random = tam_now_ns() ^ (uintptr_t)&tam_space;
     for (size_t try = 0; try < TAM_COUNT(regions) * TRIES_PER_REGION; try++) {
         choose_window(try / TRIES_PER_REGION, tam_random(&random));
-        if (map_stretch(0, TAM_CHUNK_BYTES) == 0)
+        if (tam_space_is_within(tam_tags_reach()) && map_stretch(0, TAM_CHUNK_BYTES) == 0)
             return true;
     }
     return false;

@@ -99,6 +99,15 @@ extern TAM_HIDDEN struct tam_space tam_space;
 // refuses. A foreign mapping in the way is stepped over.
 size_t tam_space_grow(size_t chunks);
 
+// Sets GC_least_plausible_heap_addr and its partner.
+void tam_space_publish_bounds(void);
+
+// Whether the heap stays at or below this address, however it grows.
+TAM_INLINE bool tam_space_is_within(uintptr_t highest)
+{
+    return tam_space.base + tam_space.capacity - 1 <= highest;
+}
+
 // Gives back the parts of the tables that describe only [page, end), all of it free.
 void tam_space_release_tables(size_t page, size_t end);
 

@@ -2,6 +2,7 @@
 
 #include "gc/cycle/client_roots.h"
 #include "gc/heap/pool.h"
+#include "gc/heap/tags.h"
 #include "gc/mark/await.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
@@ -35,7 +36,8 @@ static bool is_over(const struct tam_walk *walk)
     return walk->finished || walk->failed;
 }
 
-static void follow(struct tam_walk *walk, uintptr_t word, const void *slot, enum tam_reach reach)
+static void follow_address(struct tam_walk *walk, uintptr_t word, const void *slot,
+                           enum tam_reach reach)
 {
     char *object = tam_object_kept_by(word, reach).begin;
     if (!object || is_over(walk) || is_visited(walk, object))
@@ -51,18 +53,25 @@ static void follow(struct tam_walk *walk, uintptr_t word, const void *slot, enum
     walk->finished = verdict == TAM_FINISH;
 }
 
+static void follow(struct tam_walk *walk, uintptr_t word, const void *slot, enum tam_reach reach)
+{
+    follow_address(walk, word, slot, reach);
+    if (tam_tags.in_use)
+        follow_address(walk, tam_untagged(word), slot, reach);
+}
+
 // `shift` leads from a word of a copy to the original.
 static void follow_span(struct tam_walk *walk, struct tam_span span, uintptr_t shift)
 {
     for (const tam_word *slot = span.begin; slot < span.end; slot++)
-        if (tam_space_contains((const void *)*slot))
+        if (tam_word_may_point_into_space(*slot))
             follow(walk, *slot, (const void *)((uintptr_t)slot + shift), span.reach);
 }
 
 static void follow_reported(struct tam_marker *marker, uintptr_t word, const void *slot)
 {
     (void)marker;
-    follow(reporting_to, word, slot, reporting_to->reach);
+    follow_address(reporting_to, word, slot, reporting_to->reach);
 }
 
 static void start_origin(struct tam_walk *walk, struct tam_origin origin)

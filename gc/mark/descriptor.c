@@ -83,9 +83,14 @@ static void call_procedure(struct tam_marker *marker, struct tam_object object, 
 void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned sort,
                    struct tam_span part)
 {
-    if (sort == TAM_SORT_LEAF)
-        return;
-    GC_word descriptor = sort == TAM_SORT_DESCRIBED ? tam_descriptor_of(object) : object.bytes;
+    if (sort != TAM_SORT_LEAF)
+        tam_scan_as(marker, object,
+                    sort == TAM_SORT_DESCRIBED ? tam_descriptor_of(object) : object.bytes, part);
+}
+
+void tam_scan_as(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
+                 struct tam_span part)
+{
     const tam_word *first = (const tam_word *)object.begin;
     switch (descriptor & GC_DS_TAGS) {
     case GC_DS_LENGTH:

@@ -1,6 +1,7 @@
 #include "gc/mark/layout.h"
 
 #include "gc/heap/pool.h"
+#include "gc/heap/tags.h"
 
 #include <gc/gc_typed.h>
 
@@ -78,7 +79,7 @@ void tam_layout_scan(struct tam_marker *marker, struct tam_object object, GC_wor
     index = layout.stride ? index % layout.stride : index;
     tam_marker_count_steps(marker, (size_t)(part.end - part.begin) / 4);
     for (const tam_word *word = part.begin; word < end; word++) {
-        if (tam_space_contains((const void *)*word) && is_pointer(layout.descriptor, index))
+        if (tam_word_may_point_into_space(*word) && is_pointer(layout.descriptor, index))
             tam_mark_word(marker, *word, word, TAM_REACH_HEAP);
         if (++index == layout.stride)
             index = 0;

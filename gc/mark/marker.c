@@ -6,6 +6,7 @@
 // takes over.
 #include "gc/mark/marker.h"
 
+#include "gc/heap/tags.h"
 #include "gc/mark/chains.h"
 #include "gc/mark/claim.h"
 #include "gc/mark/descriptor.h"
@@ -104,6 +105,16 @@ void tam_marker_count_steps(struct tam_marker *marker, size_t steps)
     marker->steps_to_poll = (unsigned)tam_saturating_sub(marker->steps_to_poll, steps);
 }
 
+// The second meaning of each word, for up to TAM_BATCH_WORDS in all. Returns the new count.
+static size_t filter_tagged(uintptr_t *found, size_t count, const tam_word *word,
+                            const tam_word *end)
+{
+    const struct tam_view view = tam_view_for(true, false);
+    for (; word < end; word++)
+        count = tam_filter_word(found, count, tam_untagged(*word), view.base, view.bytes);
+    return count;
+}
+
 // The objects that have left the stack together, sorted by how they are scanned.
 struct batch {
     tam_grey shorts[TAM_BATCH];
@@ -153,7 +164,7 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
         marker->stack.count++;
         return count;
     }
-    if (shape >= TAM_SORT_AWAITED) {
+    if (shape >= TAM_SORT_AWAITED || tam_unlikely(tam_tags.in_use)) {
         tam_task_run(marker, grey);
         return count;
     }
@@ -182,6 +193,19 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
     return count;
 }
 
+static TAM_NOINLINE void mark_tagged(struct tam_marker *marker, bool total, uintptr_t *found,
+                                     const struct batch *batch)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < batch->short_count; i++) {
+        tam_grey grey = batch->shorts[i];
+        const tam_word *words = (const tam_word *)tam_granule_address(tam_grey_granule(grey));
+        count = filter_tagged(found, count, words,
+                              words + (size_t)tam_grey_shape(grey) * TAM_GRANULE_WORDS);
+    }
+    tam_mark_found(marker, total, found, count);
+}
+
 // Runs until little is waiting or a poll is due.
 static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
@@ -193,6 +217,8 @@ static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
         pop_batch(marker, &view, &batch);
         // The last batch's, while this one's memory arrives.
         tam_mark_found(marker, total, found, count);
+        if (tam_unlikely(tam_tags.in_use))
+            mark_tagged(marker, total, found, &batch);
         count = tam_filter_objects(found, batch.shorts, batch.short_count);
         for (size_t i = 0; i < batch.other_count; i++)
             count = filter_uncommon(marker, batch.others[i], found, count);
@@ -204,7 +230,7 @@ void tam_marker_trace(struct tam_marker *marker)
 {
     bool total = tam_reach_is_total(TAM_REACH_HEAP);
     while (marker->stack.count > 0) {
-        if (marker->stack.count > TAM_NARROW)
+        if (marker->stack.count > TAM_NARROW || tam_unlikely(tam_tags.in_use))
             run_pipeline(marker, total);
         else
             tam_follow_chain(marker, total);
@@ -231,8 +257,8 @@ void tam_marker_push_task(struct tam_marker *marker, unsigned task, size_t granu
     }
 }
 
-void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
-                   enum tam_reach reach)
+TAM_INLINE void mark_address(struct tam_marker *marker, uintptr_t word, const void *slot,
+                             enum tam_reach reach)
 {
     if (!tam_space_contains((const void *)word))
         return;
@@ -243,10 +269,19 @@ void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
     const struct tam_view view = tam_view_for(tam_reach_is_total(reach), marker->careful);
     size_t granule;
     unsigned shape;
-    if (tam_claim(&view, word - view.base, &granule, &shape) && shape < TAM_SORT_LEAF) {
-        *tam_open_stack(marker) = tam_grey_at(granule, shape);
-        marker->stack.count++;
-    }
+    if (!tam_claim(&view, word - view.base, &granule, &shape))
+        return;
+    *tam_open_stack(marker) = tam_grey_at(granule, shape);
+    marker->stack.count += shape < TAM_SORT_LEAF;
+    marker->marked++;
+}
+
+void tam_mark_word(struct tam_marker *marker, uintptr_t word, const void *slot,
+                   enum tam_reach reach)
+{
+    if (tam_unlikely(tam_tags.in_use))
+        mark_address(marker, tam_untagged(word), slot, reach);
+    mark_address(marker, word, slot, reach);
 }
 
 void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const tam_word *end,
@@ -263,6 +298,9 @@ void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const 
         const tam_word *batch_end = begin + tam_min((size_t)(end - begin), TAM_BATCH_WORDS);
         size_t count = tam_filter_words(found, begin, batch_end);
         tam_mark_found(marker, tam_reach_is_total(reach), found, count);
+        if (tam_unlikely(tam_tags.in_use))
+            tam_mark_found(marker, tam_reach_is_total(reach), found,
+                           filter_tagged(found, 0, begin, batch_end));
         begin = batch_end;
     }
 }

@@ -1,5 +1,6 @@
 #include "gc/os/message.h"
 
+#include <gc/gc_debug.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,8 @@ static void print_abort_message(const char *message)
         tam_complain("%s", message);
 }
 
-struct tam_outlets tam_outlets = {STDERR_FILENO, print_warning, print_abort_message};
+struct tam_outlets tam_outlets = {STDERR_FILENO, print_warning};
+GC_abort_func GC_on_abort = print_abort_message;
 
 void tam_vprint(int fd, const char *format, va_list arguments)
 {
@@ -55,6 +57,6 @@ void tam_fatal(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    tam_outlets.abort(text);
+    GC_on_abort(text);
     abort();
 }

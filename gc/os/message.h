@@ -10,7 +10,6 @@
 struct tam_outlets {
     int log_fd;
     void (*warn)(char *format, uintptr_t argument);
-    void (*abort)(const char *message);
 };
 extern TAM_HIDDEN struct tam_outlets tam_outlets;
 

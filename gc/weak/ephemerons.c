@@ -1,6 +1,7 @@
 // A pause skips settled ephemerons: they, their keys and their values are all marked.
 #include "gc/weak/ephemerons.h"
 
+#include "gc/heap/tags.h"
 #include "gc/mark/await.h"
 #include "gc/mark/mark.h"
 #include "gc/os/table.h"
@@ -47,7 +48,7 @@ void tam_ephemerons_set_value(struct tamis_ephemeron *ephemeron, const void *val
     if (!ephemeron->key)
         return;
     __atomic_store_n(&ephemeron->value, (void *)value, __ATOMIC_RELEASE);
-    if (!tam_survives(ephemeron) || tam_survives(value))
+    if (!tam_survives(ephemeron) || (tam_survives(value) && !tam_tags.in_use))
         return;
     void *entry = tam_table_find(&tam_ephemerons, (uintptr_t)ephemeron);
     if (entry && tam_table_is_settled(&tam_ephemerons, entry) &&

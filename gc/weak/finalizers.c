@@ -239,10 +239,10 @@ static bool start_call(struct call *call)
     return true;
 }
 
-size_t tam_finalizers_run(void)
+size_t tam_finalizers_run(size_t most)
 {
     size_t count = 0;
-    for (struct call call; tam_finalizers_ready() && start_call(&call); count++) {
+    for (struct call call; count < most && tam_finalizers_ready() && start_call(&call); count++) {
         call.finalizer.function(call.object, call.finalizer.data);
         GC_reachable_here(call.object);
     }

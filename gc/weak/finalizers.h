@@ -52,4 +52,4 @@ TAM_INLINE size_t tam_finalizers_ready(void)
 }
 
 // The lock must not be held. Returns how many ran.
-size_t tam_finalizers_run(void);
+size_t tam_finalizers_run(size_t most);

@@ -16,8 +16,11 @@ api = executable('api',
   'kinds.c',
   'lists.c',
   'misuse.c',
+  'next_interface.c',
+  'pushing.c',
   'settings.c',
   'statistics.c',
+  'tags.c',
   'typed.c',
   dependencies: unit_test)
 foreach mode : young_modes

@@ -36,6 +36,13 @@ void allocate(void)
     sink = GC_GENERIC_OR_SPECIAL_MALLOC(1, GC_I_NORMAL);
     sink = GC_GCJ_MALLOC(8, sink);
     sink = GC_GCJ_MALLOC_IGNORE_OFF_PAGE(8, sink);
+    sink = GC_GENERIC_MALLOC(1, GC_I_NORMAL);
+    sink = GC_NEW_ARRAY(struct pair, 2);
+    sink = GC_NEW_ATOMIC_ARRAY(long, 2);
+    sink = GC_NEW_UNCOLLECTABLE_ARRAY(struct pair, GC_PTRS_TO_WHOLE_GRANULES(3));
+    sink = GC_REALLOCF(sink, 2);
+    GC_FREEZERO(sink, 1);
+    GC_FREEZEROALL(sink);
     GC_FREE(sink);
 }
 
@@ -52,6 +59,8 @@ void allocate_typed(void)
     GC_set_bit(bitmap, GC_WORD_OFFSET(struct pair, next));
     GC_descr layout = GC_make_descriptor(bitmap, GC_WORD_LEN(struct pair) + GC_get_bit(bitmap, 0));
     sink = GC_MALLOC_EXPLICITLY_TYPED(sizeof(struct pair), layout);
+    sink = GC_MALLOC_EXPLICITLY_TYPED_IGNORE_OFF_PAGE(
+        GC_SIZEOF_IN_PTRS(struct pair) + GC_OFFSETOF_IN_PTRS(struct pair, next), layout);
     sink = GC_CALLOC_EXPLICITLY_TYPED(2, sizeof(struct pair), layout);
 }
 
@@ -71,6 +80,10 @@ void watch(void *object, GC_finalization_proc finalizer, void **link)
     GC_REGISTER_FINALIZER_UNREACHABLE(object, finalizer, NULL, NULL, NULL);
     GC_GENERAL_REGISTER_DISAPPEARING_LINK(link, object);
     GC_REGISTER_LONG_LINK(link, object);
+    GC_GENERAL_REGISTER_DISAPPEARING_LINK_SAFE(link, object);
+    GC_REGISTER_LONG_LINK_SAFE(link, object);
+    GC_TOGGLEREF_ADD(object, GC_ADDR_LT(object, sink));
+    sink = GC_REVEAL_NZ_POINTER(GC_HIDE_NZ_POINTER(object));
     GC_REGISTER_DISPLACEMENT(1);
     sink = GC_REVEAL_POINTER(GC_HIDE_POINTER(object));
     GC_reachable_here(object);

@@ -27,6 +27,8 @@ GC_API int GC_collect_a_little(void);
 GC_API void GC_disable(void);
 GC_API void GC_enable(void);
 GC_API int GC_is_disabled(void);
+// GC_disable, after seeing a concurrent collection that is under way to its end.
+GC_API void GC_finish_and_disable(void);
 // The number of GC_disable calls in force.
 GC_API int GC_dont_gc;
 
@@ -50,8 +52,9 @@ typedef enum {
     GC_EVENT_THREAD_UNSUSPENDED
 } GC_EventType;
 
-// These three callbacks run with the lock held, and maybe while other threads are stopped inside
-// malloc or stdio. NULL, the default, removes one.
+// These four callbacks run with the lock held, and maybe while other threads are stopped. So they
+// must take no lock that another thread may hold, as malloc and stdio do. NULL, the default,
+// removes one.
 typedef void (*GC_on_collection_event_proc)(GC_EventType event);
 GC_API void GC_set_on_collection_event(GC_on_collection_event_proc callback);
 GC_API GC_on_collection_event_proc GC_get_on_collection_event(void);
@@ -67,9 +70,17 @@ GC_API GC_on_heap_resize_proc GC_on_heap_resize;
 GC_API void GC_set_on_heap_resize(GC_on_heap_resize_proc callback);
 GC_API GC_on_heap_resize_proc GC_get_on_heap_resize(void);
 
+// Hears of each stretch of address space that the heap has gained.
+typedef void (*GC_on_os_get_mem_proc)(void *start, size_t size);
+GC_API void GC_set_on_os_get_mem(GC_on_os_get_mem_proc callback);
+GC_API GC_on_os_get_mem_proc GC_get_on_os_get_mem(void);
+
 // Returns function(data), called with the lock held, so that no collection overlaps it.
 typedef void *(*GC_fn_type)(void *data);
 GC_API void *GC_call_with_alloc_lock(GC_fn_type function, void *data) GC_ATTR_NONNULL(1);
+// The same: readers do not share the lock, so `writes` makes no difference.
+GC_API void *GC_call_with_reader_lock(GC_fn_type function, void *data, int writes)
+    GC_ATTR_NONNULL(1);
 // Take and release the lock by hand.
 GC_API void GC_alloc_lock(void);
 GC_API void GC_alloc_unlock(void);

@@ -53,6 +53,9 @@
 #ifndef GC_ATTR_CONST
 #define GC_ATTR_CONST __attribute__((__const__))
 #endif
+#ifndef GC_ATTR_NORETURN
+#define GC_ATTR_NORETURN __attribute__((__noreturn__))
+#endif
 #ifndef GC_ATTR_DEPRECATED
 #define GC_ATTR_DEPRECATED __attribute__((__deprecated__))
 #endif
@@ -85,7 +88,12 @@
 // Integers as wide as a pointer.
 typedef __UINTPTR_TYPE__ GC_word;
 typedef __INTPTR_TYPE__ GC_signed_word;
+typedef GC_word GC_uintptr_t;
 typedef void *GC_PTR;
+#define GC_SIZEOF_PTR __SIZEOF_POINTER__
+
+#define GC_ADDR_LT(lower, higher) ((lower) < (higher))
+#define GC_CAST_AWAY_CONST_PVOID(pointer) ((void *)(GC_uintptr_t)(pointer))
 
 // Results of the calls that can fail in more than one way.
 #define GC_SUCCESS 0

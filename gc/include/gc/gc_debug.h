@@ -17,6 +17,7 @@ GC_API void GC_ignore_warn_proc(char *format, GC_word argument);
 
 // Is called just before the collector ends the process. The message may be NULL.
 typedef void (*GC_abort_func)(const char *message);
+GC_API GC_abort_func GC_on_abort;
 GC_API void GC_set_abort_func(GC_abort_func function) GC_ATTR_NONNULL(1);
 GC_API GC_abort_func GC_get_abort_func(void);
 
@@ -34,6 +35,20 @@ GC_API void GC_dump(void);
 GC_API void GC_dump_named(const char *name);
 GC_API void GC_dump_regions(void);
 GC_API void GC_dump_finalization(void);
+
+// With the lock held: calls a procedure for the whole heap, and then for each stretch of one type
+// within it. Free pages that take no memory are "unmapped".
+typedef enum {
+    GC_HEAP_SECTION_TYPE_FREE,
+    GC_HEAP_SECTION_TYPE_PADDING,
+    GC_HEAP_SECTION_TYPE_USED,
+    GC_HEAP_SECTION_TYPE_UNMAPPED,
+    GC_HEAP_SECTION_TYPE_FORWARDING,
+    GC_HEAP_SECTION_TYPE_WHOLE_SECT
+} GC_heap_section_type;
+typedef void (*GC_heap_section_proc)(void *start, void *end, GC_heap_section_type type, void *data);
+GC_API void GC_foreach_heap_section_inner(GC_heap_section_proc visit, void *data)
+    GC_ATTR_NONNULL(1);
 
 // If nonzero, collections report the objects that became unreachable without being freed. Set it
 // before initialisation.
@@ -62,11 +77,15 @@ GC_API GC_ATTR_MALLOC wchar_t *GC_debug_wcsdup(const wchar_t *text, GC_EXTRA_PAR
     GC_ATTR_NONNULL(1);
 #endif
 GC_API void *GC_debug_realloc(void *object, size_t size, GC_EXTRA_PARAMS) GC_ATTR_ALLOC_SIZE(2);
+GC_API void *GC_debug_reallocf(void *object, size_t size, GC_EXTRA_PARAMS) GC_ATTR_ALLOC_SIZE(2);
 GC_API void GC_debug_free(void *object);
+GC_API void GC_debug_freezero(void *object, size_t size);
 
 // With the signatures of malloc and realloc, and so no place of allocation.
 GC_ALLOCATOR(1) void *GC_debug_malloc_replacement(size_t size);
+GC_ALLOCATOR(1) void *GC_debug_malloc_uncollectable_replacement(size_t size);
 GC_API void *GC_debug_realloc_replacement(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
+GC_API void *GC_debug_reallocf_replacement(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
 
 GC_API void GC_debug_register_finalizer(void *object, GC_finalization_proc finalizer, void *data,
                                         GC_finalization_proc *old_finalizer, void **old_data)
@@ -81,6 +100,7 @@ GC_API void GC_debug_register_finalizer_unreachable(void *object, GC_finalizatio
                                                     void *data, GC_finalization_proc *old_finalizer,
                                                     void **old_data) GC_ATTR_NONNULL(1);
 GC_API void GC_debug_register_displacement(size_t offset);
+GC_API int GC_debug_toggleref_add(void *object, int is_strong) GC_ATTR_NONNULL(1);
 
 // These also check that their pointers are valid.
 GC_API void GC_debug_ptr_store_and_dirty(void *field, const void *pointer);
@@ -89,16 +109,25 @@ GC_API void GC_debug_end_stubborn_change(const void *object) GC_ATTR_NONNULL(1);
 
 // Each check returns its first argument. On failure it first calls the matching _print_proc, which
 // by default ends the process with a message.
+typedef void (*GC_same_obj_print_proc_t)(void *pointer, void *other);
+typedef void (*GC_valid_ptr_print_proc_t)(void *pointer);
 
 // Checks that two pointers lie in one object, or both outside the heap.
 GC_API void *GC_same_obj(void *pointer, void *other);
-GC_API void (*GC_same_obj_print_proc)(void *pointer, void *other);
+GC_API GC_same_obj_print_proc_t GC_same_obj_print_proc;
+GC_API void GC_set_same_obj_print_proc(GC_same_obj_print_proc_t procedure) GC_ATTR_NONNULL(1);
+GC_API GC_same_obj_print_proc_t GC_get_same_obj_print_proc(void);
 // Checks that a pointer into the heap would keep its object alive from a heap word.
 GC_API void *GC_is_valid_displacement(void *pointer);
-GC_API void (*GC_is_valid_displacement_print_proc)(void *pointer);
+GC_API GC_valid_ptr_print_proc_t GC_is_valid_displacement_print_proc;
+GC_API void GC_set_is_valid_displacement_print_proc(GC_valid_ptr_print_proc_t procedure)
+    GC_ATTR_NONNULL(1);
+GC_API GC_valid_ptr_print_proc_t GC_get_is_valid_displacement_print_proc(void);
 // Checks, as far as can be told, that a pointer stored at this address would be seen.
 GC_API void *GC_is_visible(void *address);
-GC_API void (*GC_is_visible_print_proc)(void *address);
+GC_API GC_valid_ptr_print_proc_t GC_is_visible_print_proc;
+GC_API void GC_set_is_visible_print_proc(GC_valid_ptr_print_proc_t procedure) GC_ATTR_NONNULL(1);
+GC_API GC_valid_ptr_print_proc_t GC_get_is_visible_print_proc(void);
 
 // Advance *pointer by some bytes, checked by GC_same_obj. They return the new and the old value.
 GC_API void *GC_pre_incr(void **pointer, ptrdiff_t bytes) GC_ATTR_NONNULL(1);

@@ -40,6 +40,9 @@ GC_API int GC_get_finalize_on_demand(void);
 GC_API int GC_should_invoke_finalizers(void);
 // Runs the finalizers that are ready, and returns their number.
 GC_API int GC_invoke_finalizers(void);
+// The most that one such call runs, or 0 for no limit. GC_finalize_all sets it back to 0.
+GC_API void GC_set_interrupt_finalizers(unsigned most);
+GC_API unsigned GC_get_interrupt_finalizers(void);
 
 // With finalization on demand, is called without the lock, at most once for each collection, when
 // finalizers are ready. May be NULL.

@@ -24,6 +24,11 @@ GC_API void GC_generic_malloc_many(size_t size, int kind, void **list);
 // Prints the free objects that the collector has ready for this kind and size.
 GC_API void GC_print_free_list(int kind, size_t granules);
 
+// Always 0: with interior pointers on, each request is padded by a byte.
+GC_API int GC_get_dont_add_byte_at_end(void);
+
+#define GC_PTRS_TO_WHOLE_GRANULES(pointers) GC_PTRS_TO_GRANULES((pointers) + GC_GRANULE_PTRS - 1)
+
 #define GC_EXPECT(value, expected) __builtin_expect(value, expected)
 #ifndef GC_PREFETCH_FOR_WRITE
 #define GC_PREFETCH_FOR_WRITE(address) __builtin_prefetch(address, 1)

@@ -20,9 +20,11 @@
 #ifdef GC_DEBUG_REPLACEMENT
 #define GC_MALLOC(size) GC_debug_malloc_replacement(size)
 #define GC_REALLOC(object, size) GC_debug_realloc_replacement(object, size)
+#define GC_REALLOCF(object, size) GC_debug_reallocf_replacement(object, size)
 #else
 #define GC_MALLOC(size) GC_CHOOSE_WITH_PLACE(GC_malloc, GC_debug_malloc, size)
 #define GC_REALLOC(object, size) GC_CHOOSE_WITH_PLACE(GC_realloc, GC_debug_realloc, object, size)
+#define GC_REALLOCF(object, size) GC_CHOOSE_WITH_PLACE(GC_reallocf, GC_debug_reallocf, object, size)
 #endif
 
 #define GC_MALLOC_ATOMIC(size) GC_CHOOSE_WITH_PLACE(GC_malloc_atomic, GC_debug_malloc_atomic, size)
@@ -42,6 +44,8 @@
 #define GC_WCSDUP(text) GC_CHOOSE_WITH_PLACE(GC_wcsdup, GC_debug_wcsdup, text)
 #endif
 #define GC_FREE(object) GC_CHOOSE(GC_free, GC_debug_free)(object)
+#define GC_FREEZERO(object, size) GC_CHOOSE(GC_freezero, GC_debug_freezero)(object, size)
+#define GC_FREEZEROALL(object) GC_FREEZERO(object, ~(size_t)0)
 
 // The size of an array, or one that no allocator can grant if it overflows.
 static inline size_t GC_array_bytes(size_t count, size_t size)
@@ -55,6 +59,12 @@ static inline size_t GC_array_bytes(size_t count, size_t size)
 #define GC_NEW_ATOMIC(type) ((type *)GC_MALLOC_ATOMIC(sizeof(type)))
 #define GC_NEW_UNCOLLECTABLE(type) ((type *)GC_MALLOC_UNCOLLECTABLE(sizeof(type)))
 #define GC_NEW_STUBBORN(type) GC_NEW(type)
+// An array of them.
+#define GC_NEW_ARRAY(type, count) ((type *)GC_MALLOC(GC_array_bytes(count, sizeof(type))))
+#define GC_NEW_ATOMIC_ARRAY(type, count)                                                           \
+    ((type *)GC_MALLOC_ATOMIC(GC_array_bytes(count, sizeof(type))))
+#define GC_NEW_UNCOLLECTABLE_ARRAY(type, count)                                                    \
+    ((type *)GC_MALLOC_UNCOLLECTABLE(GC_array_bytes(count, sizeof(type))))
 
 #define GC_REGISTER_FINALIZER(...)                                                                 \
     GC_CHOOSE(GC_register_finalizer, GC_debug_register_finalizer)(__VA_ARGS__)
@@ -66,6 +76,8 @@ static inline size_t GC_array_bytes(size_t count, size_t size)
 #define GC_REGISTER_FINALIZER_UNREACHABLE(...)                                                     \
     GC_CHOOSE(GC_register_finalizer_unreachable, GC_debug_register_finalizer_unreachable)          \
     (__VA_ARGS__)
+#define GC_TOGGLEREF_ADD(object, is_strong)                                                        \
+    GC_CHOOSE(GC_toggleref_add, GC_debug_toggleref_add)(object, is_strong)
 #define GC_REGISTER_DISPLACEMENT(offset)                                                           \
     GC_CHOOSE(GC_register_displacement, GC_debug_register_displacement)(offset)
 
@@ -74,6 +86,10 @@ static inline size_t GC_array_bytes(size_t count, size_t size)
 #define GC_GENERAL_REGISTER_DISAPPEARING_LINK(link, object)                                        \
     GC_general_register_disappearing_link(link, GC_LINK_TARGET(object))
 #define GC_REGISTER_LONG_LINK(link, object) GC_register_long_link(link, GC_LINK_TARGET(object))
+// These take any pointer into the object.
+#define GC_GENERAL_REGISTER_DISAPPEARING_LINK_SAFE(link, object)                                   \
+    GC_general_register_disappearing_link(link, GC_base_C(object))
+#define GC_REGISTER_LONG_LINK_SAFE(link, object) GC_register_long_link(link, GC_base_C(object))
 
 #define GC_CHANGE_STUBBORN(object) GC_change_stubborn(object)
 #define GC_END_STUBBORN_CHANGE(object)                                                             \

@@ -28,6 +28,9 @@ GC_ALLOCATOR(1) void *GC_malloc_stubborn(size_t size);
 GC_ALLOCATOR(2) void *GC_memalign(size_t alignment, size_t size);
 // The same in the style of POSIX: stores the object and returns 0, or returns EINVAL or ENOMEM.
 GC_API int GC_posix_memalign(void **result, size_t alignment, size_t size) GC_ATTR_NONNULL(1);
+// Aligned to a page of the system. The second also rounds the size up to whole pages.
+GC_ALLOCATOR(1) void *GC_valloc(size_t size);
+GC_API GC_ATTR_MALLOC void *GC_pvalloc(size_t size);
 
 // Pointer-free copies of a string. GC_strdup maps NULL to NULL; GC_strndup copies at most `most`
 // characters and always ends the copy.
@@ -45,13 +48,20 @@ GC_API GC_ATTR_MALLOC void *GC_malloc_many(size_t size);
 // Resizes an object, keeping its kind and contents; if it has to move, the old one is freed. A NULL
 // object means GC_malloc and a zero size GC_free. After a failure the old object is untouched.
 GC_API void *GC_realloc(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
+// The same, but a failure frees the old object.
+GC_API void *GC_reallocf(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
 
 // Reclaims an object now, given its start; NULL is ignored. Only uncollectable objects need this.
 // Remove the object's finalizer and weak links first.
 GC_API void GC_free(void *object);
+// The same, after wiping its first `size` bytes, or all of it if it has fewer.
+GC_API void GC_freezero(void *object, size_t size);
+// For heap profilers to intercept. Tamis never calls it.
+GC_API void GC_free_profiler_hook(void *object);
 
 // The start of the object that contains an address, or NULL if there is none.
 GC_API void *GC_base(void *address);
+#define GC_base_C(address) ((const void *)GC_base(GC_CAST_AWAY_CONST_PVOID(address)))
 // The usable size of the object that starts here, which may exceed the size asked for.
 GC_API size_t GC_size(const void *object);
 // Nonzero if the address is in the collector's heap, whether or not an object is there.
@@ -70,6 +80,7 @@ GC_API void GC_abort_on_oom(void);
 #define GC_reachable_here(pointer) __asm__ __volatile__("" : : "r"(pointer) : "memory")
 // The same, as a call that the compiler cannot see into.
 GC_API void GC_noop1(GC_word value);
+GC_API void GC_noop1_ptr(volatile void *pointer);
 
 // The write barrier of a program that has called GC_set_manual_vdb_allowed or tamis_use_barrier; no
 // other needs one. The first call stores a pointer and reports it. The last reports all stores in

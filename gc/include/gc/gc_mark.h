@@ -68,6 +68,33 @@ static inline int GC_is_plausible_heap_addr(GC_word address)
     (GC_is_plausible_heap_addr((GC_word)(pointer)) ? GC_mark_and_push(pointer, top, limit, source) \
                                                    : (top))
 
+// For a mark procedure too: has the words of [start, end) scanned, or those that a descriptor
+// names. Outside the heap, that has to be a length or a bitmap. They return the new `top`.
+GC_API struct GC_ms_entry *GC_ms_push_all(void *start, void *end, struct GC_ms_entry *top,
+                                          struct GC_ms_entry *limit) GC_ATTR_NONNULL(3);
+GC_API struct GC_ms_entry *GC_ms_push_obj_descr(void *start, GC_word descriptor,
+                                                struct GC_ms_entry *top, struct GC_ms_entry *limit)
+    GC_ATTR_NONNULL(3);
+
+// Is called with the world stopped once all that is reachable has been marked, and again for as
+// long as it marks more. So it can keep one object alive because another is. May be NULL.
+typedef struct GC_ms_entry *(*GC_on_mark_stack_empty_proc)(struct GC_ms_entry *top,
+                                                           struct GC_ms_entry *limit);
+GC_API void GC_set_on_mark_stack_empty(GC_on_mark_stack_empty_proc callback);
+GC_API GC_on_mark_stack_empty_proc GC_get_on_mark_stack_empty(void);
+
+// For tagged pointers: a scanned word keeps the object at `(word & mask) << shift` alive, besides
+// the one that it points to itself. The result needs 35 bits or more. Set them before the collector
+// starts, so that the heap is placed within their reach.
+GC_API void GC_set_pointer_mask(GC_word mask);
+GC_API GC_word GC_get_pointer_mask(void);
+GC_API void GC_set_pointer_shift(unsigned shift);
+GC_API unsigned GC_get_pointer_shift(void);
+
+// GC_init_gcj_malloc, for types that hold their descriptor this many bytes from their start.
+#define GC_GCJ_MARK_DESCR_OFFSET GC_SIZEOF_PTR
+GC_API void GC_init_gcj_malloc_mp(unsigned number, GC_mark_proc procedure, size_t offset);
+
 // Each call below that ends in _inner is for a caller that holds the lock.
 
 // Returns a number for the procedure, to give to GC_MAKE_PROC.
@@ -88,6 +115,9 @@ GC_API unsigned GC_new_kind_inner(void **free_list, GC_word descriptor, int add_
 // Allocate an object of a kind. The second is another name for the first.
 GC_ALLOCATOR(1) void *GC_generic_malloc(size_t size, int kind);
 GC_ALLOCATOR(1) void *GC_generic_malloc_ignore_off_page(size_t size, int kind);
+GC_ALLOCATOR(1) void *GC_debug_generic_malloc(size_t size, int kind, GC_EXTRA_PARAMS);
+#define GC_GENERIC_MALLOC(size, kind)                                                              \
+    GC_CHOOSE_WITH_PLACE(GC_generic_malloc, GC_debug_generic_malloc, size, kind)
 // The same for an uncollectable kind.
 GC_ALLOCATOR(1) void *GC_generic_malloc_uncollectable(size_t size, int kind);
 // The same for any kind that GC_get_kind_and_size reports, but for typed and gcj objects.
@@ -130,6 +160,8 @@ GC_API void GC_push_conditional(void *start, void *end, int all);
 // The same, but the range is read before the call returns, and as a stack is: any interior pointer
 // counts.
 GC_API void GC_push_all_eager(void *start, void *end);
+// As GC_ms_push_obj_descr.
+GC_API void GC_push_obj_descr(void *start, GC_word descriptor);
 // Pushes the roots of the finalization tables, which every collection does anyway.
 GC_API void GC_push_finalizer_structures(void);
 
@@ -143,6 +175,29 @@ GC_API void GC_clear_mark_bit(const void *object) GC_ATTR_NONNULL(1);
 typedef void (*GC_reachable_object_proc)(void *object, size_t size, void *data);
 GC_API void GC_enumerate_reachable_objects_inner(GC_reachable_object_proc visit, void *data)
     GC_ATTR_NONNULL(1);
+
+// Passes the calling thread's registers and its stack, up to `base`, to a procedure, which has to
+// read them before it returns. `cold_frame` is not used.
+typedef void (*GC_custom_push_proc)(void **start, void **end, void *data, unsigned hint);
+#define GC_CUSTOM_PUSH_HINT_EAGER 1U
+GC_API void GC_custom_push_regs_and_stack(GC_custom_push_proc push, void *data,
+                                          const struct GC_stack_base *base, void *cold_frame)
+    GC_ATTR_NONNULL(1) GC_ATTR_NONNULL(3);
+
+// A block is a page of the heap, whose objects may differ in size. Hold the lock for the calls
+// after the first.
+struct GC_hblk_s;
+GC_API GC_ATTR_CONST size_t GC_get_hblk_size(void);
+// Visits each block of small objects, and the first of each large one.
+typedef void (*GC_walk_hblk_fn)(struct GC_hblk_s *block, void *data);
+GC_API void GC_apply_to_all_blocks(GC_walk_hblk_fn visit, void *data) GC_ATTR_NONNULL(1);
+// Visits the first of each run of free blocks. `list` is always 0.
+typedef void (*GC_walk_free_blk_fn)(struct GC_hblk_s *block, int list, void *data);
+GC_API void GC_iterate_free_hblks(GC_walk_free_blk_fn visit, void *data) GC_ATTR_NONNULL(1);
+// How many marked objects start in the same block as this one.
+GC_API unsigned GC_count_set_marks_in_hblk(const void *object) GC_ATTR_NONNULL(1);
+// Always NULL, as there is no blacklist.
+GC_API struct GC_hblk_s *GC_is_black_listed(struct GC_hblk_s *block, size_t size);
 
 // Nonzero if the address is in a root that the collector finds afresh each time: a data segment.
 GC_API int GC_is_tmp_root(void *address);

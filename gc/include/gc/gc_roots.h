@@ -43,6 +43,9 @@ GC_API void GC_register_displacement(size_t offset);
 typedef GC_word GC_hidden_pointer;
 #define GC_HIDE_POINTER(pointer) (~(GC_word)(pointer))
 #define GC_REVEAL_POINTER(hidden) ((void *)~(GC_word)(hidden))
+// The same, but NULL is hidden as 0, which is what a cleared link holds.
+#define GC_HIDE_NZ_POINTER(pointer) (-(GC_hidden_pointer)(pointer))
+#define GC_REVEAL_NZ_POINTER(hidden) ((void *)GC_HIDE_NZ_POINTER(hidden))
 #if defined(I_HIDE_POINTERS) || defined(GC_I_HIDE_POINTERS)
 #define HIDE_POINTER GC_HIDE_POINTER
 #define REVEAL_POINTER GC_REVEAL_POINTER

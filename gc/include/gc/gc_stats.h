@@ -66,6 +66,12 @@ GC_API size_t GC_get_size_map_at(int request);
 // The first call starts a count of milliseconds spent in full collections; the second reads it.
 GC_API void GC_start_performance_measurement(void);
 GC_API unsigned long GC_get_full_gc_total_time(void);
+// The nanoseconds that the count leaves over.
+GC_API unsigned long GC_get_full_gc_total_ns_frac(void);
+// Since the same start: the marking that threads were stopped for, in milliseconds, and its mean
+// for one pause.
+GC_API unsigned long GC_get_stopped_mark_total_time(void);
+GC_API unsigned long GC_get_avg_stopped_mark_time_ns(void);
 
 GC_END_DECLS
 

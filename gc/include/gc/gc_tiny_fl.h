@@ -7,6 +7,8 @@
 #define GC_GRANULE_WORDS 2
 // Rounds down.
 #define GC_WORDS_TO_GRANULES(words) ((words) / GC_GRANULE_WORDS)
+#define GC_GRANULE_PTRS GC_GRANULE_WORDS
+#define GC_PTRS_TO_GRANULES(pointers) GC_WORDS_TO_GRANULES(pointers)
 
 // The length of an array of lists, in which list i holds objects of i granules. List 0 serves
 // requests for no bytes, with objects of one granule.

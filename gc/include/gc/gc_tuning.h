@@ -52,6 +52,23 @@ GC_API int GC_get_parallel(void);
 GC_API void GC_set_manual_vdb_allowed(int value);
 GC_API int GC_get_manual_vdb_allowed(void);
 
+// The ways of learning which pages the program writes. Tamis has the manual one and, on Linux, the
+// last or, on Windows, GC_VDB_GWW.
+#define GC_VDB_NONE 0
+#define GC_VDB_MPROTECT 0x1
+#define GC_VDB_MANUAL 0x2
+#define GC_VDB_DEFAULT 0x4
+#define GC_VDB_GWW 0x8
+#define GC_VDB_PROC 0x20
+#define GC_VDB_SOFT 0x40
+#define GC_VDB_UFFDWP 0x80
+GC_API unsigned GC_get_supported_vdbs(void);
+// The one in use, once incremental mode is on.
+GC_API unsigned GC_get_actual_vdb(void);
+// Only remembered, as Tamis never tracks writes through mprotect.
+GC_API void GC_set_mprotect_vdb_allowed(int value);
+GC_API int GC_get_mprotect_vdb_allowed(void);
+
 // The next five tune policies of Boehm's that Tamis does not have. A getter returns what was set,
 // and that is the only effect.
 

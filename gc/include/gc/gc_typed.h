@@ -15,6 +15,8 @@ typedef GC_word *GC_bitmap;
 // A field's place in its type, the type's length, and the length of its bitmap, all in words.
 #define GC_WORD_OFFSET(type, field) (offsetof(type, field) / sizeof(GC_word))
 #define GC_WORD_LEN(type) (sizeof(type) / sizeof(GC_word))
+#define GC_OFFSETOF_IN_PTRS(type, field) GC_WORD_OFFSET(type, field)
+#define GC_SIZEOF_IN_PTRS(type) GC_WORD_LEN(type)
 #define GC_BITMAP_SIZE(type) ((GC_WORD_LEN(type) + (GC_WORDSZ - 1)) / GC_WORDSZ)
 
 // Turns the first `words` bits into a descriptor; later words hold no pointers. A descriptor may
@@ -30,9 +32,25 @@ GC_API GC_ATTR_MALLOC GC_ATTR_CALLOC_SIZE(1, 2) void *GC_calloc_explicitly_typed
                                                                                  size_t size,
                                                                                  GC_descr layout);
 
+// The same in two steps, of which the second may be repeated. `prepared_size` is the structure's
+// own. The first returns 0 if no array can be that large.
+#define GC_CALLOC_TYPED_DESCR_WORDS 8
+#define GC_CALLOC_TYPED_DESCR_PTRS 1
+struct GC_calloc_typed_descr_s {
+    GC_word opaque[GC_CALLOC_TYPED_DESCR_WORDS];
+};
+GC_API int GC_calloc_prepare_explicitly_typed(struct GC_calloc_typed_descr_s *prepared,
+                                              size_t prepared_size, size_t count, size_t size,
+                                              GC_descr layout) GC_ATTR_NONNULL(1);
+GC_API GC_ATTR_MALLOC void *
+GC_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *prepared, size_t prepared_size)
+    GC_ATTR_NONNULL(1);
+
 // Under GC_DEBUG these make debugging objects, which are scanned whole.
 #define GC_MALLOC_EXPLICITLY_TYPED(size, layout)                                                   \
     GC_CHOOSE(GC_malloc_explicitly_typed(size, layout), ((void)(layout), GC_MALLOC(size)))
+#define GC_MALLOC_EXPLICITLY_TYPED_IGNORE_OFF_PAGE(size, layout)                                   \
+    GC_MALLOC_EXPLICITLY_TYPED(size, layout)
 #define GC_CALLOC_EXPLICITLY_TYPED(count, size, layout)                                            \
     GC_CHOOSE(GC_calloc_explicitly_typed(count, size, layout),                                     \
               ((void)(layout), GC_MALLOC(GC_array_bytes(count, size))))
