@@ -7,8 +7,9 @@
 #include <gc.h>
 
 struct segment {
-    struct tam_range range;
+    struct tam_range range; // First, so that a node of the index is the segment.
     const char *module;
+    bool may_have_controls;
 };
 
 int GC_no_dls;
@@ -28,10 +29,11 @@ void tam_segments_clear(void)
     segment_index = (struct tam_range_set){0};
 }
 
-bool tam_segment_add(const char *module, uintptr_t begin, uintptr_t end)
+bool tam_segment_add(const char *module, uintptr_t begin, uintptr_t end, bool may_have_controls)
 {
     struct tam_range range = {.begin = begin, .end = end};
-    return begin >= end || tam_vector_push(&segments, (struct segment){range, module});
+    return begin >= end ||
+           tam_vector_push(&segments, (struct segment){range, module, may_have_controls});
 }
 
 void tam_segments_index(void)
@@ -52,7 +54,8 @@ void tam_modules_visit_data(void (*visit)(const char *begin, const char *end, vo
                             void *context)
 {
     for (const struct tam_range *range = segment_index.first; range; range = range->next)
-        visit((const char *)range->begin, (const char *)range->end, context);
+        if (((const struct segment *)range)->may_have_controls)
+            visit((const char *)range->begin, (const char *)range->end, context);
 }
 
 void tam_modules_report(const struct tam_visit *visit)

@@ -13,8 +13,15 @@
 #define CHECK(condition, ...) ((condition) ? (void)0 : fail(__VA_ARGS__))
 #define MIB ((size_t)1 << 20)
 
+// On Windows, GCC takes printf's formats to be those of msvcrt, and not C99's.
+#ifdef _WIN32
+#define PRINTF_FORMAT __MINGW_PRINTF_FORMAT
+#else
+#define PRINTF_FORMAT printf
+#endif
+
 // Prints a line and ends the process with status 1.
-__attribute__((noreturn, format(printf, 1, 2))) OUTLINE void fail(const char *format, ...)
+__attribute__((noreturn, format(PRINTF_FORMAT, 1, 2))) OUTLINE void fail(const char *format, ...)
 {
     va_list args;
     va_start(args, format);

@@ -3,7 +3,7 @@ foreach world : ['0', '1', '2']
   modules += shared_module('module-' + world, 'module.c', name_prefix: '')
 endforeach
 model = executable('model', 'model.c', 'model_audit.c', 'model_graph.c', 'model_homes.c',
-  dependencies: client)
+  'model_process.c', dependencies: client)
 
 # MODEL_SECONDS replaces the duration of each.
 foreach name, settings : {

@@ -5,14 +5,11 @@
 // interleave is up to the system.
 #include "model.h"
 
-#include "tests/concurrent/tracking.h"
 #include "tests/support/threads.h"
 
-#include <errno.h>
-#include <sys/wait.h>
 #include <time.h>
 
-enum { CHANGES_PER_ROUND = 200, ROUNDS_PER_AUDIT = 25 };
+enum { ROUNDS_PER_AUDIT = 25 };
 
 // The roots that belong to a thread, as its start argument and then its result.
 struct baton {
@@ -41,25 +38,6 @@ static void move_home(struct world *world, enum home home)
     GC_reachable_here(carried);
 }
 
-static void go_on_in_child(struct world *world)
-{
-    pid_t child = fork();
-    REQUIRE(child >= 0, "cannot fork");
-    if (child == 0) {
-        REQUIRE(pipe(world->pipe) == 0, "no pipe");
-        for (int round = 0; round < 2; round++) {
-            for (size_t i = 0; i < CHANGES_PER_ROUND; i++)
-                change_graph(world);
-            GC_gcollect();
-        }
-        audit(world);
-        _exit(0);
-    }
-    int status;
-    REQUIRE(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0,
-            "a forked child failed");
-}
-
 static void play_round(struct world *world)
 {
     for (size_t i = 0; i < CHANGES_PER_ROUND; i++)
@@ -68,12 +46,9 @@ static void play_round(struct world *world)
         memset(GC_malloc_atomic(1000), 0xEE, 1000);
     resume_coroutine(world);
     move_home(world, roll(world, HOMES));
-    if (roll(world, 150) == 0)
-        go_on_in_child(world);
+    upset_process(world);
     if (roll(world, 400) == 0)
         roll(world, 2) ? GC_gcollect() : GC_gcollect_and_unmap();
-    if (roll(world, 300) == 0)
-        close_high_descriptors();
     for (size_t left = roll(world, 16) ? 0 : roll(world, 20); left > 0; left--)
         GC_collect_a_little();
     if (roll(world, ROUNDS_PER_AUDIT) == 0)
@@ -146,7 +121,7 @@ int main(int argc, char **argv)
     double duration = seconds ? strtod(seconds, NULL) : 2;
     CHECK(duration > 0, "usage: model [SECONDS [SEED]]");
     deadline = now() + duration;
-    printf("seed %lu\n", seed);
+    printf("seed %zu\n", seed);
     fflush(stdout);
 
     if (getenv("MODEL_BARRIER"))

@@ -12,6 +12,7 @@
 #include <ucontext.h>
 
 enum { WORLDS = 3, NODES = 1 << 15, EDGES = 3, SLOTS = 8, TABLE_SLOTS = 4096 };
+enum { CHANGES_PER_ROUND = 200 };
 
 // The places where a world has roots. The first few belong to a thread.
 enum home {
@@ -78,7 +79,7 @@ struct world {
 extern uint64_t seed;
 
 #define REQUIRE(condition, format, ...)                                                            \
-    CHECK(condition, "seed %lu: " format, seed __VA_OPT__(, ) __VA_ARGS__)
+    CHECK(condition, "seed %zu: " format, seed __VA_OPT__(, ) __VA_ARGS__)
 
 static inline size_t roll(struct world *world, size_t sides)
 {
@@ -103,6 +104,9 @@ void retire(struct world *world, struct node *node);
 // Checks all that the shadow can reach, and retires the rest.
 void audit(struct world *world);
 size_t count_dying(const struct world *world);
+
+// model_process.c, of which each system has its own. Now and then it does something drastic.
+void upset_process(struct world *world);
 
 // model_homes.c
 void homes_init(void);

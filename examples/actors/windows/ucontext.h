@@ -1,5 +1,5 @@
-// As much of <ucontext.h> as the actors and the tests use, since Windows has none. Its own fibers will not do
-// here: they come with their stacks, which then cannot die with an owner.
+// As much of <ucontext.h> as the actors and the tests use, since Windows has none. Its own fibers
+// will not do here: they come with their stacks, which then cannot die with an owner.
 #pragma once
 
 #include <stddef.h>

@@ -12,6 +12,7 @@ enum { SEATS = 1024, VACANT = 0, WOKEN = 1 };
 static struct seat {
     uintptr_t word; // The address that is waited on, or one of the two states.
     HANDLE event;
+    HANDLE timer; // A wait's own timeout may run 16 ms late.
 } seats[SEATS];
 static size_t seats_used;
 
@@ -24,6 +25,27 @@ static bool change_seat(struct seat *seat, uintptr_t from, uintptr_t to)
                                        __ATOMIC_SEQ_CST);
 }
 
+static bool furnish(struct seat *seat)
+{
+    enum { HIGH_RESOLUTION = 2 };
+    if (!seat->event)
+        seat->event = CreateEventW(NULL, FALSE, FALSE, NULL);
+    if (!seat->timer)
+        seat->timer = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    return seat->event && seat->timer;
+}
+
+// False on a timeout.
+static bool sleep_in(const struct seat *seat, uint64_t timeout_ns)
+{
+    // In units of 100 ns. A negative time counts from now.
+    LARGE_INTEGER due = {.QuadPart = -(LONGLONG)(timeout_ns / 100 + 1)};
+    bool is_timed =
+        timeout_ns != TAM_FOREVER && SetWaitableTimer(seat->timer, &due, 0, NULL, NULL, FALSE);
+    return WaitForMultipleObjects(1 + is_timed, (HANDLE[]){seat->event, seat->timer}, FALSE,
+                                  INFINITE) != WAIT_OBJECT_0 + 1;
+}
+
 // The seat counts as woken until it is ready. NULL if all are taken.
 static struct seat *take_seat(void)
 {
@@ -34,9 +56,7 @@ static struct seat *take_seat(void)
         while (used <= i && !__atomic_compare_exchange_n(&seats_used, &used, i + 1, true,
                                                          __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
             continue;
-        if (!seats[i].event)
-            seats[i].event = CreateEventW(NULL, FALSE, FALSE, NULL);
-        if (seats[i].event)
+        if (furnish(&seats[i]))
             return &seats[i];
         __atomic_store_n(&seats[i].word, VACANT, __ATOMIC_SEQ_CST);
         break;
@@ -47,17 +67,14 @@ static struct seat *take_seat(void)
 bool tam_futex_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns)
 {
     TAM_KEEP_LAST_ERROR();
-    DWORD ms = timeout_ns / TAM_NS_PER_MS >= INFINITE - 1
-                   ? INFINITE
-                   : (DWORD)((timeout_ns + TAM_NS_PER_MS - 1) / TAM_NS_PER_MS);
     struct seat *seat = take_seat();
     if (!seat) {
         Sleep(1);
-        return ms > 1;
+        return timeout_ns > TAM_NS_PER_MS;
     }
     __atomic_store_n(&seat->word, (uintptr_t)word, __ATOMIC_SEQ_CST);
-    bool timed_out = __atomic_load_n(word, __ATOMIC_SEQ_CST) == expected &&
-                     WaitForSingleObject(seat->event, ms) == WAIT_TIMEOUT;
+    bool timed_out =
+        __atomic_load_n(word, __ATOMIC_SEQ_CST) == expected && !sleep_in(seat, timeout_ns);
     // If the event is set after all, the seat's next user returns early, which is allowed.
     return __atomic_exchange_n(&seat->word, VACANT, __ATOMIC_SEQ_CST) == WOKEN || !timed_out;
 }

@@ -27,7 +27,8 @@ static bool loader_interrupted;
 
 static bool add_segment(const struct dl_phdr_info *module, uintptr_t begin, uintptr_t end)
 {
-    return tam_segment_add(module->dlpi_name, module->dlpi_addr + begin, module->dlpi_addr + end);
+    return tam_segment_add(module->dlpi_name, module->dlpi_addr + begin, module->dlpi_addr + end,
+                           true);
 }
 
 // Leaves out what is read-only after relocation, and so never holds a pointer to the heap.

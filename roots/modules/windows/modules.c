@@ -5,6 +5,8 @@
 #include "roots/modules/windows/image.h"
 #include "roots/windows/survey.h"
 
+#include <string.h>
+
 struct tls_module {
     const char *name;
     size_t index;
@@ -35,10 +37,12 @@ static bool add_section(const char *name, const char *base, const IMAGE_SECTION_
 {
     if (!(section->Characteristics & IMAGE_SCN_MEM_WRITE))
         return true;
+    // Every control object has a size, and so is initialised data.
+    bool may_have_controls = memcmp(section->Name, ".data", strlen(".data")) == 0;
     const char *begin = base + section->VirtualAddress;
     const char *end = begin + section->Misc.VirtualSize;
     for (const char *part_end; (part_end = tam_survey_next_readable(&begin, end)); begin = part_end)
-        if (!tam_segment_add(name, (uintptr_t)begin, (uintptr_t)part_end))
+        if (!tam_segment_add(name, (uintptr_t)begin, (uintptr_t)part_end, may_have_controls))
             return false;
     return true;
 }

@@ -6,6 +6,8 @@
 #include "roots/threads/windows/keys.h"
 #include "roots/windows/survey.h"
 
+#define LARGEST_HEAP_SEGMENT (16 * TAM_MIB)
+
 // The same on Windows and in Wine, as far as the context. GetFiberData relies on the first word.
 struct fiber {
     void *parameter;
@@ -73,9 +75,12 @@ static void search_region(const struct tam_visit *visit, const struct tam_region
     }
 }
 
-void tam_fibers_report_records(const struct tam_visit *visit)
+void tam_fibers_report_records(const struct tam_visit *visit, bool in_large_regions)
 {
-    for (size_t i = 0; i < tam_survey.regions.count; i++)
-        if (tam_survey.regions.items[i].use == TAM_REGION_PRIVATE)
-            search_region(visit, &tam_survey.regions.items[i]);
+    for (size_t i = 0; i < tam_survey.regions.count; i++) {
+        const struct tam_region *region = &tam_survey.regions.items[i];
+        bool is_large = (size_t)(region->end - region->begin) > LARGEST_HEAP_SEGMENT;
+        if (region->use == TAM_REGION_PRIVATE && is_large == in_large_regions)
+            search_region(visit, region);
+    }
 }

@@ -11,5 +11,6 @@
 // The parameter of the fiber that a thread is running, if it is running one.
 void tam_fiber_report_running(const struct tam_visit *visit, const struct tam_thread *thread);
 
-// Reports every record, and notes its stack pointer in the survey's entry for its stack.
-void tam_fibers_report_records(const struct tam_visit *visit);
+// Reports the records in regions of one size or the other, and notes each one's stack pointer in
+// the survey's entry for its stack. The system's heaps keep small blocks in small regions.
+void tam_fibers_report_records(const struct tam_visit *visit, bool in_large_regions);

@@ -162,19 +162,26 @@ static bool is_parked(const struct tam_system_stack *stack)
            !tam_coroutine_at(stack->high);
 }
 
+static bool some_stack_lacks_record(void)
+{
+    for (size_t i = 0; i < tam_survey.stacks.count; i++)
+        if (!tam_survey.stacks.items[i].fiber_sp && is_parked(&tam_survey.stacks.items[i]))
+            return true;
+    return false;
+}
+
 void tam_stacks_end_visit(const struct tam_visit *visit)
 {
-    bool has_searched = false;
+    if (some_stack_lacks_record())
+        tam_fibers_report_records(visit, false);
+    if (some_stack_lacks_record())
+        tam_fibers_report_records(visit, true);
     for (size_t i = 0; i < tam_survey.stacks.count; i++) {
         struct tam_system_stack *stack = &tam_survey.stacks.items[i];
-        if (!is_parked(stack))
-            continue;
-        if (!has_searched)
-            tam_fibers_report_records(visit);
-        has_searched = true;
-        report_system_stack(visit, stack, TAM_ROOT_COROUTINE,
-                            stack->fiber_sp && !has_unrecorded_switch ? stack->fiber_sp
-                                                                      : stack->low);
+        bool has_sp = stack->fiber_sp && !has_unrecorded_switch;
+        if (is_parked(stack))
+            report_system_stack(visit, stack, TAM_ROOT_COROUTINE,
+                                has_sp ? stack->fiber_sp : stack->low);
     }
     tam_coroutines_report_parked(visit);
 }

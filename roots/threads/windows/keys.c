@@ -23,6 +23,7 @@ struct fiber_slots {
 // Called for each array of values, which may not be readable.
 typedef void table_visitor(const tam_word *values, size_t count, size_t first_key, void *context);
 
+static bool is_probed;
 static bool is_understood;
 
 static void visit_chunks(const struct fiber_slots *slots, table_visitor *visit, void *context)
@@ -46,6 +47,9 @@ static void look_for_probe(const tam_word *values, size_t count, size_t first_ke
 // lock.
 __attribute__((constructor(101))) static void probe_fiber_slots(void)
 {
+    if (is_probed)
+        return;
+    is_probed = true;
     DWORD key = FlsAlloc(NULL);
     struct fiber_slots slots;
     if (FlsSetValue(key, &key) &&
@@ -57,6 +61,7 @@ __attribute__((constructor(101))) static void probe_fiber_slots(void)
 
 bool tam_keys_are_understood(void)
 {
+    probe_fiber_slots(); // In case a constructor of the program's has come first.
     return is_understood;
 }
 
