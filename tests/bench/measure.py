@@ -13,7 +13,6 @@ from statistics import median
 HERE = Path(__file__).resolve().parent
 TIMEOUT_S = 600
 LEAST_SAMPLE_S = 0.3  # Short workloads get more pairs, until Boehm's runs add up to this.
-MARKERS = {"BENCH_START_MARKERS": "1"}  # For probe.c.
 
 
 class Failure(Exception):
@@ -34,7 +33,6 @@ class Conditions:
 
     tamis_settings: dict[str, str] = field(default_factory=dict)
     one_core: bool = False
-    boehm_at_its_best: bool = False
     also_with_markers: bool = False  # Each pair gets a third run, of Boehm with its markers.
     time_collections: bool = False
 
@@ -86,6 +84,13 @@ def build(name: str, sources: list[Path], setup: Setup) -> list[str]:
     flags = ["-O2", "-g", "-pthread", f"-I{setup.prefix}/include", "-o", program]
     call(["gcc", *flags, *map(str, sources), str(setup.peer / "libgc.so.1")], {})
     return [program]
+
+
+def starting_markers(setup: Setup) -> dict[str, str]:
+    library = setup.work / "start_markers.so"
+    source = HERE / "start_markers.c"
+    call(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", str(source), "-o", str(library)], {})
+    return {"LD_PRELOAD": str(library)}
 
 
 def prepare(source: Path, setup: Setup) -> list[str]:
@@ -147,10 +152,9 @@ def compare(source: Path, conditions: Conditions, setup: Setup, label: str) -> R
         show_progress(f"{label}: pair {len(tamis) + 1} of {max(setup.pairs, len(tamis) + 1)}")
         ours = run(command, setup.prefix / "lib", conditions.tamis_settings, setup)
         tamis.append(ours)
-        best = MARKERS | {"GC_INITIAL_HEAP_SIZE": f"{ours.measures['peak_mib']:.0f}M"}
-        boehm.append(run(command, setup.peer, best if conditions.boehm_at_its_best else {}, setup))
+        boehm.append(run(command, setup.peer, {}, setup))
         if conditions.also_with_markers:
-            with_markers.append(run(command, setup.peer, MARKERS, setup))
+            with_markers.append(run(command, setup.peer, starting_markers(setup), setup))
         for theirs in boehm + with_markers:
             if ours.output != theirs.output:
                 raise Failure(f"Tamis printed {ours.output!r} and Boehm {theirs.output!r}")

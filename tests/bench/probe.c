@@ -1,5 +1,5 @@
 // Linked into each workload, on either collector. With BENCH_TIME_COLLECTIONS set, it reports the
-// longest collection at exit; with BENCH_START_MARKERS, it starts the marker threads.
+// longest collection at exit.
 #include "collection_clock.h"
 
 #include <stdio.h>
@@ -9,10 +9,6 @@ __attribute__((constructor)) static void begin(void)
 {
     if (getenv("BENCH_TIME_COLLECTIONS"))
         GC_set_on_collection_event(time_collections);
-    if (getenv("BENCH_START_MARKERS")) {
-        GC_INIT();
-        GC_start_mark_threads();
-    }
 }
 
 __attribute__((destructor)) static void end(void)

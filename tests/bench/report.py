@@ -49,10 +49,8 @@ CPU = Column("CPU speed (CPU time, s)", "cpu_s", as_speed=True)
 MEMORY = Column("Peak memory (MiB)", "peak_mib")
 COLLECTION = Column("Longest collection (ms)", "collection_ms")
 STALL = Column("Longest stall (ms)", "pause_ms")
-BESIDE_MARKERS = [
-    Column("Speed, Boehm's markers on", "markers_wall_s", as_speed=True),
-    Column("CPU speed, markers on", "markers_cpu_s", as_speed=True),
-]
+SPEED_BESIDE_MARKERS = Column("Speed, Boehm's markers on", "markers_wall_s", as_speed=True)
+STALL_BESIDE_MARKERS = Column("Longest stall, markers on", "markers_pause_ms")
 LATENCIES = [
     Column("Median (ms)", "p50_ms"),
     Column("99th percentile (ms)", "p99_ms"),
