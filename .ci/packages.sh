@@ -13,6 +13,7 @@ aarch64_packages=("${build_packages[@]}" clang ldc spin cpio gcc-aarch64-linux-g
     g++-aarch64-linux-gnu qemu-user qemu-system-arm
     {pkgconf,libcriterion-dev,libomp-dev,libclang-rt-dev}:arm64)
 windows_packages=("${build_packages[@]}" {gcc,g++}-mingw-w64-x86-64-posix wine wine64)
+debian_packages=("${build_packages[@]}" build-essential debhelper lowdown)
 conda_boehm=bdw-gc=8.2.12
 conda_oldest_glibc="sysroot_linux-64=2.28 gxx_impl_linux-64=10"
 
@@ -24,8 +25,9 @@ has_header() {
 # command.
 is_installed() {
     case $1 in
+    abigail-tools) command -v abidiff ;;
     asymptote) command -v asy ;;
-    *:arm64 | debian-archive-keyring) dpkg -s "$1" | grep "ok installed" ;;
+    *:arm64 | build-essential | debhelper | debian-archive-keyring) dpkg -s "$1" | grep "ok installed" ;;
     guile-3.0) command -v guile ;;
     guile-3.0-dev) pkg-config --exists guile-3.0 ;;
     ldc) command -v ldc2 ;;

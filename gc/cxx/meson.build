@@ -6,6 +6,7 @@ if add_languages('cpp', required: false, native: false)
     built = both_libraries(name, parts,
       dependencies: tamis_dep,
       override_options: 'cpp_std=c++17',
+      link_args: ['-Wl,--no-as-needed', '-lc'], # Distributions expect every library to name it.
       soversion: '1',
       install: true,
       install_dir: get_option('libdir') / 'tamis/lib',

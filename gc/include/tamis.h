@@ -3,7 +3,7 @@
 #define TAMIS_H
 
 #define TAMIS_VERSION_MAJOR 0
-#define TAMIS_VERSION_MINOR 1
+#define TAMIS_VERSION_MINOR 2
 #define TAMIS_VERSION_MICRO 0
 
 #include "gc/gc.h"

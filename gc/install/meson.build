@@ -1,4 +1,4 @@
-# The installed headers and pkg-config files, and the prefix that is shaped like Boehm's.
+# The installed headers, man pages and files for other builds, and the prefix that is shaped like Boehm's.
 
 include_dir = get_option('prefix') / get_option('includedir') / 'tamis'
 lib_dir = get_option('prefix') / get_option('libdir')
@@ -39,6 +39,25 @@ foreach name, target : {
 }
   meson.add_install_script('link.sh', '../..' / target, boehm_prefix / 'lib' / name)
 endforeach
+
+include_from_libdir = run_command(relative_path, lib_dir, include_dir, check: true).stdout().strip()
+foreach name : ['TamisConfig.cmake', 'TamisConfigVersion.cmake']
+  configure_file(input: name + '.in', output: name, format: 'cmake@',
+    configuration: {'version': meson.project_version(), 'include_from_libdir': include_from_libdir},
+    install_dir: lib_dir / 'cmake/Tamis')
+endforeach
+
+if not meson.is_subproject() and find_program('lowdown', required: false).found()
+  foreach page : [
+    ['tamis-run', '1', 'run a program on the Tamis garbage collector', 'tamis-run.md'],
+    ['tamis', '7', 'settings of the Tamis garbage collector', 'settings.md'],
+  ]
+    custom_target(page[0] + '.' + page[1], output: page[0] + '.' + page[1],
+      input: '../../docs' / page[3],
+      command: [find_program('man.sh'), page[0], page[1], page[2], meson.project_version(), '@INPUT@'],
+      capture: true, install: true, install_dir: get_option('mandir') / 'man' + page[1])
+  endforeach
+endif
 
 libgc_from_bindir = run_command(relative_path, get_option('prefix') / get_option('bindir'),
   boehm_prefix / 'lib', check: true).stdout().strip()

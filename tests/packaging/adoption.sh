@@ -58,6 +58,10 @@ unset PKG_CONFIG_PATH
 quietly cmake -S consumer -B with-cmake -DCMAKE_PREFIX_PATH="$work/prefix"
 quietly cmake --build with-cmake
 check_shared with-cmake/client
+check_shared with-cmake/with-tamis
+check_static with-cmake/with-static
+check_shared with-cmake/with-malloc
+contains "with-malloc's libraries" "$(ldd with-cmake/with-malloc)" libtamis-malloc.so.0
 
 echo "A Meson subproject"
 mkdir consumer/subprojects
