@@ -1,5 +1,9 @@
-# For the suites that include cycles.h.
-young_modes = ['off', 'always']
+# For the suites that include cycles.h. They count collections and callbacks, which a pause that
+# happened to run late would change. tests/concurrent is about those.
+young_modes = {
+  'off': ['TAMIS_YOUNG=off', 'GC_PAUSE_TIME_TARGET=none'],
+  'always': ['TAMIS_YOUNG=always', 'GC_PAUSE_TIME_TARGET=none'],
+}
 
 api_helpers = [
   # Static, as the loader ignores a set-id program's $ORIGIN.
@@ -23,7 +27,7 @@ api = executable('api',
   'tags.c',
   'typed.c',
   dependencies: unit_test)
-foreach mode : young_modes
-  test('api-young-' + mode, api, env: {'TAMIS_YOUNG': mode}, depends: api_helpers,
+foreach mode, settings : young_modes
+  test('api-young-' + mode, api, env: settings, depends: api_helpers,
     kwargs: test_options)
 endforeach

@@ -81,7 +81,7 @@ Test(next_interface, finalizers_can_be_run_a_few_at_a_time)
 
 Test(next_interface, finish_and_disable_ends_the_collection_under_way)
 {
-    GC_set_time_limit(0);
+    setenv("GC_PAUSE_TIME_TARGET", "0", 1);
     GC_set_manual_vdb_allowed(1);
     cr_assert_eq(GC_get_actual_vdb(), GC_VDB_NONE);
     GC_enable_incremental();

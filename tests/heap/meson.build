@@ -4,6 +4,6 @@ heap = executable('heap',
   'memory.c',
   'slices.c',
   dependencies: unit_test)
-foreach mode : young_modes
-  test('heap-young-' + mode, heap, env: {'TAMIS_YOUNG': mode}, kwargs: test_options)
+foreach mode, settings : young_modes
+  test('heap-young-' + mode, heap, env: settings, kwargs: test_options)
 endforeach

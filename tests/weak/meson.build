@@ -7,6 +7,6 @@ weak = executable('weak',
   'scarcity.c',
   'toggles.c',
   dependencies: unit_test)
-foreach mode : young_modes
-  test('weak-young-' + mode, weak, env: {'TAMIS_YOUNG': mode}, kwargs: test_options)
+foreach mode, settings : young_modes
+  test('weak-young-' + mode, weak, env: settings, kwargs: test_options)
 endforeach
