@@ -11,8 +11,10 @@ enum {
     // this many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.
     LEAST_RUN_PAGES = 16,
     MOST_BRIDGED_PAGES = 128,
-    // If no other thread is running, it costs only a few.
-    LEAST_RUN_PAGES_ALONE = 4,
+    // Lifting protection is slower than setting it, but cheap if no other thread is running.
+    LEAST_LIFTED_PAGES = 40,
+    LEAST_LIFTED_PAGES_ALONE = 4,
+    MOST_LIFTED_AHEAD = 256,
 };
 
 enum tam_tracking tam_tracking;
@@ -141,7 +143,7 @@ static void unprotect_if_worthwhile(size_t page, size_t end)
 {
     page = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end);
     end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, page, end);
-    if (end >= page + (LOAD(is_alone) ? LEAST_RUN_PAGES_ALONE : LEAST_RUN_PAGES))
+    if (end >= page + (LOAD(is_alone) ? LEAST_LIFTED_PAGES_ALONE : LEAST_LIFTED_PAGES))
         unprotect(page, end);
 }
 
@@ -153,6 +155,8 @@ void tam_dirty_expect_writes(size_t page, size_t end)
         return;
     if (LOAD(is_generous))
         end = tam_min(tam_align_up(end, TAM_CHUNK_PAGES), last);
+    else if (!LOAD(is_alone)) // Allocation goes on in address order, up to the next full page.
+        end = tam_bitmap_find(TAM_BITMAP_FULL, true, end, tam_min(end + MOST_LIFTED_AHEAD, last));
     unprotect_if_worthwhile(page, end);
 }
 

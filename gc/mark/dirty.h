@@ -50,8 +50,8 @@ bool tam_dirty_has_protection_from(size_t piece);
 // lock.
 void tam_dirty_expect_writes(size_t page, size_t end);
 
-// If `generous`, that call goes on past those pages, which is for when their protection is of no
-// more use. If `alone`, no other thread is likely to be running, which makes the call cheap.
+// If `generous`, that call goes on even over full pages, which is for when their protection is of
+// no more use. If `alone`, no other thread is likely to be running, which makes the call cheap.
 void tam_dirty_set_manner(bool generous, bool alone);
 
 // In every pause that marks. If it returns false, tracking has failed and every page counts as
