@@ -8,6 +8,7 @@
 
 enum {
     MOST_SPINS = 64,   // A few microseconds, which is more than moving a batch of cells takes.
+    SPANS_OF_A_BUSY_CLASS = 4, // Beside these, a span that is filled in vain wastes little.
     EAGER_ARENAS = 16, // Beyond these, one is added only when all are held.
 };
 
@@ -113,7 +114,7 @@ static struct tam_pool_span *vacant_span(struct tam_pool_arena *arena, size_t si
         return TAM_POOL_MEMBER(list->next, struct tam_pool_span, vacancy);
     bool is_for_malloc = arena->kind == TAM_POOL_MALLOC;
     char *begin =
-        tam_pool_supply_span(&arena->supply, is_for_malloc && arena->open_spans[size_class] > 1);
+        tam_pool_supply_span(&arena->supply, is_for_malloc && arena->open_spans[size_class] >= SPANS_OF_A_BUSY_CLASS);
     if (!begin)
         return NULL;
     struct tam_pool_span *span = tam_pool_span_of(begin);

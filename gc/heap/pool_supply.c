@@ -5,12 +5,13 @@
 #include "gc/os/system.h"
 
 #define LEAST_KEPT_BYTES TAM_MIB
+#define LEAST_KEPT_BY_MALLOC (3 * TAM_MIB)
 // By all arenas together, beyond their shares. glibc keeps up to as much in each of its own.
 #define MOST_KEPT_BYTES (64 * TAM_MIB)
 // Memory that is wanted again later than this was worth giving back.
 #define LATELY_NS TAM_NS_PER_S
 // In a smaller arena, the unused part of a huge page would be too large a share.
-#define LEAST_BYTES_FOR_HUGE (7 * TAM_MIB)
+#define LEAST_BYTES_FOR_HUGE (15 * TAM_MIB)
 // Copying takes about this long, so a block that has to move waits no longer for a collection.
 enum { COPIED_BYTES_PER_NS = 2 };
 
@@ -106,6 +107,8 @@ static void note_returned(struct tam_pool_supply *supply, size_t bytes)
 {
     supply->taken_bytes -= bytes;
     size_t allowed = LEAST_KEPT_BYTES + supply->taken_bytes / 8;
+    if (supply->is_for_malloc)
+        allowed += LEAST_KEPT_BY_MALLOC + tam_min(supply->taken_bytes, MOST_KEPT_BYTES / 2);
     if (supply->idle_bytes > allowed + supply->kept_bytes)
         release_down_to(supply, allowed / 2 + supply->kept_bytes);
 }
@@ -133,9 +136,12 @@ static void note_taken(struct tam_pool_supply *supply, const struct tam_pool_chu
     if (supply->released_bytes)
         learn_from_taking_back(supply, fresh);
     size_t bearable = LEAST_KEPT_BYTES + supply->taken_bytes / 16;
+    // Blocks of many sizes leave holes, which would only be given back to be touched again.
+    if (!chunk->block_offset)
+        bearable += tam_min(supply->kept_bytes, supply->taken_bytes / 8);
     if (supply->taken_bytes + supply->idle_bytes > supply->peak_bytes &&
         supply->idle_bytes > bearable)
-        release_down_to(supply, tam_max(bearable / 2, tam_saturating_sub(supply->peak_bytes,
+        release_down_to(supply, tam_max(bearable - LEAST_KEPT_BYTES / 2, tam_saturating_sub(supply->peak_bytes,
                                                                          supply->taken_bytes)));
     supply->peak_bytes = tam_max(supply->peak_bytes, supply->taken_bytes + supply->idle_bytes);
 }

@@ -1,8 +1,8 @@
 // An arena's memory: where its pages and private chunks come from, and when they go back.
 //
 // What is freed stays idle for a while, since touching it anew costs far more than allocating. An
-// arena keeps up to an eighth of what it uses, and malloc's also as much as they have lately had to
-// take back from the system. Idle memory hardly adds to a peak: it goes as other memory is touched.
+// arena keeps a share of what it uses, and malloc's also as much as they have lately had to take
+// back from the system. Idle memory hardly adds to a peak: it goes as other memory is touched.
 //
 // All of this is for the holder of the arena.
 #pragma once

@@ -7,9 +7,9 @@
 #include <string.h>
 
 enum {
-    MOST_CELLS = 64, // In a bin, like the next two.
+    MOST_CELLS = 128, // In a bin, like the next two.
     LEAST_CELLS = 4,
-    BIN_BYTES = 16 * 1024,
+    BIN_BYTES = 8 * 1024,
     // libc frees a few blocks after a thread's last destructor, too late for a cache to be undone.
     FREES_WITHOUT_CACHE = 8,
     OVERFLOWS_OF_A_TEARDOWN = 16,
