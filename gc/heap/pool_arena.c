@@ -1,15 +1,14 @@
 #include "gc/heap/pool_arena.h"
 
 #include "gc/os/memory.h"
-#include "gc/os/message.h"
 #include "gc/os/system.h"
 
 #define LARGEST_REQUEST ((size_t)1 << 47)
 
 enum {
-    MOST_SPINS = 64,   // A few microseconds, which is more than moving a batch of cells takes.
+    MOST_SPINS = 64, // A few microseconds, which is more than moving a batch of cells takes.
     SPANS_OF_A_BUSY_CLASS = 4, // Beside these, a span that is filled in vain wastes little.
-    EAGER_ARENAS = 16, // Beyond these, one is added only when all are held.
+    EAGER_ARENAS = 16,         // Beyond these, one is added only when all are held.
 };
 
 static struct tam_pool_arena *arenas[TAM_POOL_KINDS];
@@ -113,8 +112,8 @@ static struct tam_pool_span *vacant_span(struct tam_pool_arena *arena, size_t si
     if (list->next)
         return TAM_POOL_MEMBER(list->next, struct tam_pool_span, vacancy);
     bool is_for_malloc = arena->kind == TAM_POOL_MALLOC;
-    char *begin =
-        tam_pool_supply_span(&arena->supply, is_for_malloc && arena->open_spans[size_class] >= SPANS_OF_A_BUSY_CLASS);
+    char *begin = tam_pool_supply_span(
+        &arena->supply, is_for_malloc && arena->open_spans[size_class] >= SPANS_OF_A_BUSY_CLASS);
     if (!begin)
         return NULL;
     struct tam_pool_span *span = tam_pool_span_of(begin);
@@ -152,22 +151,30 @@ static TAM_NOINLINE void close_span(struct tam_pool_arena *arena, struct tam_poo
     tam_pool_supply_return_pages(&arena->supply, tam_pool_span_address(span), TAM_POOL_SPAN_PAGES);
 }
 
-// A span that was full goes last, so that it has more free cells by the time that its turn comes.
-TAM_INLINE void give_cell(struct tam_pool_arena *arena, struct tam_pool_span *span, void *cell)
+// Frees the first cell and any that follow it from the same span, and returns how many. A span that
+// was full goes last, so that it has more free cells by the time that its turn comes.
+TAM_INLINE size_t give_neighbours(struct tam_pool_arena *arena, struct tam_pool_span *span,
+                                  void *const *cells, size_t most)
 {
-    if (tam_unlikely(!tam_pool_span_give(span, cell)))
-        tam_fatal("double free: the block at %p was freed twice, and written to in between", cell);
-    add_used_bytes(arena, -(size_t)span->cell_bytes);
+    size_t count = tam_pool_span_give(span, cells, most);
     if (tam_unlikely(span->vacant == span->capacity))
         close_span(arena, span);
-    else if (span->vacant == 1)
+    else if (span->vacant == count)
         tam_pool_link_append(&arena->vacant_spans[span->size_class], &span->vacancy);
+    return count;
 }
 
 static void set_length(const char *begin, size_t pages)
 {
     __atomic_store_n(&tam_pool_chunk_around(begin)->pages.lengths[tam_pool_page_of(begin)],
                      (uint16_t)pages, __ATOMIC_RELEASE);
+}
+
+char *tam_pool_block_enter(char *begin, size_t bytes)
+{
+    begin = tam_pool_keep_in_sight(begin);
+    set_length(begin, bytes / TAM_POOL_PAGE);
+    return begin;
 }
 
 struct tam_pool_grant tam_pool_arena_take(struct tam_pool_arena *arena, size_t bytes,
@@ -199,7 +206,7 @@ struct tam_pool_grant tam_pool_arena_take(struct tam_pool_arena *arena, size_t b
     return grant;
 }
 
-static struct tam_pool_block block_in(struct tam_pool_chunk *chunk, const void *address)
+TAM_INLINE struct tam_pool_block block_in(struct tam_pool_chunk *chunk, const void *address)
 {
     struct tam_pool_block block = {.chunk = chunk};
     if (chunk->block_offset) {
@@ -212,7 +219,9 @@ static struct tam_pool_block block_in(struct tam_pool_chunk *chunk, const void *
         block.begin = tam_pool_cell_around(block.span, address);
         block.bytes = block.span->cell_bytes;
     } else {
-        size_t page = tam_pool_chunk_block_around(chunk, tam_pool_page_of(address));
+        size_t page = tam_pool_page_of(address);
+        if (!chunk->pages.lengths[page])
+            page = tam_pool_chunk_block_around(chunk, page);
         block.begin = tam_pool_page_address(chunk, page);
         block.bytes = (size_t)chunk->pages.lengths[page] * TAM_POOL_PAGE;
     }
@@ -232,8 +241,11 @@ struct tam_pool_block tam_pool_block_around(const void *address)
 struct tam_pool_block tam_pool_block_at(const void *address)
 {
     struct tam_pool_chunk *chunk = tam_pool_chunk_before(address);
-    struct tam_pool_block block = chunk ? block_in(chunk, address) : (struct tam_pool_block){0};
-    return block.begin == address ? block : (struct tam_pool_block){0};
+    if (!chunk)
+        return (struct tam_pool_block){0};
+    struct tam_pool_block block = block_in(chunk, address);
+    block.begin = block.begin == address ? block.begin : NULL;
+    return block;
 }
 
 bool tam_pool_block_withdraw(struct tam_pool_block block)
@@ -257,7 +269,8 @@ static void give(struct tam_pool_arena *arena, char *begin)
         add_used_bytes(arena, -bytes);
         tam_pool_supply_return_private(&arena->supply, chunk, bytes);
     } else if (tam_pool_span_of(begin)->reach) {
-        give_cell(arena, tam_pool_span_of(begin), begin);
+        add_used_bytes(arena, -(size_t)tam_pool_span_of(begin)->cell_bytes);
+        give_neighbours(arena, tam_pool_span_of(begin), &(void *){begin}, 1);
     } else {
         size_t pages = chunk->pages.lengths[tam_pool_page_of(begin)] % TAM_POOL_FREED;
         set_length(begin, 0);
@@ -310,37 +323,49 @@ void tam_pool_block_return(struct tam_pool_block block)
     tam_pool_arena_leave(arena);
 }
 
-// Frees those that belong to the same arena as the first, and returns how many others are left.
-static size_t return_to_one_arena(void **cells, size_t count)
+// These two deal with those of the cells that belong to the arena, and return how many others they
+// leave at the start of the array.
+
+static size_t give_cells(struct tam_pool_arena *arena, void **cells, size_t count)
+{
+    size_t cell_bytes = tam_pool_span_of(cells[0])->cell_bytes;
+    size_t others = 0;
+    for (size_t i = 0; i < count;) {
+        struct tam_pool_span *span = tam_pool_span_of(cells[i]);
+        if (tam_unlikely(span->arena != arena))
+            cells[others++] = cells[i++];
+        else
+            i += give_neighbours(arena, span, cells + i, count - i);
+    }
+    add_used_bytes(arena, -(count - others) * cell_bytes);
+    tam_pool_arena_leave(arena);
+    return others;
+}
+
+static size_t post_cells(struct tam_pool_arena *arena, void **cells, size_t count)
 {
     void **last = cells[0];
     void **first = NULL;
-    struct tam_pool_arena *arena = tam_pool_span_of(last)->arena;
-    bool is_held = try_hold(arena);
     size_t others = 0;
     for (size_t i = 0; i < count; i++) {
         void **cell = cells[i];
-        struct tam_pool_span *span = tam_pool_span_of(cell);
-        if (tam_unlikely(span->arena != arena)) {
+        if (tam_pool_span_of(cell)->arena != arena) {
             cells[others++] = cell;
-        } else if (tam_likely(is_held)) {
-            give_cell(arena, span, cell);
         } else {
             *cell = first;
             first = cell;
         }
     }
-    if (is_held)
-        tam_pool_arena_leave(arena);
-    else
-        post(arena, first, last);
+    post(arena, first, last);
     return others;
 }
 
 void tam_pool_cells_return(void **cells, size_t count)
 {
-    while (count)
-        count = return_to_one_arena(cells, count);
+    while (count) {
+        struct tam_pool_arena *arena = tam_pool_span_of(cells[0])->arena;
+        count = try_hold(arena) ? give_cells(arena, cells, count) : post_cells(arena, cells, count);
+    }
 }
 
 static bool resize_pages(struct tam_pool_supply *supply, struct tam_pool_block block, size_t bytes)

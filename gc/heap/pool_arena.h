@@ -64,9 +64,11 @@ struct tam_pool_block tam_pool_block_at(const void *address);
 
 // Marks a block as freed, and returns false if it was already.
 bool tam_pool_block_withdraw(struct tam_pool_block block);
+// Undoes that for a block of a shared chunk's pages, and returns it.
+char *tam_pool_block_enter(char *begin, size_t bytes);
 // Frees a withdrawn block.
 void tam_pool_block_return(struct tam_pool_block block);
-// Frees sealed cells of any arenas. Overwrites the array.
+// Frees sealed cells of one size and any arenas. Overwrites the array.
 void tam_pool_cells_return(void **cells, size_t count);
 
 // Gives a block that is no cell another size without copying, and returns its address, which may

@@ -43,18 +43,35 @@ void tam_pool_chunk_init(struct tam_pool_chunk *chunk)
     fill(chunk->pages.free, true, TAM_POOL_HEADER_PAGES, chunk->pages.room);
 }
 
-size_t tam_pool_chunk_find(struct tam_pool_chunk *chunk, size_t count, size_t alignment)
+// Stores the length of the longest run that it passes over.
+TAM_INLINE size_t find_run(const uint64_t *bits, size_t count, size_t alignment, size_t *longest)
 {
-    const uint64_t *free = chunk->pages.free;
-    size_t longest = 0;
-    for (size_t page = 0, end; (page = next_with(free, true, page)) < TAM_POOL_PAGES; page = end) {
-        end = next_with(free, false, page);
+    for (size_t page = 0, end; (page = next_with(bits, true, page)) < TAM_POOL_PAGES; page = end) {
+        end = next_with(bits, false, page);
         if (tam_align_up(page, alignment) + count <= end)
             return tam_align_up(page, alignment);
-        longest = tam_max(longest, end - page);
+        *longest = tam_max(*longest, end - page);
     }
-    chunk->pages.room = (unsigned)longest;
     return 0;
+}
+
+size_t tam_pool_chunk_find(struct tam_pool_chunk *chunk, size_t count, size_t alignment)
+{
+    size_t longest = 0;
+    size_t page = find_run(chunk->pages.free, count, alignment, &longest);
+    if (!page)
+        chunk->pages.room = (unsigned)longest;
+    return page;
+}
+
+size_t tam_pool_chunk_find_idle(const struct tam_pool_chunk *chunk, size_t count, size_t alignment)
+{
+    return find_run(chunk->pages.idle, count, alignment, &(size_t){0});
+}
+
+bool tam_pool_chunk_is_idle(const struct tam_pool_chunk *chunk, size_t page, size_t count)
+{
+    return next_with(chunk->pages.idle, false, page) >= page + count;
 }
 
 bool tam_pool_chunk_is_free(const struct tam_pool_chunk *chunk, size_t page, size_t count)

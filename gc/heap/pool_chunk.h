@@ -81,6 +81,9 @@ void tam_pool_chunk_init(struct tam_pool_chunk *chunk);
 // The first of the lowest `count` free pages that start at a multiple of `alignment` pages. If
 // there are none, returns 0 and makes `room` exact.
 size_t tam_pool_chunk_find(struct tam_pool_chunk *chunk, size_t count, size_t alignment);
+// The same for idle pages, without the change to `room`.
+size_t tam_pool_chunk_find_idle(const struct tam_pool_chunk *chunk, size_t count, size_t alignment);
+bool tam_pool_chunk_is_idle(const struct tam_pool_chunk *chunk, size_t page, size_t count);
 bool tam_pool_chunk_is_free(const struct tam_pool_chunk *chunk, size_t page, size_t count);
 // Takes free pages, and returns how many of them were idle.
 size_t tam_pool_chunk_take(struct tam_pool_chunk *chunk, size_t page, size_t count);

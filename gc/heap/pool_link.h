@@ -31,3 +31,12 @@ TAM_INLINE void tam_pool_link_append(struct tam_pool_link *list, struct tam_pool
     link->previous->next = link;
     list->previous = link;
 }
+
+// The same, but first.
+TAM_INLINE void tam_pool_link_prepend(struct tam_pool_link *list, struct tam_pool_link *link)
+{
+    tam_pool_link_remove(link);
+    *link = (struct tam_pool_link){list->next ? list->next : list, list};
+    link->next->previous = link;
+    list->next = link;
+}

@@ -1,7 +1,5 @@
 #include "gc/heap/pool_span.h"
 
-#include "gc/os/message.h"
-
 uint16_t tam_pool_class_bytes[TAM_POOL_CLASSES];
 
 // Sizes are exact up to 512, and then an eighth of a doubling apart. From a page on they are each

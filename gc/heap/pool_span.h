@@ -11,6 +11,7 @@
 #pragma once
 
 #include "gc/heap/pool_space.h"
+#include "gc/os/message.h"
 
 enum { TAM_POOL_CLASSES = 69 }; // The first is not used.
 
@@ -95,14 +96,23 @@ void tam_pool_span_open(struct tam_pool_span *span, struct tam_pool_arena *arena
 // from just below `top`.
 void tam_pool_span_take(struct tam_pool_span *span, size_t count, void **top);
 
-// Returns false if the cell was free already.
-TAM_INLINE bool tam_pool_span_give(struct tam_pool_span *span, const void *address)
+// Frees the first of the cells and any that follow it from the same span, and returns how many.
+TAM_INLINE size_t tam_pool_span_give(struct tam_pool_span *span, void *const *cells, size_t most)
 {
-    size_t cell = tam_pool_span_divide(span, address) >> 32;
-    uint64_t *word = tam_pool_cell_bits(address, cell);
-    uint64_t bits = *word;
-    __atomic_store_n(word, bits & ~(UINT64_C(1) << cell % 64), __ATOMIC_RELAXED);
-    span->full_words &= ~(UINT64_C(1) << cell / 64);
-    span->vacant++;
-    return bits >> cell % 64 & 1;
+    const char *first = cells[0];
+    uint64_t reciprocal = span->reciprocal;
+    uint64_t words = 0;
+    size_t count = 0;
+    do {
+        size_t cell = (uint16_t)(uintptr_t)cells[count] * reciprocal >> 32;
+        uint64_t *word = tam_pool_cell_bits(first, cell);
+        if (tam_unlikely(!(*word >> cell % 64 & 1)))
+            tam_fatal("double free: the block at %p was freed twice, and written to in between",
+                      cells[count]);
+        __atomic_store_n(word, *word ^ UINT64_C(1) << cell % 64, __ATOMIC_RELAXED);
+        words |= UINT64_C(1) << cell / 64;
+    } while (++count < most && ((uintptr_t)cells[count] ^ (uintptr_t)first) < TAM_POOL_SPAN_BYTES);
+    span->full_words &= ~words;
+    span->vacant += (uint16_t)count;
+    return count;
 }

@@ -10,8 +10,8 @@
 #define MOST_KEPT_BYTES (64 * TAM_MIB)
 // Memory that is wanted again later than this was worth giving back.
 #define LATELY_NS TAM_NS_PER_S
-// In a smaller arena, the unused part of a huge page would be too large a share.
-#define LEAST_BYTES_FOR_HUGE (15 * TAM_MIB)
+// In smaller heaps huge pages measured no faster, under a hypervisor, and took 3% more memory.
+#define LEAST_BYTES_FOR_HUGE (63 * TAM_MIB)
 // Copying takes about this long, so a block that has to move waits no longer for a collection.
 enum { COPIED_BYTES_PER_NS = 2 };
 
@@ -141,8 +141,9 @@ static void note_taken(struct tam_pool_supply *supply, const struct tam_pool_chu
         bearable += tam_min(supply->kept_bytes, supply->taken_bytes / 8);
     if (supply->taken_bytes + supply->idle_bytes > supply->peak_bytes &&
         supply->idle_bytes > bearable)
-        release_down_to(supply, tam_max(bearable - LEAST_KEPT_BYTES / 2, tam_saturating_sub(supply->peak_bytes,
-                                                                         supply->taken_bytes)));
+        release_down_to(supply,
+                        tam_max(bearable - LEAST_KEPT_BYTES / 2,
+                                tam_saturating_sub(supply->peak_bytes, supply->taken_bytes)));
     supply->peak_bytes = tam_max(supply->peak_bytes, supply->taken_bytes + supply->idle_bytes);
 }
 
@@ -173,35 +174,59 @@ static bool add_chunk(struct tam_pool_supply *supply, size_t block_bytes)
     return true;
 }
 
-// Returns how many of the pages were idle.
-static size_t take_pages(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk, size_t page,
-                         size_t count, bool are_cells)
+struct place {
+    struct tam_pool_chunk *chunk;
+    size_t page; // 0 for no place.
+};
+
+static struct tam_pool_grant take_pages(struct tam_pool_supply *supply, struct place place,
+                                        size_t count, bool are_cells)
 {
-    size_t idle = tam_pool_chunk_take(chunk, page, count);
+    size_t idle = tam_pool_chunk_take(place.chunk, place.page, count);
     supply->idle_bytes -= idle * TAM_POOL_PAGE;
-    if (!chunk->idle_bytes)
-        tam_pool_link_remove(&chunk->idleness);
-    note_taken(supply, chunk, count * TAM_POOL_PAGE, (count - idle) * TAM_POOL_PAGE, are_cells);
-    return idle;
+    if (!place.chunk->idle_bytes)
+        tam_pool_link_remove(&place.chunk->idleness);
+    note_taken(supply, place.chunk, count * TAM_POOL_PAGE, (count - idle) * TAM_POOL_PAGE,
+               are_cells);
+    return (struct tam_pool_grant){tam_pool_page_address(place.chunk, place.page),
+                                   idle ? count * TAM_POOL_PAGE : 0};
+}
+
+// Looks in the chunks that were given pages last. One that has only scraps is put first, to be the
+// next that is given back.
+static struct place find_idle(struct tam_pool_supply *supply, size_t count, size_t alignment)
+{
+    enum { MOST_TRIES = 4 };
+    for (int try = 0; try < MOST_TRIES && supply->idle_chunks.previous; try++) {
+        struct tam_pool_chunk *chunk = CHUNK_OF(supply->idle_chunks.previous, idleness);
+        size_t page = chunk->idle_bytes >= count * TAM_POOL_PAGE
+                          ? tam_pool_chunk_find_idle(chunk, count, alignment)
+                          : 0;
+        if (page)
+            return (struct place){chunk, page};
+        tam_pool_link_prepend(&supply->idle_chunks, &chunk->idleness);
+    }
+    return (struct place){0};
 }
 
 char *tam_pool_supply_span(struct tam_pool_supply *supply, bool is_in_demand)
 {
-    // The last in the list has been given pages most lately.
-    while (supply->chunks_with_span.previous || add_chunk(supply, 0)) {
-        struct tam_pool_chunk *chunk = CHUNK_OF(supply->chunks_with_span.previous, pages.with_span);
-        size_t page = tam_pool_chunk_find(chunk, TAM_POOL_SPAN_PAGES, TAM_POOL_SPAN_PAGES);
-        if (!page) {
-            tam_pool_link_remove(&chunk->pages.with_span);
-            sort_by_room(supply, chunk);
-            continue;
+    struct place place = find_idle(supply, TAM_POOL_SPAN_PAGES, TAM_POOL_SPAN_PAGES);
+    is_in_demand &= !place.page;
+    while (!place.page) {
+        if (!supply->chunks_with_span.previous && !add_chunk(supply, 0))
+            return NULL;
+        place.chunk = CHUNK_OF(supply->chunks_with_span.previous, pages.with_span);
+        place.page = tam_pool_chunk_find(place.chunk, TAM_POOL_SPAN_PAGES, TAM_POOL_SPAN_PAGES);
+        if (!place.page) {
+            tam_pool_link_remove(&place.chunk->pages.with_span);
+            sort_by_room(supply, place.chunk);
         }
-        size_t idle = take_pages(supply, chunk, page, TAM_POOL_SPAN_PAGES, true);
-        if (is_in_demand && !chunk->is_huge && idle < TAM_POOL_SPAN_PAGES / 2)
-            tam_os_populate(tam_pool_page_address(chunk, page), TAM_POOL_SPAN_BYTES);
-        return tam_pool_page_address(chunk, page);
     }
-    return NULL;
+    char *begin = take_pages(supply, place, TAM_POOL_SPAN_PAGES, true).begin;
+    if (is_in_demand && !place.chunk->is_huge)
+        tam_os_populate(begin, TAM_POOL_SPAN_BYTES);
+    return begin;
 }
 
 // The chunk that has least room, of those that seem to have enough.
@@ -226,9 +251,12 @@ struct tam_pool_grant tam_pool_supply_pages(struct tam_pool_supply *supply, size
         struct tam_pool_chunk *chunk = tightest_chunk(supply, count + alignment_pages - 1);
         size_t page = chunk ? tam_pool_chunk_find(chunk, count, alignment_pages) : 0;
         if (page) {
-            size_t idle = take_pages(supply, chunk, page, count, false);
-            return (struct tam_pool_grant){tam_pool_page_address(chunk, page),
-                                           idle ? count * TAM_POOL_PAGE : 0};
+            // A tight fit matters more than a few faults, until much is idle.
+            bool seeks_idle = supply->idle_bytes > supply->taken_bytes / 4 &&
+                              !tam_pool_chunk_is_idle(chunk, page, count);
+            struct place idle =
+                seeks_idle ? find_idle(supply, count, alignment_pages) : (struct place){0};
+            return take_pages(supply, idle.page ? idle : (struct place){chunk, page}, count, false);
         }
         if (chunk)
             sort_by_room(supply, chunk);
@@ -242,7 +270,7 @@ bool tam_pool_supply_pages_at(struct tam_pool_supply *supply, struct tam_pool_ch
 {
     if (!tam_pool_chunk_is_free(chunk, page, count))
         return false;
-    take_pages(supply, chunk, page, count, false);
+    take_pages(supply, (struct place){chunk, page}, count, false);
     return true;
 }
 

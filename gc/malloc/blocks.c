@@ -13,6 +13,7 @@
 
 // A larger block is unlikely to stay with the process, and is wiped by giving its pages back.
 #define LARGEST_WIPED (32 * TAM_MIB)
+#define LARGEST_CLEARED_BLINDLY (256 * TAM_KIB) // Whether or not its pages have been touched.
 
 static _Thread_local bool is_observing;
 
@@ -40,7 +41,7 @@ static uint64_t *tag_of(struct tam_pool_block block)
     return (uint64_t *)(block.begin + block.bytes) - 1;
 }
 
-static void note_allocated(struct tam_pool_block block, size_t bytes, void *const *frame)
+TAM_INLINE void note_allocated(struct tam_pool_block block, size_t bytes, void *const *frame)
 {
     if (tam_likely(!tam_malloc_mode.tag_bytes))
         return;
@@ -65,17 +66,28 @@ static void note_freed(void *begin, uint64_t tag)
     errno = saved_errno;
 }
 
-static TAM_NOINLINE struct tam_pool_block take_pages(size_t bytes, size_t alignment, bool zeroed)
+static void wipe_pages(char *begin, size_t bytes)
 {
-    struct tam_pool_arena *arena = tam_malloc_hold_arena();
-    if (!arena)
-        return (struct tam_pool_block){0};
-    struct tam_pool_grant grant = tam_pool_arena_take(arena, bytes, alignment);
-    tam_pool_arena_leave(arena);
-    if (zeroed && grant.stale_bytes)
-        tam_pool_wipe(grant.begin, grant.stale_bytes);
-    return (struct tam_pool_block){.begin = grant.begin,
-                                   .bytes = tam_align_up(tam_max(bytes, 1), TAM_POOL_PAGE)};
+    if (bytes <= LARGEST_WIPED || !tam_os_release(begin, bytes))
+        tam_pool_wipe(begin, bytes);
+}
+
+static TAM_NOINLINE char *take_pages(size_t bytes, size_t alignment, bool zeroed)
+{
+    struct tam_pool_grant grant = {alignment <= TAM_POOL_PAGE ? tam_malloc_take_run(bytes) : NULL,
+                                   bytes};
+    struct tam_pool_arena *arena = grant.begin ? NULL : tam_malloc_hold_arena();
+    if (arena) {
+        grant = tam_pool_arena_take(arena, bytes, alignment);
+        tam_pool_arena_leave(arena);
+    }
+    if (!zeroed || !grant.begin)
+        return grant.begin;
+    if (bytes <= LARGEST_CLEARED_BLINDLY)
+        memset(grant.begin, 0, grant.stale_bytes);
+    else
+        wipe_pages(grant.begin, grant.stale_bytes);
+    return grant.begin;
 }
 
 // Only the block's bounds are filled in.
@@ -84,8 +96,11 @@ TAM_INLINE struct tam_pool_block try_to_take(size_t bytes, size_t alignment, boo
     size_t size_class = alignment <= TAM_POOL_ALIGNMENT && bytes <= TAM_POOL_LARGEST_CELL
                             ? tam_pool_class_for(bytes)
                             : tam_pool_class_aligned(tam_max(bytes, 1), alignment);
-    if (!size_class)
-        return take_pages(bytes, alignment, zeroed);
+    if (!size_class) {
+        bytes = tam_align_up(tam_max(bytes, 1), TAM_POOL_PAGE);
+        return (struct tam_pool_block){.begin = take_pages(bytes, alignment, zeroed),
+                                       .bytes = bytes};
+    }
     struct tam_pool_block block = {.begin = tam_malloc_take_cell(size_class),
                                    .bytes = tam_pool_class_bytes[size_class]};
     if (zeroed && block.begin)
@@ -161,13 +176,13 @@ TAM_INLINE struct tam_pool_block block_in_use(const char *call, void *begin)
     return block;
 }
 
-static TAM_NOINLINE void release_pages(struct tam_pool_block block)
+TAM_INLINE void release_pages(struct tam_pool_block block)
 {
-    if (is_wiping() && (block.bytes <= LARGEST_WIPED || !tam_os_release(block.begin, block.bytes)))
-        tam_pool_wipe(block.begin, block.bytes);
+    if (is_wiping())
+        wipe_pages(block.begin, block.bytes);
     if (!tam_pool_block_withdraw(block))
         refuse("free", block.begin);
-    tam_pool_block_return(block);
+    tam_malloc_give_run(block);
 }
 
 TAM_INLINE void release(struct tam_pool_block block)
@@ -189,25 +204,41 @@ void tam_malloc_free(void *begin)
     release(block);
 }
 
-// Returns no block if it would have to be copied. What it no longer needs is wiped either way.
-static struct tam_pool_block resize_uncopied(struct tam_pool_block block, size_t bytes)
+// Whether a block that keeps its place is shrinking is not known. But one that grows by small steps
+// must not have all of its slack read each time, so this goes on only if it meets something.
+static void wipe_slack(char *begin, size_t bytes)
+{
+    static const char zeros[256];
+    if (memcmp(begin, zeros, tam_min(bytes, sizeof zeros)) != 0)
+        tam_pool_wipe(begin, bytes);
+}
+
+// A small block does not keep a mapping to itself, as a process may have only so many.
+static bool is_worth_its_pages(struct tam_pool_block block, size_t bytes)
+{
+    return !block.span && bytes > (block.chunk->block_offset ? TAM_POOL_LARGEST_SHARED / 8
+                                                             : TAM_POOL_LARGEST_CELL);
+}
+
+// Returns no block if it would have to be copied.
+TAM_INLINE struct tam_pool_block resize_uncopied(struct tam_pool_block block, size_t bytes)
 {
     size_t needed = with_tag(bytes);
-    bool stays = tam_malloc_still_suits(block.bytes, needed);
-    if (!stays && (block.span || needed <= TAM_POOL_LARGEST_CELL))
+    if (tam_malloc_still_suits(block.bytes, needed)) {
+        if (is_wiping())
+            wipe_slack(block.begin + bytes, block.bytes - needed);
+        return block;
+    }
+    if (!is_worth_its_pages(block, needed))
         return (struct tam_pool_block){0};
-    // If it moves instead, the tag is not copied, and if it cannot, it stays with a new one.
-    if (is_wiping() && needed <= block.bytes)
+    if (is_wiping() && needed < block.bytes)
         tam_pool_wipe(block.begin + bytes, block.bytes - bytes);
-    char *begin = stays ? NULL : tam_pool_block_resize(block, needed);
-    if (begin)
-        return (struct tam_pool_block){.begin = begin,
-                                       .bytes = tam_align_up(needed, TAM_POOL_PAGE)};
-    return needed <= block.bytes ? block : (struct tam_pool_block){0};
+    return (struct tam_pool_block){.begin = tam_pool_block_resize(block, needed),
+                                   .bytes = tam_align_up(needed, TAM_POOL_PAGE)};
 }
 
 // Cells come in sizes that spread the cost of copying. Pages get an eighth to spare.
-static struct tam_pool_block take_for_copy(size_t old_bytes, size_t needed)
+TAM_INLINE struct tam_pool_block take_for_copy(size_t old_bytes, size_t needed)
 {
     bool grows_by_pages = needed > old_bytes && needed > TAM_POOL_LARGEST_CELL;
     size_t wanted = grows_by_pages ? tam_max(needed, old_bytes + old_bytes / 8) : needed;
@@ -221,9 +252,14 @@ void *tam_malloc_resize(void *begin, size_t bytes)
     uint64_t tag = is_observed() ? *tag_of(old) : 0;
     pace(tam_saturating_sub(with_tag(bytes), old.bytes));
     struct tam_pool_block block = resize_uncopied(old, bytes);
-    bool copies = !block.begin;
-    if (copies && !(block = take_for_copy(old.bytes, with_tag(bytes))).begin)
+    bool copies = false;
+    if (!block.begin) {
+        block = take_for_copy(old.bytes, with_tag(bytes));
+        copies = block.begin;
+    }
+    if (!block.begin && with_tag(bytes) > old.bytes)
         return NULL;
+    block = block.begin ? block : old; // Shrinking cannot fail.
     if (is_observed())
         note_freed(begin, tag);
     if (copies) {

@@ -1,6 +1,5 @@
 #include "gc/malloc/cache.h"
 
-#include "gc/heap/pool_arena.h"
 #include "gc/malloc/mode.h"
 
 #include <pthread.h>
@@ -9,7 +8,8 @@
 enum {
     MOST_CELLS = 128, // In a bin, like the next two.
     LEAST_CELLS = 4,
-    BIN_BYTES = 8 * 1024,
+    BIN_BYTES = 16 * 1024,
+    LARGEST_CACHED_RUN = 128 * 1024,
     // libc frees a few blocks after a thread's last destructor, too late for a cache to be undone.
     FREES_WITHOUT_CACHE = 8,
     OVERFLOWS_OF_A_TEARDOWN = 16,
@@ -41,10 +41,45 @@ static void return_oldest(struct tam_malloc_bin *bin, uint32_t count)
     memmove(bin->cells, bin->cells + count, bin->count * sizeof *bin->cells);
 }
 
+static void replace_run(struct tam_malloc_run *place, struct tam_malloc_run run)
+{
+    char *old = place->begin;
+    *place = run;
+    if (old)
+        tam_pool_block_return(
+            (struct tam_pool_block){.begin = old, .chunk = tam_pool_chunk_around(old)});
+}
+
+void *tam_malloc_take_run(size_t bytes)
+{
+    for (size_t i = 0; own.cache && i < TAM_MALLOC_CACHED_RUNS; i++) {
+        struct tam_malloc_run run = own.cache->runs[i];
+        if (run.bytes != bytes)
+            continue;
+        own.cache->runs[i] = (struct tam_malloc_run){0};
+        own.cache->next_run = (unsigned)i;
+        return tam_pool_block_enter(run.begin, bytes);
+    }
+    return NULL;
+}
+
+void tam_malloc_give_run(struct tam_pool_block block)
+{
+    if (!own.cache || block.bytes > LARGEST_CACHED_RUN || block.chunk->block_offset)
+        tam_pool_block_return(block);
+    else
+        replace_run(&own.cache->runs[own.cache->next_run++ % TAM_MALLOC_CACHED_RUNS],
+                    (struct tam_malloc_run){block.begin, block.bytes});
+}
+
 void tam_malloc_empty_cache(void)
 {
-    for (size_t size_class = 1; own.cache && size_class < TAM_POOL_CLASSES; size_class++)
+    if (!own.cache)
+        return;
+    for (size_t size_class = 1; size_class < TAM_POOL_CLASSES; size_class++)
         return_oldest(&own.cache->bins[size_class], own.cache->bins[size_class].count);
+    for (size_t i = 0; i < TAM_MALLOC_CACHED_RUNS; i++)
+        replace_run(&own.cache->runs[i], (struct tam_malloc_run){0});
 }
 
 static void drop_cache(void *cache)

@@ -5,7 +5,7 @@
 // collection reads no cache.
 #pragma once
 
-#include "gc/heap/pool_span.h"
+#include "gc/heap/pool_arena.h"
 
 // For libtamis-malloc, which holds only the entry points.
 #define TAM_MALLOC_EXPORT __attribute__((visibility("default")))
@@ -18,8 +18,18 @@ struct tam_malloc_bin {
     uint32_t capacity; // Always 0 for class 0.
 };
 
+enum { TAM_MALLOC_CACHED_RUNS = 4 };
+
+// A withdrawn block of a shared chunk's pages.
+struct tam_malloc_run {
+    char *begin;
+    size_t bytes; // 0 for none.
+};
+
 struct tam_malloc_cache {
     struct tam_malloc_bin bins[TAM_POOL_CLASSES];
+    struct tam_malloc_run runs[TAM_MALLOC_CACHED_RUNS];
+    unsigned next_run; // The one to be replaced.
     struct tam_pool_arena *arena;
     unsigned overflows;                // Since the last refill.
     uint8_t batches[TAM_POOL_CLASSES]; // The size of each bin's last refill.
@@ -64,8 +74,14 @@ TAM_INLINE bool tam_malloc_is_live_cell(const void *address)
 void *tam_malloc_take_cell(size_t size_class);
 void tam_malloc_give_cell(const struct tam_pool_span *span, void *cell);
 
+// A buffer that is allocated and freed over and over need not go through an arena. The first
+// returns a block of exactly this size, or NULL; the second takes any withdrawn block that is no
+// cell.
+void *tam_malloc_take_run(size_t bytes);
+void tam_malloc_give_run(struct tam_pool_block block);
+
 // Holds the thread's own arena if it can. NULL if memory is exhausted.
 struct tam_pool_arena *tam_malloc_hold_arena(void);
 
-// Returns the calling thread's cached cells to their spans.
+// Returns the calling thread's cached blocks to their arenas.
 void tam_malloc_empty_cache(void);

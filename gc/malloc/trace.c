@@ -10,6 +10,9 @@
 #include "roots/stacks/peek.h"
 #include "roots/threads/thread.h"
 
+// Interpreters keep tags in the bits above these, which no address in the pool has.
+#define ADDRESS_MASK (((uintptr_t)1 << 47) - 1)
+
 struct extent {
     char *begin;
     size_t bytes;
@@ -77,9 +80,10 @@ static void mark_words(struct marking *marking, const void *begin, const void *e
     struct tam_pool_bounds bounds = tam_pool_bounds();
     const tam_word *word = (const tam_word *)tam_align_up((uintptr_t)begin, sizeof *word);
     for (; word + 1 <= (const tam_word *)end; word++) {
-        if (*word - bounds.begin >= bounds.bytes)
+        uintptr_t address = *word & ADDRESS_MASK;
+        if (address - bounds.begin >= bounds.bytes)
             continue;
-        struct tam_pool_block block = tam_pool_block_around((const void *)*word);
+        struct tam_pool_block block = tam_pool_block_around((const void *)address);
         if (block.begin && !set_mark(marking, block))
             marking->has_failed |=
                 !tam_vector_push(&marking->grey, (struct extent){block.begin, block.bytes});

@@ -53,9 +53,12 @@ static void *await(void)
     return event.data.ptr;
 }
 
+#define TAG ((uintptr_t)0xfff9 << 48 | 3)
+static volatile uintptr_t tagged;
 static void **volatile holder;
 
 PLACE(end, variable = (char *)block + bytes, variable - bytes);
+PLACE(tagged, tagged = (uintptr_t)block | TAG, (void *)(tagged & ~TAG));
 PLACE(tls, thread_variable = block, thread_variable);
 PLACE(key, pthread_setspecific(key, block), pthread_getspecific(key));
 PLACE(mapping, mapping[1000] = block, mapping[1000]);
@@ -65,9 +68,9 @@ PLACE(object, *object = block, *object);
 PLACE(block, holder[9000] = block, holder[9000]);
 PLACE(epoll, watch(block), await());
 
-static const struct place *const places[] = {&in_end,     &in_tls,    &in_key,
-                                             &in_mapping, &in_shared, &in_read_only,
-                                             &in_object,  &in_block,  &in_epoll};
+static const struct place *const places[] = {&in_end,     &in_tagged, &in_tls,       &in_key,
+                                             &in_mapping, &in_shared, &in_read_only, &in_object,
+                                             &in_block,   &in_epoll};
 enum { PLACES = sizeof places / sizeof *places };
 
 OUTLINE void *marked_block(void)
@@ -137,9 +140,8 @@ int main(int argc, char **argv)
         leak(150 * MIB);
         meet();
         join(sleeper);
-        for (size_t i = 0; i < PLACES; i++) {
+        for (size_t i = 0; i < PLACES; i++)
             check_and_free(places[i]->get(), places[i]->name);
-        }
     }
     size_t peak = process_bytes("VmHWM:");
     CHECK(peak < 200 * MIB, "600 MiB were leaked, and %zu stayed", peak / MIB);

@@ -76,6 +76,23 @@ static void check_growth(void)
     free(buffer);
 }
 
+// What a phase has freed, the next one uses, without giving it back and touching it again.
+static void check_phases(void)
+{
+    struct rusage before, after;
+    for (int phase = 0; phase < 40; phase++) {
+        if (phase == 10)
+            getrusage(RUSAGE_SELF, &before);
+        for (size_t i = 0; i < COUNT; i++)
+            blocks[i] = memset(must(malloc(48)), 1, 48);
+        for (size_t i = 0; i < COUNT; i++)
+            free(blocks[i]);
+    }
+    getrusage(RUSAGE_SELF, &after);
+    CHECK(after.ru_minflt - before.ru_minflt < 6000, "phases took %ld faults",
+          after.ru_minflt - before.ru_minflt);
+}
+
 // What one size has freed, another can have, and so can the program.
 static void check_address_limit(void)
 {
@@ -104,6 +121,7 @@ int main(void)
 {
     memset(blocks, 0, sizeof blocks);
     resident_at_start = process_bytes("VmRSS:");
+    check_phases();
     check_given_back();
     check_threads_leave_nothing();
     check_growth();
