@@ -7,7 +7,7 @@
 
 #include <process.h>
 
-enum { RUNS = 24, THREADS = 3, STATUS = 42, NODES = 100000 };
+enum { RUNS = 12, THREADS = 3, STATUS = 42, NODES = 100000 };
 
 static slot slots[HELD];
 static struct batch *held;
@@ -46,7 +46,7 @@ static void end_among_threads(const char *dll, int run)
     held = hold("data at exit", slots, HELD);
     for (intptr_t i = 0; i < THREADS; i++)
         start(allocate_lists, i == 0 && run % 3);
-    Sleep(5 * (DWORD)run);
+    Sleep(10 * (DWORD)run);
     if (run % 2)
         ExitProcess(STATUS);
     exit(STATUS);

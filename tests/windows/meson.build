@@ -94,6 +94,9 @@ endforeach
 
 test('memory', wine, env: settings, kwargs: options,
   args: executable('memory', 'memory.c', dependencies: [tamis_static_dep, support]))
+test('moving-keys', wine, env: settings, kwargs: options,
+  args: executable('moving-keys', 'moving_keys.c', dependencies: [tamis_static_dep, support],
+    link_args: ['-static', '-Wl,--wrap=realloc']))
 test('host', wine, env: settings, kwargs: options, args: [
   executable('host', 'host.c', dependencies: support),
   shared_module('guest-dll', 'modules/guest.c', dependencies: [tamis_dep, headers]),

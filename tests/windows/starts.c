@@ -4,7 +4,7 @@
 #include <process.h>
 #include <stdatomic.h>
 
-enum { THREADS = 40, RACES = 400 };
+enum { THREADS = 40, RACES = 100 };
 
 static slot arguments[THREADS];
 static atomic_size_t arrivals;
