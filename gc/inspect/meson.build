@@ -16,6 +16,13 @@ sources += files(
 if system == 'linux'
   sources += files(
     'linux/frames.c',
+    'linux/lost/blame.c',
+    'linux/lost/check.c',
+    'linux/lost/errors.c',
+    'linux/lost/report.c',
+    'linux/lost/roots.c',
+    'linux/lost/stacks.c',
+    'linux/lost/unwind.c',
     'linux/modules.c',
     'linux/pprof.c',
     'linux/reporter.c',

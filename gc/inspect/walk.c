@@ -285,5 +285,5 @@ void tam_walk_end(struct tam_walk *walk)
         tam_os_unmap(walk->visited, visited_bytes());
     tam_vector_free(&walk->steps);
     tam_vector_free(&walk->origins);
-    tam_table_free(&walk->waits);
+    tam_table_clear(&walk->waits);
 }

@@ -1,6 +1,7 @@
 #include "gc/malloc/mode.h"
 
 #include "gc/heap/pool_span.h"
+#include "gc/inspect/linux/lost/check.h"
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
 
@@ -22,6 +23,11 @@ static void choose_mode(void)
     tam_malloc_mode.collects = text && strcasecmp(text, "collect") == 0;
     if (text && !tam_malloc_mode.collects && strcasecmp(text, "manual") != 0)
         tam_complain("TAMIS_MALLOC=%s is ignored: it can be manual or collect", text);
+    if (tam_leak_check_begin() && tam_malloc_mode.collects) {
+        tam_complain(
+            "TAMIS_MALLOC=collect is ignored: it would free the leaks that are to be found");
+        tam_malloc_mode.collects = false;
+    }
 }
 
 void tam_malloc_choose_mode(bool now_or_never)

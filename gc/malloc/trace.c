@@ -148,7 +148,8 @@ static bool mark(struct marking *marking)
 {
     TAM_FOR_EACH_POOL_CHUNK (chunk)
         chunk->is_marked = false;
-    if (!tam_malloc_visit_roots(mark_root, marking))
+    const struct tam_malloc_trace *trace = marking->trace;
+    if (!(trace->visit_roots ? trace->visit_roots : tam_malloc_visit_roots)(mark_root, marking))
         return false;
     drain(marking);
     TAM_FOR_EACH_POOL_CHUNK (chunk)

@@ -16,6 +16,9 @@ struct tam_malloc_block {
 
 // All zeros to start with. The caller frees the vector, whatever the outcome.
 struct tam_malloc_trace {
+    // Takes the place of tam_malloc_visit_roots, if the caller sets it.
+    bool (*visit_roots)(tam_root_visitor *visit, void *context);
+
     TAM_VECTOR(struct tam_malloc_block) lost; // In address order.
     size_t reached_blocks;
     size_t reached_bytes;

@@ -94,13 +94,6 @@ void tam_table_remove(struct tam_table *table, void *entry);
 void tam_table_rekey(struct tam_table *table, void *entry, uintptr_t key);
 void tam_table_clear(struct tam_table *table);
 
-// Gives back its memory. The table cannot be used again.
-TAM_INLINE void tam_table_free(struct tam_table *table)
-{
-    tam_vector_free(&table->storage);
-    tam_vector_free(&table->buckets);
-}
-
 // Iterates over the entries, or if `recent` only over those that are not settled.
 // NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be parenthesised.
 #define TAM_FOR_EACH_ENTRY(type, entry, table, recent)                                             \

@@ -31,6 +31,11 @@ static const char help[] =
     "\n"
     "  --malloc             replace malloc and new, in any program, with memory that is scanned\n"
     "  --malloc=collect     also free the blocks that it leaks; not safe for every program\n"
+    "  --leaks              at exit, list the blocks from malloc and new that any program has "
+    "lost\n"
+    "  --leak-report FILE   the same, to a file and not to standard error\n"
+    "  --leak-profile FILE  also write them for pprof\n"
+    "  --leak-status N      also make a process that has leaked exit with this status\n"
     "  --profile FILE       write a heap profile for pprof\n"
     "  --retention FILE     write a report of which roots keep how much, and by what paths\n"
     "  --every TIME         write those two every so often, as in 30s or 10min, and not only at "
@@ -45,6 +50,7 @@ static const char help[] =
     "be run, and 125 if tamis-run itself fails.\n";
 
 static bool wants_malloc;
+static bool wants_leaks;
 
 __attribute__((format(printf, 1, 2))) static char *format(const char *form, ...)
 {
@@ -141,14 +147,30 @@ static void choose_malloc(const char *mode)
         errx(OWN_FAILURE, "--malloc can be manual or collect, not '%s'", mode);
 }
 
+static void ask_for_leaks(void)
+{
+    wants_malloc = wants_leaks = true;
+    set_variable("TAMIS_LEAKS", "1");
+    set_variable("TAMIS_LEAK_PROCESS", format("%d", getpid()));
+}
+
 static void read_options(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"profile", required_argument, NULL, 'p'},   {"trace", required_argument, NULL, 't'},
-        {"stats", no_argument, NULL, 's'},           {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},         {"malloc", optional_argument, NULL, 'm'},
-        {"retention", required_argument, NULL, 'r'}, {"every", required_argument, NULL, 'e'},
-        {"snapshot", required_argument, NULL, 'S'},  {NULL, 0, NULL, 0},
+        {"profile", required_argument, NULL, 'p'},
+        {"trace", required_argument, NULL, 't'},
+        {"stats", no_argument, NULL, 's'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"malloc", optional_argument, NULL, 'm'},
+        {"retention", required_argument, NULL, 'r'},
+        {"leaks", no_argument, NULL, 'l'},
+        {"leak-report", required_argument, NULL, 'R'},
+        {"leak-profile", required_argument, NULL, 'P'},
+        {"leak-status", required_argument, NULL, 'X'},
+        {"every", required_argument, NULL, 'e'},
+        {"snapshot", required_argument, NULL, 'S'},
+        {NULL, 0, NULL, 0},
     };
     bool has_timer = false;
     for (int option; (option = getopt_long(argc, argv, "+hV", options, NULL)) != -1;) {
@@ -158,6 +180,22 @@ static void read_options(int argc, char **argv)
             break;
         case 'p':
             set_output("TAMIS_PROFILE", "profile", optarg);
+            break;
+        case 'l':
+            ask_for_leaks();
+            break;
+        case 'R':
+            ask_for_leaks();
+            set_output("TAMIS_LEAK_REPORT", "leak report", optarg);
+            break;
+        case 'P':
+            ask_for_leaks();
+            set_output("TAMIS_LEAK_PROFILE", "leak profile", optarg);
+            break;
+        case 'X':
+            ask_for_leaks();
+            read_number("--leak-status", optarg, 1, UINT8_MAX, "a number from 1 to 255");
+            set_variable("TAMIS_LEAK_STATUS", optarg);
             break;
         case 'r':
             set_output("TAMIS_RETENTION", "retention report", optarg);
@@ -189,6 +227,9 @@ static void read_options(int argc, char **argv)
             errx(OWN_FAILURE, "see 'tamis-run --help'");
         }
     }
+    const char *malloc_mode = getenv("TAMIS_MALLOC");
+    if (wants_leaks && malloc_mode && strcmp(malloc_mode, "collect") == 0)
+        errx(OWN_FAILURE, "--malloc=collect would free the leaks that --leaks is to find");
     if (has_timer && !tam_setting_text("TAMIS_PROFILE") && !tam_setting_text("TAMIS_RETENTION"))
         errx(OWN_FAILURE, "--every needs --profile or --retention");
     if (optind == argc)

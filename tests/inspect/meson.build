@@ -16,8 +16,11 @@ test('inspect',
     dependencies: internal_test, link_args: wrapped),
   depends: [subject, modules], kwargs: test_options)
 test('inspect-outputs', find_program('outputs.py'), args: [subject, static_subject],
-  env: {'PYTHONDONTWRITEBYTECODE': '1'},
   kwargs: test_options)
 test('inspect-retention', find_program('retention.py'),
   args: [tamis_run, executable('server', 'server.c', dependencies: client), lisp],
-  env: {'PYTHONDONTWRITEBYTECODE': '1'}, kwargs: test_options)
+  kwargs: test_options)
+test('leak-stacks', executable('stacks', 'stacks.c', dependencies: internal_test),
+  kwargs: test_options)
+test('leak-check', installed, args: files('leaks.py'), kwargs: installed_options)
+test('leak-walks', installed, args: files('leak_walks.py'), kwargs: installed_options)

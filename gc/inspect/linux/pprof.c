@@ -181,7 +181,7 @@ void tam_pprof_end(struct tam_pprof *pprof)
     TAM_FOR_EACH_ENTRY (struct tam_entry, location, &pprof->locations, false)
         add_location(pprof, &functions, location);
     pprof->buffer.failed |= pprof->scratch.failed;
-    tam_table_free(&functions);
-    tam_table_free(&pprof->locations);
+    tam_table_clear(&functions);
+    tam_table_clear(&pprof->locations);
     tam_vector_free(&pprof->scratch.bytes);
 }

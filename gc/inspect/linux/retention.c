@@ -252,7 +252,7 @@ static void look(void *argument)
     tam_vector_free(&survey->words);
     tam_vector_free(&survey->samples);
     tam_vector_free(&survey->ranks);
-    tam_table_free(&survey->roots);
+    tam_table_clear(&survey->roots);
 }
 
 bool tam_retention_survey(struct tam_buffer *text)

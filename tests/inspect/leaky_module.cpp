@@ -1,0 +1,25 @@
+// A plug-in that leaks. It is built twice, with other names and frames of other sizes.
+#ifndef SHELF
+#define SHELF Shelf
+#define BYTES 801
+#endif
+
+namespace shop
+{
+
+template <typename Item> struct SHELF {
+    __attribute__((noinline)) static void restock(int count)
+    {
+        Item *volatile stock[BYTES];
+        stock[0] = new Item[count];
+        (void)stock;
+    }
+};
+
+} // namespace shop
+
+extern "C" void enter()
+{
+    shop::SHELF<char>::restock(BYTES);
+    __asm__ volatile("");
+}
