@@ -15,7 +15,7 @@ static slot *slots_on_stack()
 
 static DWORD WINAPI keep_on_stack(void *)
 {
-    slot slots[HELD];
+    slot slots[HELD + 4096]; // The first ones lie below any frame that the thread has later.
     stack_slots = slots;
     struct place place = {"", slots_on_stack, nullptr, nullptr};
     keep_place(&place);
