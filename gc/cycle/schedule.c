@@ -269,14 +269,17 @@ void tam_schedule_note_marked(const struct tam_report *report)
     tam_scarcity_note_collection();
 }
 
+static size_t live_growth(const struct tam_report *report)
+{
+    return tam_saturating_sub(tam_census_total(report->live), tam_census_total(tam_ledger.live));
+}
+
 // What rounds after the first mark is new, and in a heap of steady size as much has died meanwhile.
 static size_t floating_bytes(const struct tam_report *report)
 {
     if (!report->concurrent || !report->marked)
         return 0;
-    size_t live = tam_census_total(report->live);
-    size_t marked =
-        report->young ? tam_saturating_sub(live, tam_census_total(tam_ledger.live)) : live;
+    size_t marked = report->young ? live_growth(report) : tam_census_total(report->live);
     double late_share =
         1 - (double)tam_min(report->first_marked, report->marked) / (double)report->marked;
     return tam_min((size_t)((double)marked * late_share), interval.allocated_while_marking);
@@ -330,7 +333,7 @@ static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_
                                       tam_tracking == TAM_TRACKING_BARRIER,
                           .cost_ns = sample.cost_ns,
                           .allocated = interval.allocated,
-                          .growth = tam_saturating_sub(live, tam_census_total(tam_ledger.live)),
+                          .growth = live_growth(report),
                           .scanned = report->live.scanned,
                           .exposed = report->live.exposed,
                           .room = room,
@@ -355,6 +358,7 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
     return (struct tam_pacer_sample){
         .young = report->young,
         .requested = report->requested,
+        .is_growing = live_growth(report) > interval.allocated / 2,
         .scanned = report->live.scanned,
         .leaf = report->live.leaf + tam_schedule.outside,
         .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES +

@@ -3,7 +3,7 @@
 // Below this, the fixed cost of a collection would show.
 #define LEAST_BUDGET (4 * TAM_MIB)
 // A large heap's memory is dearer than its time, so it gets little more than this for its cost.
-#define MOST_EXTRA (16 * TAM_MIB)
+#define MOST_EXTRA (20 * TAM_MIB)
 // The peak is forgotten at a rate that would use all of it up in this time, or in this many times
 // its size of allocation.
 #define PEAK_MEMORY_NS 60e9
@@ -13,7 +13,7 @@ enum {
     // Near the ceiling the budget shrinks, but a collector that does nothing else helps nobody.
     MOST_SQUEEZE = 16,
     // Collections take about one part in this many of an allocating program's processor time.
-    USUAL_SHARE = 7,
+    USUAL_SHARE = 10,
     // Once collections take a share of the time as small as one in this many, more room saves less
     // than it costs in cache misses.
     NEGLIGIBLE_SHARE = 64,
@@ -48,7 +48,9 @@ static size_t weigh_cost(size_t earned, struct tam_pacer_sample sample)
     if (!sample.program_ns || sample.requested)
         return earned;
     double wanted = ((double)earned + break_even_budget(sample) * USUAL_SHARE) / 2;
-    size_t most = earned + tam_min(earned / 2, MOST_EXTRA + earned / 16);
+    // A growing heap may stop at any time, and its last budget then sets the peak.
+    size_t most =
+        earned + tam_min(earned / 4 * (sample.is_growing ? 1 : 3), MOST_EXTRA + earned / 16);
     return wanted < (double)most ? tam_max((size_t)wanted, earned - earned / 4) : most;
 }
 

@@ -23,6 +23,7 @@ struct tam_pacer_limits {
 struct tam_pacer_sample {
     bool young;
     bool requested;  // By the program.
+    bool is_growing; // Most of what was allocated has survived.
     size_t scanned;  // Live objects that may hold pointers.
     size_t leaf;     // Other live objects, and the outside memory that objects own.
     size_t floating; // An estimate of those among both that died after they were marked.

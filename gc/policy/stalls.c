@@ -5,6 +5,10 @@ enum {
     FAILURES_WITHIN_TARGET = 6,
 };
 
+// The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
+// at its least.
+#define USUAL_WASTE 0.45
+
 uint64_t tam_stalls_short_ns(uint64_t target_ns)
 {
     return tam_max(tam_min(target_ns, UINT64_MAX / 2) / 20, LEAST_SLICE_NS);
@@ -57,9 +61,14 @@ size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes
     if (!helpers)
         return budget / 4;
     double lead = 1.125 * bytes_per_ns * (double)forecast.work_ns / (double)helpers;
-    // Running meanwhile is not free. It makes more work, and what it makes survive takes room from
-    // the next budget. The more of either, the more of the marking is left to assists.
-    double most = (double)budget * 7 / 8 * (1 - forecast.extra_ns_per_byte * bytes_per_ns / 2);
+    // Running meanwhile is not free. It makes faults and rescans, and what it makes survive brings
+    // the next collection forward. Where that nearly undoes the helpers' work, marking is left to
+    // assists. Until it has been measured, the faster the program the worse it is taken to be.
+    double surviving_ns = forecast.survival * (double)forecast.work_ns / (double)budget;
+    double waste = forecast.extra_ns_per_byte > 0 ? (forecast.extra_ns_per_byte + surviving_ns) *
+                                                        bytes_per_ns / (double)helpers
+                                                  : lead / (double)budget;
+    double most = (double)budget * 7 / 8 * (waste < USUAL_WASTE ? 1 : 2 - waste / USUAL_WASTE);
     if (most * forecast.survival > (double)budget / 4)
         most = (double)budget / 4 / forecast.survival;
     lead = lead < most ? lead : most;

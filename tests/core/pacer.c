@@ -40,7 +40,10 @@ Test(pacer, the_budget_follows_the_work_of_marking)
 
 Test(pacer, costly_collections_earn_more_and_cheap_ones_less_within_bounds)
 {
-    cr_assert_eq(budget_after(timed(30 * TAM_MIB, 1000 * MS)), 30 * TAM_MIB);
+    struct tam_pacer_sample costly = timed(30 * TAM_MIB, 1000 * MS);
+    cr_assert_eq(budget_after(costly), 35 * TAM_MIB);
+    costly.is_growing = true;
+    cr_assert_eq(budget_after(costly), 25 * TAM_MIB);
     cr_assert_eq(budget_after(timed(30 * TAM_MIB, 1000)), 15 * TAM_MIB);
     cr_assert_lt(budget_after(timed(3000 * TAM_MIB, 100000ULL * MS)), 2200 * TAM_MIB);
 }
@@ -79,7 +82,7 @@ Test(pacer, memory_from_an_earlier_peak_is_used_while_that_pays_and_then_let_go)
     sample.allocated = sample.program_ns = 400 * TAM_MIB;
     for (int i = 0; i < 300; i++)
         tam_pacer_update(&pacer, defaults, sample);
-    cr_assert_leq(pacer.budget, 30 * TAM_MIB);
+    cr_assert_leq(pacer.budget, 35 * TAM_MIB);
 }
 
 Test(pacer, holes_between_survivors_are_used_before_another_collection)
@@ -141,7 +144,9 @@ Test(stalls, the_lead_covers_the_helpers_work_unless_running_meanwhile_is_costly
     cr_assert_lt(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 2), lead);
     forecast.survival = 1;
     cr_assert_eq(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1), 25 * TAM_MIB);
-    forecast.extra_ns_per_byte = 5;
+    forecast = (struct tam_forecast){.work_ns = 100 * MS, .extra_ns_per_byte = 0.4};
+    cr_assert_gt(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1), 80 * TAM_MIB);
+    forecast.survival = 0.5;
     cr_assert_eq(tam_stalls_lead(forecast, 100 * TAM_MIB, 1, 1), 100 * TAM_MIB / 8);
 }
 
