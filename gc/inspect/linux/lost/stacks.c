@@ -84,6 +84,7 @@ static struct branches *branches = &no_branches.branches;
 // Where searches start. Any node is a safe guess, so threads may overwrite each other's.
 static const struct node *guesses[1 << GUESS_BITS];
 
+static bool knows_modules; // Their first listing is complete. Stored with release order.
 static size_t most_frames;
 static uint32_t last_inherited; // The numbers up to here are a parent process's.
 
@@ -221,6 +222,7 @@ static void replace_root(void)
 static TAM_COLD void catch_up_with_loader(void)
 {
     size_t unloads = tam_known_modules_update();
+    __atomic_store_n(&knows_modules, true, __ATOMIC_RELEASE);
     TAM_SCOPE_OF(&lock, scope);
     if (unloads == known_unloads)
         return;
@@ -352,7 +354,7 @@ static TAM_NOINLINE uint32_t search(uintptr_t record, const struct node **guess,
     struct fork fork = {__atomic_load_n(&root, __ATOMIC_ACQUIRE), 0};
     const struct node *node =
         passed ? correct(record, wrong, passed, &fork) : descend(record, &fork);
-    if (!node && (!LOADER_IS_APART || tam_known_modules_count() == 0))
+    if (!node && (!LOADER_IS_APART || !__atomic_load_n(&knows_modules, __ATOMIC_ACQUIRE)))
         catch_up_with_loader();
     if (!node && !(node = add_node(record, fork)))
         return 0;
