@@ -8,6 +8,7 @@
 enum {
     LONGEST_PATTERN = 8,
     LEAST_REPEATS = 4,
+    CLEAR_REPEATS = 64,    // After so many, no longer pattern is looked for.
     RUNS_AT_EACH_END = 16, // A path that is still longer after folding is shown by its two ends.
 };
 
@@ -95,6 +96,8 @@ static struct run run_at(const struct tam_path *path, size_t first)
         size_t repeats = (end - first) / length;
         if (repeats >= LEAST_REPEATS && repeats * length > best.repeats * best.length)
             best = (struct run){first, length, repeats};
+        if (best.repeats > CLEAR_REPEATS)
+            break;
     }
     return best;
 }

@@ -16,6 +16,9 @@
 // Its last fields end within TAIL_BYTES of that.
 enum { KEY_BYTES = 512, TAIL_BYTES = 768, DESCRIPTOR_WORDS = 256 };
 
+// From glibc 2.32. It stays true until a second thread is made.
+extern const char single_threaded __asm__("__libc_single_threaded") __attribute__((weak));
+
 static const int callee_saved[] = {TAM_DWARF_CALLEE_SAVED};
 
 // The function that called exit, as it was then. `sp` is 0 if it was not found.
@@ -28,7 +31,7 @@ static struct {
 struct sieve {
     tam_root_visitor *visit;
     void *context;
-    size_t landmark; // The offset of that word in a descriptor, or 0 if this libc has none.
+    size_t landmark; // The offset of that word in a descriptor, or 0 if no stack is kept.
     struct tam_range_set dead_stacks;
     struct tam_range exit_frames;
 };
@@ -54,6 +57,8 @@ void tam_lost_roots_note_exit(void)
 
 static size_t find_landmark(void)
 {
+    if (&single_threaded && single_threaded)
+        return 0;
     tam_word words[DESCRIPTOR_WORDS];
     uintptr_t self = (uintptr_t)pthread_self();
     size_t bytes = tam_peek_some(words, (const void *)self, sizeof words);
