@@ -5,8 +5,9 @@
 //     new (UseGC) std::pair<node *, int>       any other type is collected on request
 //
 // `delete` works on the first two, and frees at once. Plain `new` of any other type still uses
-// malloc, whose memory is not scanned: keep pointers to collected objects out of it, or use the
-// allocators of gc_allocator.h. Define GC_NAMESPACE to have these names in namespace boehmgc.
+// malloc, whose memory is not scanned unless the program links libtamis-malloc or libgccpp: keep
+// pointers to collected objects out of it, or use the allocators of gc_allocator.h. Define
+// GC_NAMESPACE to have these names in namespace boehmgc.
 #ifndef GC_CPP_H
 #define GC_CPP_H
 
