@@ -20,7 +20,7 @@ enum {
     TAM_POOL_SPAN_PAGES = 16,
     TAM_POOL_SPAN_BYTES = TAM_POOL_SPAN_PAGES * TAM_POOL_PAGE,
     TAM_POOL_SPANS = TAM_POOL_PAGES / TAM_POOL_SPAN_PAGES,
-    TAM_POOL_LARGEST_SHARED = TAM_POOL_CHUNK_BYTES / 2,
+    TAM_POOL_LARGEST_SHARED = 1280 * 1024, // Three fit in a chunk.
     TAM_POOL_FREED = 1 << 15, // In a length: the block is on its way back to its arena.
 };
 

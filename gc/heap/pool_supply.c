@@ -103,14 +103,25 @@ static void release_down_to(struct tam_pool_supply *supply, size_t bytes)
         release(supply, CHUNK_OF(supply->idle_chunks.next, idleness));
 }
 
+static void forget_kept(struct tam_pool_supply *supply)
+{
+    __atomic_fetch_sub(&all_kept_bytes, supply->kept_bytes, __ATOMIC_RELAXED);
+    supply->kept_bytes = 0;
+}
+
 static void note_returned(struct tam_pool_supply *supply, size_t bytes)
 {
     supply->taken_bytes -= bytes;
     size_t allowed = LEAST_KEPT_BYTES + supply->taken_bytes / 8;
     if (supply->is_for_malloc)
         allowed += LEAST_KEPT_BY_MALLOC + tam_min(supply->taken_bytes, MOST_KEPT_BYTES / 2);
-    if (supply->idle_bytes > allowed + supply->kept_bytes)
-        release_down_to(supply, allowed / 2 + supply->kept_bytes);
+    if (supply->idle_bytes <= allowed + supply->kept_bytes)
+        return;
+    // At the end of a phase that is too large to be kept, a part of it would save little.
+    size_t freed = supply->idle_bytes + supply->released_bytes;
+    if (freed > MOST_KEPT_BYTES + allowed && supply->taken_bytes < freed / 4)
+        forget_kept(supply);
+    release_down_to(supply, allowed / 2 + supply->kept_bytes);
 }
 
 static void learn_from_taking_back(struct tam_pool_supply *supply, size_t bytes)
@@ -151,8 +162,8 @@ bool tam_pool_supply_trim(struct tam_pool_supply *supply)
 {
     size_t idle_before = supply->idle_bytes;
     release_down_to(supply, 0);
-    __atomic_fetch_sub(&all_kept_bytes, supply->kept_bytes, __ATOMIC_RELAXED);
-    supply->kept_bytes = supply->released_bytes = 0;
+    forget_kept(supply);
+    supply->released_bytes = 0;
     return supply->idle_bytes < idle_before;
 }
 
@@ -164,8 +175,11 @@ static bool wants_huge(struct tam_pool_supply *supply, size_t block_bytes)
 
 static bool add_chunk(struct tam_pool_supply *supply, size_t block_bytes)
 {
+    // On huge pages, the room that more blocks of this size would leave over costs memory too.
+    size_t room = (size_t)(TAM_POOL_PAGES - TAM_POOL_HEADER_PAGES) * TAM_POOL_PAGE;
+    bool fits_well = !block_bytes || room % block_bytes <= room / 16;
     struct tam_pool_chunk *chunk =
-        tam_pool_map_shared(supply->arena, wants_huge(supply, block_bytes));
+        tam_pool_map_shared(supply->arena, fits_well && wants_huge(supply, block_bytes));
     if (!chunk)
         return false;
     tam_pool_chunk_init(chunk);

@@ -35,14 +35,16 @@ static void *fill(void *unused)
 static void check_given_back(void)
 {
     expect_threads(2);
-    pthread_t maker = start(fill, 0);
-    meet();
-    CHECK(process_bytes("VmRSS:") > resident_at_start + 64 * MIB, "the blocks took no memory");
-    for (size_t i = 0; i < COUNT; i++)
-        free(blocks[i * 7919 % COUNT]);
-    check_resident(16 * MIB, "after all was freed");
-    meet();
-    join(maker);
+    for (int round = 0; round < 3; round++) {
+        pthread_t maker = start(fill, 0);
+        meet();
+        CHECK(process_bytes("VmRSS:") > resident_at_start + 64 * MIB, "the blocks took no memory");
+        for (size_t i = 0; i < COUNT; i++)
+            free(blocks[i * 7919 % COUNT]);
+        check_resident(24 * MIB, "after all was freed");
+        meet();
+        join(maker);
+    }
     malloc_trim(0);
     check_resident(3 * MIB, "after malloc_trim");
 }
