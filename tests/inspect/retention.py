@@ -113,9 +113,7 @@ class Retention(unittest.TestCase):
         self.assertIn("handle??[2J%n  (a?b.lang:7)\n      loop, 15 times\n      ...\n", report)
         self.assertIn(" times: a ?[2J%s??? caf\u00e9 (32 bytes)", report)
         self.assertIn(f"-> {'x' * 199} at 0x", report)
-        self.assertEqual(
-            list(read_profile(self.folder / "profile")["inuse_space"]), ["handle??[2J%n"]
-        )
+        self.assertIn("handle??[2J%n", read_profile(self.folder / "profile")["inuse_space"])
 
     def test_the_lisp_example_reports_in_lisp(self) -> None:
         self.tamis_run(*BOTH, LISP, str(ROOT / "examples/lisp/leak.lisp"))

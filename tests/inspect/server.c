@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 
 #define SITE __attribute__((noinline, used)) static
@@ -25,12 +26,14 @@ static struct link *volatile cache;
 static struct node *volatile tree;
 static void *volatile slots[1 << 20];
 static _Thread_local void *volatile worker_log;
+static volatile bool is_rendering;
 static pthread_barrier_t logs_are_made;
 
 SITE void *render_reply(void)
 {
+    is_rendering = true;
     void *reply = GC_malloc_atomic(REPLY_BYTES - 1);
-    GC_reachable_here(reply);
+    is_rendering = false;
     return reply;
 }
 
@@ -94,6 +97,8 @@ static void name_object(const void *object, char *name, size_t size)
 
 static void name_frames(struct tamis_frames *frames)
 {
+    if (!is_rendering) // Which leaves the other sites their native stacks.
+        return;
     tamis_add_frame(frames, "handle\n\x1b[2J%n", "a\rb.lang", 7);
     while (tamis_add_frame(frames, "loop", NULL, 0))
         continue;
