@@ -41,7 +41,7 @@ static const char help[] =
     "  --every TIME         write those two every so often, as in 30s or 10min, and not only at "
     "exit\n"
     "  --snapshot PID       have a running process write them now\n"
-    "  --trace FILE         write a timeline of the collections for Perfetto\n"
+    "  --trace FILE         write a timeline of the collections, as a Chrome trace\n"
     "  --stats              print a summary of the collections at exit\n"
     "  --help               print this text\n"
     "  --version            print the version\n"
