@@ -59,7 +59,7 @@ as_module = ['-shared', '-fPIC', as_program]
 installed = find_program('support/installed')
 installed_options = test_options + {
   'depends': [libtamis.get_shared_lib(), libtamis.get_static_lib(), installed_tamis_run,
-    libtamis_malloc.get_shared_lib(), libtamis_malloc.get_static_lib()] + cxx_libraries,
+    libtamis_malloc.get_shared_lib(), libtamis_malloc.get_static_lib()] + cxx_libraries + man_pages,
   'env': {
     'TAMIS_BUILD_ROOT': meson.global_build_root(),
     'TAMIS_BINDIR': get_option('prefix') / get_option('bindir'),

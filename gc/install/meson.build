@@ -47,12 +47,13 @@ foreach name : ['TamisConfig.cmake', 'TamisConfigVersion.cmake']
     install_dir: lib_dir / 'cmake/Tamis')
 endforeach
 
+man_pages = []
 if not meson.is_subproject() and find_program('lowdown', required: false).found()
   foreach page : [
     ['tamis-run', '1', 'run a program on the Tamis garbage collector', 'tamis-run.md'],
     ['tamis', '7', 'settings of the Tamis garbage collector', 'settings.md'],
   ]
-    custom_target(page[0] + '.' + page[1], output: page[0] + '.' + page[1],
+    man_pages += custom_target(page[0] + '.' + page[1], output: page[0] + '.' + page[1],
       input: '../../docs' / page[3],
       command: [find_program('man.sh'), page[0], page[1], page[2], meson.project_version(), '@INPUT@'],
       capture: true, install: true, install_dir: get_option('mandir') / 'man' + page[1])
