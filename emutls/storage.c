@@ -121,23 +121,23 @@ void *tam_emutls_value_of(struct tam_emutls_storage *storage,
     return value;
 }
 
-static struct tam_emutls_storage *storage_of(struct tam_thread_watch *watch)
+static struct tam_emutls_storage *storage_of(struct tam_death_hook *hook)
 {
-    return (void *)((char *)watch - offsetof(struct tam_emutls_storage, watch));
+    return (void *)((char *)hook - offsetof(struct tam_emutls_storage, death_hook));
 }
 
-static void drop_all_values(struct tam_thread_watch *watch)
+static void drop_all_values(struct tam_death_hook *hook)
 {
-    struct tam_emutls_storage *storage = storage_of(watch);
+    struct tam_emutls_storage *storage = storage_of(hook);
     for (size_t number = 0; number < storage->table.count; number++)
         if (storage->table.values[number])
             drop_value(storage, tam_emutls_variable_at(number));
 }
 
-static void release_storage(struct tam_thread_watch *watch)
+static void release_storage(struct tam_death_hook *hook)
 {
-    struct tam_emutls_storage *storage = storage_of(watch);
-    drop_all_values(watch);
+    struct tam_emutls_storage *storage = storage_of(hook);
+    drop_all_values(hook);
     leave_segment(storage, storage->segment);
     if (storage->table.values)
         tam_pool_free(storage->table.values);
@@ -150,10 +150,10 @@ struct tam_emutls_storage *tam_emutls_storage_new(void)
     struct tam_emutls_storage *storage = tam_registry_take(&threads);
     if (!storage)
         return NULL;
-    storage->watch.on_death = release_storage;
-    storage->watch.drop_roots = drop_all_values;
+    storage->death_hook.on_death = release_storage;
+    storage->death_hook.drop_roots = drop_all_values;
     __atomic_store_n(&storage->thread_id, tam_os_thread_id(), __ATOMIC_RELEASE);
-    return tam_thread_watch_self(&storage->watch) ? storage : NULL;
+    return tam_thread_add_death_hook(&storage->death_hook) ? storage : NULL;
 }
 
 // The wait is short because a thread may be suspended, or lost in a fork, with its lock taken.

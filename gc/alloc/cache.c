@@ -100,9 +100,9 @@ void tam_cache_flush_mine(void)
         flush(tam_my_cache);
 }
 
-static void discard(struct tam_thread_watch *watch)
+static void discard(struct tam_death_hook *hook)
 {
-    struct tam_cache *cache = (void *)((char *)watch - offsetof(struct tam_cache, watch));
+    struct tam_cache *cache = (void *)((char *)hook - offsetof(struct tam_cache, death_hook));
     tam_lock(&tam_heap_lock);
     flush(cache);
     tam_unlock(&tam_heap_lock);
@@ -124,8 +124,8 @@ static struct tam_cache *make_cache(void)
     struct tam_cache *cache = tam_slab_take(&cache_slab);
     if (!cache)
         return NULL;
-    cache->watch.on_death = discard;
-    if (!tam_thread_watch_self(&cache->watch)) {
+    cache->death_hook.on_death = discard;
+    if (!tam_thread_add_death_hook(&cache->death_hook)) {
         tam_slab_give(&cache_slab, cache);
         return NULL;
     }

@@ -30,7 +30,7 @@ struct tam_cache {
     bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
     bool must_pace;     // The next one must also ask whether a collection is due.
     const void *newest; // See tam_cache_note_newest.
-    struct tam_thread_watch watch;
+    struct tam_death_hook death_hook;
     struct tam_cache *next;
     struct tam_cache **link;
     struct tam_supply *supplies[TAM_MAX_KINDS]; // Each is made on demand.

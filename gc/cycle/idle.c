@@ -23,7 +23,7 @@ enum {
 };
 
 // Both atomic.
-static bool is_watching;
+static bool has_janitor;
 static bool has_collected;
 
 static size_t allocated_at_rest; // When the thread last left. Atomic.
@@ -77,7 +77,7 @@ static void release(size_t allocated)
     }
 }
 
-static void watch(void *unused)
+static void run_janitor(void *unused)
 {
     (void)unused;
     size_t allocated = ever_allocated();
@@ -98,20 +98,20 @@ static void watch(void *unused)
     release(ever_allocated());
     __atomic_store_n(&tam_work_is_fragile, false, __ATOMIC_SEQ_CST);
     __atomic_store_n(&allocated_at_rest, ever_allocated(), __ATOMIC_RELAXED);
-    __atomic_store_n(&is_watching, false, __ATOMIC_RELEASE);
+    __atomic_store_n(&has_janitor, false, __ATOMIC_RELEASE);
 }
 
-void tam_idle_keep_watch(void)
+void tam_idle_start_janitor(void)
 {
     size_t resident = __atomic_load_n(&tam_footprint.resident, __ATOMIC_RELAXED);
-    if (tam_likely(resident < LEAST_HEAP_BYTES || __atomic_load_n(&is_watching, __ATOMIC_RELAXED)))
+    if (tam_likely(resident < LEAST_HEAP_BYTES || __atomic_load_n(&has_janitor, __ATOMIC_RELAXED)))
         return;
     // So an idle collection costs no more, for each byte allocated, than a few ordinary ones.
     size_t since =
         tam_saturating_sub(ever_allocated(), __atomic_load_n(&allocated_at_rest, __ATOMIC_RELAXED));
     if (since >= resident / 4 && tam_workers_may_start_threads() &&
-        !__atomic_exchange_n(&is_watching, true, __ATOMIC_ACQUIRE))
-        tam_thread_start_internal(watch, NULL); // A failure is not retried.
+        !__atomic_exchange_n(&has_janitor, true, __ATOMIC_ACQUIRE))
+        tam_thread_start_internal(run_janitor, NULL); // A failure is not retried.
 }
 
 bool tam_idle_has_collected(void)
@@ -122,5 +122,5 @@ bool tam_idle_has_collected(void)
 
 void tam_idle_forget_in_child(void)
 {
-    is_watching = tam_work_is_fragile = false;
+    has_janitor = tam_work_is_fragile = false;
 }

@@ -87,7 +87,7 @@ static bool pace(size_t request, enum mood mood)
         tam_collect_step(pause.limit_ns, moves);
     else if (is_marking)
         tam_workers_start();
-    tam_idle_keep_watch();
+    tam_idle_start_janitor();
     // The pause may have been the last.
     is_under_way = __atomic_load_n(&tam_cycle.phase, __ATOMIC_RELAXED) != TAM_IDLE;
     return !GC_dont_gc && is_under_way;

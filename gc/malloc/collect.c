@@ -21,7 +21,7 @@ static void reset_in_child(void)
     turn = (struct tam_lock){0};
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void install_fork_handlers(void)
 {
     pthread_atfork(NULL, NULL, reset_in_child);
 }

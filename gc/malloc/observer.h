@@ -1,4 +1,4 @@
-// Watching every block from malloc come and go.
+// Seeing every block from malloc come and go.
 //
 // No lock is held in a callback, and errno is put back afterwards. What a callback allocates or
 // frees itself is not observed, and has the tag 0. A realloc is a release and then an allocation,

@@ -4,22 +4,23 @@
 #include "gc/os/base.h"
 
 // Embedded in the state that it guards, which must not be in the thread's own stack or TLS.
-struct tam_thread_watch {
+struct tam_death_hook {
     // Runs once the thread is really gone, on some other thread, with the collector lock held and
     // the world running.
-    void (*on_death)(struct tam_thread_watch *watch);
+    void (*on_death)(struct tam_death_hook *hook);
     // May be NULL. A stop that finds the thread gone runs this with the world stopped, so that what
     // the state holds is no root of that collection. It may run more than once before `on_death`.
-    void (*drop_roots)(struct tam_thread_watch *watch);
-    struct tam_thread_watch *next;
+    void (*drop_roots)(struct tam_death_hook *hook);
+    struct tam_death_hook *next;
 };
 
-// Attaches a watch to the calling thread. Works before initialisation, and whether or not the
+// Attaches a hook to the calling thread. Works before initialisation, and whether or not the
 // caller holds the collector lock. Keeps errno, runs no code of the program, and now and then
 // reaps dead threads. Returns false if memory is exhausted.
-bool tam_thread_watch_self(struct tam_thread_watch *watch);
+bool tam_thread_add_death_hook(struct tam_death_hook *hook);
 
-// Runs the watches of threads known to be dead. Needs the collector lock, with the world running.
+// Runs the death hooks of threads known to be dead. Needs the collector lock, with the world
+// running.
 void tam_threads_reap(void);
 
 // Starts a detached thread of the collector's own. It blocks all signals, and is neither stopped

@@ -126,21 +126,21 @@ struct tam_thread *tam_thread_register_self(void)
     bool census_due = __atomic_load_n(&record_count, __ATOMIC_RELAXED) >=
                       __atomic_load_n(&next_census, __ATOMIC_RELAXED);
     if (census_due && tam_try_lock(&tam_collector_lock)) {
-        tam_threads_run_watches();
+        tam_threads_run_death_hooks();
         tam_unlock(&tam_collector_lock);
     }
     return tam_self;
 }
 
-bool tam_thread_watch_self(struct tam_thread_watch *watch)
+bool tam_thread_add_death_hook(struct tam_death_hook *hook)
 {
     struct tam_thread *self = tam_thread_self();
     if (!self)
         return false;
     // Atomic for the sake of signal handlers. Others read the list only after the thread's death.
-    watch->next = __atomic_load_n(&self->watches, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(&self->watches, &watch->next, watch, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
+    hook->next = __atomic_load_n(&self->death_hooks, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&self->death_hooks, &hook->next, hook, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
         continue;
     return true;
 }
@@ -155,19 +155,19 @@ static void take_census(void)
     }
 }
 
-// Frees the records that are no longer needed, and returns all dead threads' watches. Those that
-// were kept before are at the end of the list, and are looked at again only in a census.
-static struct tam_thread_watch *clear_away_the_dead(bool in_census)
+// Frees the records that are no longer needed, and returns all dead threads' death hooks. Those
+// that were kept before are at the end of the list, and are looked at again only in a census.
+static struct tam_death_hook *clear_away_the_dead(bool in_census)
 {
-    struct tam_thread_watch *due = NULL;
+    struct tam_death_hook *due = NULL;
     for (struct tam_thread **link = &tam_dead_threads, *thread; (thread = *link);) {
         if (thread->awaits_join && !in_census)
             break;
-        for (struct tam_thread_watch *watch;
-             (watch = __atomic_load_n(&thread->watches, __ATOMIC_ACQUIRE));) {
-            thread->watches = watch->next;
-            watch->next = due;
-            due = watch;
+        for (struct tam_death_hook *hook;
+             (hook = __atomic_load_n(&thread->death_hooks, __ATOMIC_ACQUIRE));) {
+            thread->death_hooks = hook->next;
+            hook->next = due;
+            due = hook;
         }
         if (tam_thread_may_await_join(thread)) {
             thread->awaits_join = true;
@@ -182,36 +182,36 @@ static struct tam_thread_watch *clear_away_the_dead(bool in_census)
     return due;
 }
 
-void tam_threads_run_watches(void)
+void tam_threads_run_death_hooks(void)
 {
     tam_lock(&tam_threads_lock);
     bool census_due = record_count >= next_census;
     if (census_due)
         take_census();
-    struct tam_thread_watch *due = clear_away_the_dead(census_due);
+    struct tam_death_hook *due = clear_away_the_dead(census_due);
     if (census_due || 4 * record_count < next_census)
         next_census = 2 * record_count + FIRST_CENSUS;
     tam_unlock(&tam_threads_lock);
 
     while (due) {
-        struct tam_thread_watch *watch = due;
-        due = watch->next;
-        watch->on_death(watch);
+        struct tam_death_hook *hook = due;
+        due = hook->next;
+        hook->on_death(hook);
     }
 }
 
 void tam_threads_reap(void)
 {
-    tam_threads_run_watches();
+    tam_threads_run_death_hooks();
     tam_coroutines_release_dead();
 }
 
 void tam_threads_drop_roots_of_the_dead(void)
 {
     for (const struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
-        for (struct tam_thread_watch *watch = thread->watches; watch; watch = watch->next)
-            if (watch->drop_roots)
-                watch->drop_roots(watch);
+        for (struct tam_death_hook *hook = thread->death_hooks; hook; hook = hook->next)
+            if (hook->drop_roots)
+                hook->drop_roots(hook);
 }
 
 size_t tam_world_thread_count(void)

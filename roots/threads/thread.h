@@ -89,7 +89,7 @@ void tam_thread_bury(struct tam_thread *thread);
 void tam_threads_drop_roots_of_the_dead(void);
 
 // The part of tam_threads_reap that concerns threads. Needs the collector lock instead.
-void tam_threads_run_watches(void);
+void tam_threads_run_death_hooks(void);
 
 // The system's part has these.
 

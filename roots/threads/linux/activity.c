@@ -28,13 +28,13 @@ static void create_exit_key(void)
 }
 
 // A stop takes an inactive thread to be alive without asking, so none may exit that way.
-static bool watch_exit(struct tam_thread *self)
+static bool hook_exit(struct tam_thread *self)
 {
-    if (tam_unlikely(!self->watches_exit)) {
+    if (tam_unlikely(!self->has_exit_hook)) {
         pthread_once(&exit_key_once, create_exit_key);
-        self->watches_exit = has_exit_key && pthread_setspecific(exit_key, self) == 0;
+        self->has_exit_hook = has_exit_key && pthread_setspecific(exit_key, self) == 0;
     }
-    return self->watches_exit;
+    return self->has_exit_hook;
 }
 
 struct tam_activity tam_current_activity(void)
@@ -54,7 +54,7 @@ void tam_set_activity(const struct tam_activity *activity)
         tam_change_mode(self, TAM_INACTIVE, TAM_RUNNING);
     self->saved_sp = activity->saved_sp;
     self->fake_stack = tam_own_fake_stack();
-    if (activity->inactive && (self->internal || watch_exit(self)))
+    if (activity->inactive && (self->internal || hook_exit(self)))
         tam_change_mode(self, TAM_RUNNING, TAM_INACTIVE);
 }
 
@@ -79,7 +79,7 @@ TAM_NOINLINE void *tam_call_inactive(void *(*function)(void *), void *argument)
     if (!outer.inactive)
         tam_set_activity(&(struct tam_activity){true, TAM_SPILL_REGISTERS()});
     // Whatever a longjmp's target expects, being active is safe.
-    return tam_libc_call_watching_longjmp(function, kept_alive, become_active);
+    return tam_libc_call_noticing_longjmp(function, kept_alive, become_active);
 }
 
 void *tam_call_blocking(void *(*function)(void *), void *argument)

@@ -66,7 +66,7 @@ void tam_libc_report_result(tam_reporter *report, const struct tam_visit *visit,
 
 // Runs `function`, and also `on_longjmp` if libc can tell that a longjmp left it.
 extern TAM_HIDDEN const bool tam_libc_sees_longjmp;
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+void *tam_libc_call_noticing_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *));
 
 // Finds where each module's TLS is, with the world stopped. False if some thread's cannot be read.

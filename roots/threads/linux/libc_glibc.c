@@ -268,7 +268,7 @@ static void unlink_cleanup(struct _pthread_cleanup_buffer *buffer)
     pop_cleanup(buffer, false);
 }
 
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+void *tam_libc_call_noticing_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *))
 {
     struct _pthread_cleanup_buffer buffer __attribute__((cleanup(unlink_cleanup)));

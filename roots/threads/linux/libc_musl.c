@@ -193,7 +193,7 @@ void tam_libc_report_result(tam_reporter *report, const struct tam_visit *visit,
     report(visit, TAM_ROOT_KEY, result, result + 1);
 }
 
-void *tam_libc_call_watching_longjmp(void *(*function)(void *), void *argument,
+void *tam_libc_call_noticing_longjmp(void *(*function)(void *), void *argument,
                                      void (*on_longjmp)(void *))
 {
     (void)on_longjmp;

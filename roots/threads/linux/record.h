@@ -27,19 +27,19 @@ struct tam_thread {
     struct tam_stack_bounds own_stack;
     bool own_stack_grows;
     bool signal_unsent;
-    bool awaits_join; // Dead, with its watches run.
+    bool awaits_join; // Dead, with its death hooks run.
 
     bool internal;
     bool primordial; // It initialised the collector.
     bool registered; // As Boehm's interface understands it. It changes nothing.
     bool exiting;
-    bool watches_exit;
+    bool has_exit_hook;
     bool is_shielded; // It asked to be left alone, and must be stopped all the same.
     // What is known of its table of dynamic TLS blocks, for as long as its context is valid.
     enum { TAM_TLS_UNCHECKED, TAM_TLS_SOUND, TAM_TLS_EMPTY } tls_table;
     bool lacks_foreign_tls; // Likewise.
     uint32_t silent_stops;  // Since it last answered one.
-    struct tam_thread_watch *watches;
+    struct tam_death_hook *death_hooks;
 
     const ucontext_t *context; // While parked.
     char *saved_sp;            // While inactive or collecting. NULL if the stack is no root.

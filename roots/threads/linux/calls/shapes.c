@@ -45,11 +45,15 @@ static struct tam_call_shape with_mask(struct tam_call_shape shape, bool sets_ma
     return shape;
 }
 
+// Newer processors have only the more general forms of these, so they get numbers that no call has.
+#ifndef SYS_poll
+enum { SYS_poll = -0x10000, SYS_select, SYS_epoll_wait, SYS_pause, SYS_open };
+#endif
+
 struct tam_call_shape tam_shape_of(const struct tam_call *call)
 {
     const long *arguments = call->arguments;
     switch (call->number) {
-#ifdef SYS_poll // Newer processors have only the more general forms of these.
     case SYS_poll:
         return SHAPE(TAM_KERNEL_TIMED, TAM_MILLISECONDS, 3);
     case SYS_select:
@@ -59,7 +63,6 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call)
     case SYS_pause:
         return SHAPE(TAM_UNTIMED, .awaits_signals = true);
     case SYS_open:
-#endif
     case SYS_openat:
     case OPENAT2:
     case SYS_wait4:
