@@ -18,3 +18,6 @@ VERSION {
 
 "__emutls_get_address@GCC_4.3.0" = __emutls_get_address;
 "__emutls_register_common@GCC_4.3.0" = __emutls_register_common;
+
+/* Lets the collector tell that its module holds nothing of the program's. */
+HIDDEN(tam_shared_library_data = tam_tls_modules);

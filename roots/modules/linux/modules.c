@@ -25,10 +25,16 @@ static bool cached;
 // After a fork that cut a dlclose short, a listed module may be unmapped.
 static bool loader_interrupted;
 
+// An address in the data of Tamis's shared library, from gc/exports.ld. NULL in a static link.
+extern const char tam_shared_library_data[] __attribute__((weak));
+
+// That library has no emulated variable, but its counters can look like the control object of one.
 static bool add_segment(const struct dl_phdr_info *module, uintptr_t begin, uintptr_t end)
 {
+    uintptr_t own = (uintptr_t)tam_shared_library_data - module->dlpi_addr;
+    bool is_own = tam_shared_library_data && own >= begin && own < end;
     return tam_segment_add(module->dlpi_name, module->dlpi_addr + begin, module->dlpi_addr + end,
-                           true);
+                           !is_own);
 }
 
 // Leaves out what is read-only after relocation, and so never holds a pointer to the heap.
