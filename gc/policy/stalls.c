@@ -34,14 +34,14 @@ static uint64_t marking_share(uint64_t target_ns)
 
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
 {
-    uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 4 : 1), LEAST_SLICE_NS);
+    uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 8 : 1), LEAST_SLICE_NS);
     return forecast.pause_ns <= limit - limit / 4 ? limit : 0;
 }
 
 uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks)
 {
     uint64_t short_ns = tam_stalls_short_ns(target_ns);
-    return tam_min(short_ns * (1 + 3 * tam_min(setbacks, 2)), marking_share(target_ns));
+    return tam_min(short_ns * (1 + tam_min(setbacks, 2)), marking_share(target_ns));
 }
 
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)

@@ -132,8 +132,8 @@ Test(stalls, final_pauses_stay_within_the_target_at_first_and_then_grow_without_
 Test(stalls, rounds_that_do_not_shrink_leave_more_to_the_last_pause_but_within_the_target)
 {
     cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 0), MS);
-    cr_assert_gt(tam_stalls_bearable_ns(10 * MS, 1), MS);
-    cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 1000), 8 * MS);
+    cr_assert_gt(tam_stalls_bearable_ns(10 * MS, 1), tam_stalls_bearable_ns(10 * MS, 0));
+    cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 1000), 2 * MS);
 }
 
 Test(stalls, the_lead_covers_the_helpers_work_unless_running_meanwhile_is_costly)
