@@ -14,7 +14,7 @@ extern "C" {
 #define TAMIS_NO_PAUSE_TARGET UINT64_MAX
 
 /* An automatic collection that would stop the program for longer than this marks while the program
-   runs instead, in pauses of about a twentieth of it. With 0, every one does. This is the setting
+   runs instead, in pauses that are a fraction of it. With 0, every one does. This is the setting
    that GC_set_time_limit changes, in nanoseconds. */
 GC_API void tamis_set_pause_target(uint64_t ns);
 GC_API uint64_t tamis_pause_target(void);
