@@ -45,6 +45,8 @@ typedef void tam_root_visitor(const struct tam_root *root, void *context);
 
 // Called once, with the collector lock held, on whichever thread first uses the collector.
 void tam_roots_init(void);
+// Its first step, which each system has its own version of.
+void tam_roots_init_system(void);
 
 // Runs `function` with the caller's registers and stack pointer saved as roots, while no module
 // can be loaded or unloaded. The collector lock must not be held. Any number of threads may be

@@ -80,7 +80,7 @@ static void open_gate(void)
     tam_futex_wake(&gate, INT_MAX);
 }
 
-void tam_roots_init(void)
+void tam_roots_init_system(void)
 {
     const char *fault = tam_threads_init();
     layout_known = !fault;
@@ -91,11 +91,6 @@ void tam_roots_init(void)
     tam_modules_init();
     tam_signals_init();
     tam_resume_init();
-    tam_threads_choose();
-    struct tam_thread *self = tam_thread_self();
-    if (self)
-        self->registered = true;
-    tam_stacks_init();
 }
 
 TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)

@@ -15,18 +15,13 @@
 #include "roots/threads/windows/stop.h"
 #include "roots/windows/survey.h"
 
-void tam_roots_init(void)
+void tam_roots_init_system(void)
 {
     if (!tam_keys_are_understood())
         tam_complain("nothing will be collected, because this system keeps FlsSetValue's values in "
                      "an unknown way; Tamis needs Windows 10, version 1903");
     tam_survey_init();
     tam_modules_init();
-    tam_threads_choose();
-    struct tam_thread *self = tam_thread_self();
-    if (self)
-        self->registered = true;
-    tam_stacks_init();
 }
 
 TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
