@@ -81,11 +81,14 @@ size_t tam_tally_out_of_turn(size_t page)
     return kill_and_tally(page).live;
 }
 
-// The pages before this one may not have been tallied yet.
+// The cell that reaches into this page may start on one that has not been tallied yet, and is then
+// dead if it is unmarked. On a page that has been swept, an unmarked cell is a new object.
 static size_t surviving_overhang(size_t page, bool kills)
 {
     size_t start = tam_cell_around(page * TAM_PAGE_GRANULES - 1);
-    return kills && !(tam_space.states[start] & tam_space.colour) ? 0 : tam_overhang_into(page);
+    bool is_dead = kills && !(tam_space.states[start] & tam_space.colour) &&
+                   tam_bitmap_test(TAM_BITMAP_UNSWEPT, start / TAM_PAGE_GRANULES);
+    return is_dead ? 0 : tam_overhang_into(page);
 }
 
 // Takes the overhang into this page, and returns that into the next.

@@ -1,4 +1,5 @@
 // Steady programs stay in a steady heap, whichever way their objects go.
+#include "gc/heap/sweep.h"
 #include "tests/support/threads.h"
 
 #include <criterion/criterion.h>
@@ -27,6 +28,27 @@ Test(reuse, of_cells_that_another_thread_frees_while_collection_is_off)
     }
     cr_assert_eq(GC_get_gc_no(), 0);
     cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+// The new object is unmarked, and its cell reaches into pages that the sweep has yet to visit.
+Test(reuse, of_a_long_cell_during_a_sweep_keeps_all_of_its_pages)
+{
+    enum { LIVE = 16000, BYTES = 9000 };
+    setenv("GC_MARKERS", "1", 1);
+    for (size_t i = 0; i < LIVE; i++)
+        batch[i] = GC_malloc_atomic(BYTES);
+    for (GC_word end = GC_get_gc_no() + 2; GC_get_gc_no() < end;)
+        GC_reachable_here(GC_malloc_atomic(BYTES));
+
+    void *last = batch[LIVE - 1];
+    GC_free(last);
+    cr_assert_eq(GC_malloc_atomic(BYTES), last);
+    cr_assert(tam_sweeping);
+    memset(last, 1, BYTES);
+    GC_get_memory_use(); // Which finishes the sweep.
+
+    for (char *byte = last; byte < (char *)last + BYTES; byte++)
+        cr_assert(GC_is_heap_ptr(byte), "a page of a live object was freed");
 }
 
 static void count(void *object, void *counter)
