@@ -37,8 +37,10 @@ void *GC_calloc_explicitly_typed(size_t count, size_t element_bytes, GC_descr de
     size_t bytes;
     if (__builtin_mul_overflow(count, element_bytes, &bytes))
         return tam_out_of_memory(SIZE_MAX);
+    // No layout can repeat at such a stride, so all the words are scanned, or none.
     if (element_bytes % sizeof(GC_word))
-        return tam_allocate(bytes, descriptor ? TAM_KIND_SCANNED : TAM_KIND_TYPED);
+        return descriptor ? tam_allocate(bytes, TAM_KIND_SCANNED)
+                          : allocate_typed(bytes, (struct tam_layout){0});
     return allocate_typed(bytes, (struct tam_layout){.descriptor = descriptor,
                                                      .stride = element_bytes / sizeof(GC_word)});
 }

@@ -72,6 +72,14 @@ Test(typed, realloc_keeps_the_layout)
     check_words(objects, "-p-p-p-p-p-p");
 }
 
+Test(typed, an_array_of_small_elements_without_pointers_may_be_filled_to_its_end)
+{
+    FILL(objects, memset(GC_calloc_explicitly_typed(5 + i, 3, describe("-")), 'b', (5 + i) * 3));
+    check_words(objects, "-");
+    for (size_t i = 0; i < COUNT; i++)
+        cr_assert_eq(((char *)objects[i])[(5 + i) * 3 - 1], 'b');
+}
+
 Test(typed, an_array_whose_size_overflows_is_refused)
 {
     volatile size_t count = SIZE_MAX / 8;
