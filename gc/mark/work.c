@@ -252,8 +252,10 @@ void tam_work_poll(struct tam_marker *marker)
 
 static void do_chore(struct seat *seat)
 {
-    for (size_t piece; !should_leave(seat, true) && (piece = ADD(chore.next, 1)) < chore.pieces;)
+    for (size_t piece; !should_leave(seat, true) && (piece = ADD(chore.next, 1)) < chore.pieces;) {
         chore.do_piece(piece);
+        heed_careful(seat); // Or a GC_free would wait for the whole chore.
+    }
 }
 
 static void trace_while_possible(struct seat *seat)

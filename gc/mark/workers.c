@@ -36,6 +36,16 @@ static void run_helper(void *number)
     __atomic_fetch_and(&running_helpers, ~(UINT64_C(1) << (size_t)number), __ATOMIC_RELEASE);
 }
 
+// Helpers leave and are started again one by one. The count must not fall meanwhile, as the sums of
+// their work go up to it, and a collection measures itself by differences of those.
+static void raise_helper_count(int count)
+{
+    int known = __atomic_load_n(&GC_parallel, __ATOMIC_RELAXED);
+    while (known < count && !__atomic_compare_exchange_n(&GC_parallel, &known, count, true,
+                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
 void tam_workers_start(void)
 {
     if (!tam_workers_may_start_threads())
@@ -49,7 +59,7 @@ void tam_workers_start(void)
             __atomic_fetch_and(&running_helpers, ~bit, __ATOMIC_RELAXED);
             return;
         }
-        GC_parallel = (int)number;
+        raise_helper_count((int)number);
     }
 }
 
