@@ -66,6 +66,7 @@ static void free_into_heap(struct tam_object object)
         // Without memory for the list, the cell is never reused.
         tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
         (void)tam_vector_push(&deferred, object.begin);
+        tam_ledger.dropped += object.bytes;
         return;
     }
     if (tam_verifying)

@@ -38,8 +38,18 @@ static struct tam_next_pause start_collection(void)
     return tam_rounds_advance(0, false);
 }
 
+// GC_disable holds up a collection's marking, and cells that are freed by hand cannot be swept
+// meanwhile. A collection that was only interrupted now and then would have ended before this many.
+static bool is_stuck_with_dropped_cells(void)
+{
+    return GC_dont_gc && tam_cycle_is_marking() &&
+           __atomic_load_n(&tam_ledger.dropped, __ATOMIC_RELAXED) / 2 > tam_schedule.pacer.budget;
+}
+
 static struct tam_next_pause decide(size_t request, enum mood mood)
 {
+    if (is_stuck_with_dropped_cells())
+        tam_cycle_abandon();
     if (tam_cycle_is_marking())
         return GC_dont_gc ? (struct tam_next_pause){0}
                           : tam_rounds_advance(request, mood != DUTIFUL);

@@ -266,10 +266,14 @@ bool tam_collect(bool shrinks, GC_stop_func should_stop)
 
 bool tam_collect_for_room(void (*take_room)(void *), void *argument)
 {
-    return serve((struct request){.purpose = MAKE_ROOM,
-                                  .limit_ns = TAM_FOREVER,
-                                  .function = take_room,
-                                  .argument = argument});
+    if (serve((struct request){.purpose = MAKE_ROOM,
+                               .limit_ns = TAM_FOREVER,
+                               .function = take_room,
+                               .argument = argument}))
+        return true;
+    TAM_LOCK_SCOPE();
+    tam_tidy_for_room(take_room, argument);
+    return false;
 }
 
 void tam_collect_hold_still(void (*look)(void *), void *argument)

@@ -30,7 +30,8 @@ void tam_collect_step(uint64_t limit_ns, size_t moves);
 
 // For the program. If `shrinks`, all free memory is given back.
 bool tam_collect(bool shrinks, GC_stop_func should_stop);
-// The last resort of an allocation. `take_room` runs before any other thread can have the room.
+// The last resort of an allocation. `take_room` runs before any other thread can have the room. If
+// there can be no collection, it gets the room of what has been freed by hand.
 bool tam_collect_for_room(void (*take_room)(void *), void *argument);
 
 // Runs `look` with the threads stopped and ready for a walk, unless they cannot be stopped.

@@ -1,5 +1,6 @@
 #include "gc/cycle/tidy.h"
 
+#include "gc/alloc/free.h"
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/protection.h"
@@ -88,14 +89,31 @@ bool tam_tidy_release_some(void)
     return release_step(0, 0);
 }
 
+static void begin_sweeping_dropped_cells(bool thrifty)
+{
+    tam_assert(tam_cycle.phase == TAM_IDLE);
+    tam_free_deferred(); // An abandoned collection may have left some.
+    tam_sweep_begin(TAM_SWEEP_HAND_FREED, thrifty);
+    tam_schedule_refund(tam_ledger.dropped);
+    tam_ledger.dropped = 0;
+}
+
 bool tam_tidy_reuse_dropped_cells(void)
 {
     TAM_HEAP_LOCK_SCOPE();
     if (tam_sweeping || tam_ledger.dropped < tam_schedule.pacer.budget / 2 ||
         tam_ledger.dropped < tam_footprint.used / 16)
         return false;
-    tam_sweep_begin(TAM_SWEEP_HAND_FREED, false);
-    tam_schedule_refund(tam_ledger.dropped);
-    tam_ledger.dropped = 0;
+    begin_sweeping_dropped_cells(false);
     return true;
+}
+
+void tam_tidy_for_room(void (*take_room)(void *), void *argument)
+{
+    tam_cycle_abandon();
+    tam_cycle_sweep(SIZE_MAX);
+    TAM_HEAP_LOCK_SCOPE();
+    tam_cache_flush_mine();
+    begin_sweeping_dropped_cells(true);
+    take_room(argument);
 }

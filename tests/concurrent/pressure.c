@@ -3,6 +3,8 @@
 
 #include "tests/support/threads.h"
 
+#include <gc/gc_typed.h>
+
 TestSuite(pressure, .init = start_incremental_mode, .timeout = 280);
 
 static slot kept[HELD];
@@ -55,6 +57,42 @@ Test(pressure, a_heap_limit_is_kept_and_fails_no_allocation)
         cr_assert_leq(GC_get_heap_size(), 8 * MIB);
     }
     finish_and_check(kept);
+}
+
+static void free_much_while_disabled(void *(*allocate)(size_t bytes))
+{
+    static slot cells[10000];
+    for (int i = 0; i < 4; i++)
+        add_ballast();
+    scene_batch = hold("while disabled", kept, HELD);
+    start_cycle();
+    GC_collect_a_little();
+    GC_disable();
+    for (int round = 0; round < 40; round++) {
+        for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+            cells[i] = allocate(400);
+        for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+            GC_free(cells[i]);
+    }
+    cr_assert_lt(GC_get_heap_size(), 64 * MIB);
+    GC_enable();
+    run_cycle();
+    finish_and_check(kept);
+}
+
+Test(pressure, what_is_freed_is_reused_if_collection_is_disabled_during_marking)
+{
+    free_much_while_disabled(GC_malloc);
+}
+
+static void *allocate_typed(size_t bytes)
+{
+    return GC_malloc_explicitly_typed(bytes, GC_make_descriptor(&(GC_word){2}, 2));
+}
+
+Test(pressure, even_typed_objects_which_markers_may_still_hold)
+{
+    free_much_while_disabled(allocate_typed);
 }
 
 enum { THREADS = 3, TABLE_SLOTS = 1 << 16, COLLECTIONS = 6 };

@@ -30,6 +30,21 @@ Test(reuse, of_cells_that_another_thread_frees_while_collection_is_off)
     cr_assert_lt(GC_get_heap_size(), 32 * MIB);
 }
 
+Test(reuse, of_a_few_freed_cells_at_the_limit_while_collection_is_off)
+{
+    enum { FREED = 1000 }; // Too many for the thread's bin, and too few to be worth a sweep.
+    GC_set_max_heap_size(16 * MIB);
+    GC_set_warn_proc(GC_ignore_warn_proc);
+    GC_disable();
+    for (size_t i = 0; i < BATCH && (batch[i] = GC_malloc(500)); i++)
+        continue;
+    cr_assert_null(batch[BATCH - 1]);
+    for (size_t i = 0; i < FREED; i++)
+        GC_free(batch[i * 3]);
+    for (size_t i = 0; i < FREED; i++)
+        cr_assert_not_null(GC_malloc(500), "only %zu cells were found", i);
+}
+
 // The new object is unmarked, and its cell reaches into pages that the sweep has yet to visit.
 Test(reuse, of_a_long_cell_during_a_sweep_keeps_all_of_its_pages)
 {
