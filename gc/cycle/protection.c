@@ -75,15 +75,13 @@ bool tam_protection_prepare_step(void)
         tam_root_scan_begin_protecting(true);
     preparing.has_begun = true;
     uint64_t deadline_ns = tam_now_ns() + STEP_NS;
-    if (!tam_root_scan_protect(deadline_ns))
-        return false;
     for (size_t pieces = tam_dirty_prepare_protection(); preparing.next_piece < pieces;) {
         // A young pause asks the kernel about every page anyway.
         tam_dirty_protect_old(preparing.next_piece++, tam_schedule.next_is_young);
         if (tam_now_ns() >= deadline_ns)
             return false;
     }
-    return preparing.is_done = true;
+    return preparing.is_done = tam_root_scan_protect(deadline_ns);
 }
 
 bool tam_protection_was_prepared(void)

@@ -6,6 +6,7 @@
 #include "gc/mark/await.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
+#include "gc/os/pinned.h"
 #include "gc/weak/weak.h"
 #include "roots/stacks/coroutine_changes.h"
 #include "roots/stacks/coroutine_scan.h"
@@ -116,7 +117,8 @@ void tam_root_scan_begin_protecting(bool thrifty)
 
 bool tam_root_scan_protect(uint64_t deadline_ns)
 {
-    return tam_coroutines_protect(deadline_ns) && tam_large_roots_protect(deadline_ns);
+    return tam_coroutines_protect(deadline_ns) && tam_large_roots_protect(deadline_ns) &&
+           tam_os_search_for_pinned(deadline_ns);
 }
 
 static void mark_at_once(const struct tam_root *root, void *unused)

@@ -21,7 +21,7 @@ bool tam_root_scan_has_put_off(void);
 
 // Before a pause: protects the roots whose changes can be tracked. The second works until the
 // deadline, and returns whether it is done. If `thrifty`, saving faults matters more than the
-// length of the pause.
+// length of the pause. The heap must have been protected first, as gc/os/pinned.h requires.
 void tam_root_scan_begin_protecting(bool thrifty);
 bool tam_root_scan_protect(uint64_t deadline_ns);
 

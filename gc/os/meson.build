@@ -17,6 +17,7 @@ if system == 'linux'
     'linux/maps.c',
     'linux/memory.c',
     'linux/pinned.c',
+    'linux/ring_users.c',
     'linux/rings.c',
     'linux/system.c',
     'linux/write_tracking.c',

@@ -24,12 +24,19 @@
 // scan. One call covers all the protecting that came before the pause.
 //
 // What it sees: io_uring's registered buffers, by address. It returns false for a ring whose
-// descriptor is closed or whose queues are in the program's own memory, for AF_XDP and VFIO, while
-// an asynchronous O_DIRECT read may be in flight, for other memory that the kernel counts as pinned
-// (RDMA), and without /proc or a spare descriptor. docs/guarantees.md lists what nothing reveals.
+// descriptor is closed or missing, or whose queues are in the program's own memory, for AF_XDP and
+// VFIO, while an asynchronous O_DIRECT read may be in flight, for other memory that the kernel
+// counts as pinned (RDMA), and without /proc or a spare descriptor. docs/guarantees.md lists what
+// nothing reveals.
 //
 // Without rings it takes about 30 microseconds however many descriptors there are, and 0.1 more for
 // each mapping; several times that before Linux 6.11. Locked memory, or an AF_XDP socket in the
 // network namespace, adds a system call or two for each descriptor. Needs the collector lock.
 bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void *context),
                          void *context);
+
+// Where a ring could hide among many descriptors, that call examines every one. This does so ahead
+// of it, while the program runs and once all protecting is over: a ring that is closed before it is
+// reached has written all that it will. Returns false if there is more to do after the deadline.
+// Needs the collector lock.
+bool tam_os_search_for_pinned(uint64_t deadline_ns);

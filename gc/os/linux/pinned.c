@@ -1,13 +1,17 @@
 // The kernel cannot be asked whether a page is pinned. It counts some pinned memory in VmPin, but
 // new kernels leave out what a privileged process registers with io_uring. So rings are found by
 // their mappings, which is cheap however many descriptors there are, and each is asked for its
-// buffers through /proc. AF_XDP and VFIO show only as descriptors, which are all examined if some
-// count of the kernel's allows that there is one.
+// buffers through /proc. A ring with no mapping, AF_XDP and VFIO show only as descriptors. Those
+// are all examined if the kernel's counts, and what the threads say, allow that there is one.
 #include "gc/os/pinned.h"
 
 #include "gc/os/linux/lines.h"
 #include "gc/os/linux/maps.h"
+#include "gc/os/linux/pinned.h"
+#include "gc/os/linux/ring_users.h"
 #include "gc/os/linux/rings.h"
+#include "gc/os/lock.h"
+#include "gc/os/memory.h"
 #include "gc/os/system.h"
 
 #include <fcntl.h>
@@ -30,11 +34,17 @@ struct query {
     size_t locked_kib;     // VmLck, which VFIO adds to.
     size_t counted_bytes;  // VmPin.
     size_t reported_bytes; // At least what the kernel counts for the reported buffers.
+    size_t spanned_bytes;  // What it counts for them if none is in a huge page.
     bool has_status;
     bool has_aio;
     bool has_closed_ring;
     bool has_mapped_socket;
 };
+
+// The table that the latest query had to search, or 0. The next is likely to want the same.
+static size_t searched_table_size;
+// Some query has done without a search only because no thread had used a ring. Atomic.
+static bool has_trusted_threads;
 
 // The part of a ring's description that has been read.
 struct description {
@@ -89,6 +99,8 @@ static bool report_buffer(struct query *query, char *line)
     if (begin < end) {
         query->visit((const char *)begin, (const char *)end, query->context);
         query->reported_bytes += tam_align_up(end, HUGE_PAGE) - tam_align_down(begin, HUGE_PAGE);
+        query->spanned_bytes +=
+            tam_align_up(end, tam_os_page_size()) - tam_align_down(begin, tam_os_page_size());
     }
     return true;
 }
@@ -187,12 +199,43 @@ static bool update_rings(const struct query *query)
                                                    (query->locked_kib > 0 || xdp_may_be_in_use()));
 }
 
+// For when VmPin does not rule out buffers in a ring that has not been found.
+static bool has_found_all_rings(const struct query *query)
+{
+    if (tam_ring_users_have_buffers())
+        return false;
+    if (query->table_size <= TAM_DESCRIPTORS_PER_UPDATE)
+        return true;
+    if (!tam_ring_users_may_exist()) {
+        __atomic_store_n(&has_trusted_threads, true, __ATOMIC_RELAXED);
+        return true;
+    }
+    size_t rings_before = tam_rings.count;
+    searched_table_size = query->table_size;
+    tam_rings_search(query->table_size, TAM_FOREVER);
+    return tam_rings.count == rings_before && !tam_rings_search_has_failed();
+}
+
+bool tam_os_search_for_pinned(uint64_t deadline_ns)
+{
+    return tam_rings_search(searched_table_size, deadline_ns);
+}
+
+bool tam_pinned_may_have_been_missed(void)
+{
+    return __atomic_load_n(&has_trusted_threads, __ATOMIC_RELAXED) && tam_ring_users_may_exist();
+}
+
+void tam_pinned_forget_answers(void)
+{
+    __atomic_store_n(&has_trusted_threads, false, __ATOMIC_RELAXED);
+}
+
 bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void *context),
                          void *context)
 {
     struct query query = {.visit = visit, .context = context};
-    for (size_t i = 0; i < tam_rings.count; i++)
-        tam_rings.items[i].mapped = false;
+    searched_table_size = 0;
     if (!tam_visit_lines("/proc/thread-self/status", read_status_line, &query) ||
         !query.has_status || !update_rings(&query) ||
         !tam_os_visit_mappings(NULL, true, note_mapping, &query) || query.has_closed_ring)
@@ -204,5 +247,9 @@ bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void 
     for (size_t i = 0; i < tam_rings.count; i++)
         if (!tam_rings.items[i].mapped || !report_buffers(&query, &tam_rings.items[i]))
             return false;
-    return query.counted_bytes <= query.reported_bytes && !may_be_reading_directly(&query);
+    if (query.counted_bytes > query.reported_bytes || may_be_reading_directly(&query))
+        return false;
+    bool counts_no_others =
+        !tam_ring_users_are_privileged() && query.counted_bytes <= query.spanned_bytes;
+    return counts_no_others || has_found_all_rings(&query);
 }

@@ -14,6 +14,8 @@
 // AF_XDP, which older headers lack.
 enum { XDP_FAMILY = 44 };
 
+enum { DESCRIPTORS_PER_CLOCK = 32 };
+
 tam_ring_vector tam_rings;
 
 // Files whose names need not be read again. All epoll, event and timer descriptors share one inode.
@@ -21,6 +23,12 @@ static struct {
     dev_t device;
     ino_t inode;
 } other_files[8];
+
+static struct {
+    size_t next;
+    bool has_failed;
+    bool must_restart; // Atomic.
+} search;
 
 static struct tam_ring *known_ring(uint64_t inode)
 {
@@ -60,7 +68,7 @@ static bool starts_with(const char *text, const char *start)
 }
 
 // Adds the descriptor if it is a new ring. False if that cannot be told.
-static bool examine(int fd)
+static bool examine(int fd, bool wants_sockets)
 {
     struct stat status;
     long result = tam_syscall(SYS_fstat, fd, &status);
@@ -69,7 +77,7 @@ static bool examine(int fd)
     if (known_ring(status.st_ino))
         return true;
     if (S_ISSOCK(status.st_mode))
-        return examine_socket(fd, &status);
+        return !wants_sockets || examine_socket(fd, &status);
     __auto_type other = &other_files[status.st_ino % TAM_COUNT(other_files)];
     if (!(may_be_ring(&status) || S_ISCHR(status.st_mode)) ||
         (other->device == status.st_dev && other->inode == status.st_ino))
@@ -94,15 +102,44 @@ bool tam_rings_update(size_t table_size, bool examines_all)
     for (size_t i = tam_rings.count; i-- > 0;) {
         struct stat status;
         long result = tam_syscall(SYS_fstat, tam_rings.items[i].fd, &status);
-        if (result == -EBADF || (result == 0 && status.st_ino != tam_rings.items[i].inode))
+        if (result == -EBADF || (result == 0 && status.st_ino != tam_rings.items[i].inode)) {
+            // It may live on under another number, which the search has passed.
+            if (!tam_rings.items[i].mapped)
+                tam_rings_restart_search();
             tam_rings.items[i] = tam_rings.items[--tam_rings.count];
-        else
+        } else {
             complete &= result == 0;
+            tam_rings.items[i].mapped = false;
+        }
     }
     size_t count = examines_all ? table_size : tam_min(TAM_DESCRIPTORS_PER_UPDATE, table_size);
     for (size_t i = 0; i < count; i++)
-        complete &= examine((int)(next++ % table_size));
+        complete &= examine((int)(next++ % table_size), true);
     return complete;
+}
+
+bool tam_rings_search(size_t table_size, uint64_t deadline_ns)
+{
+    if (__atomic_exchange_n(&search.must_restart, false, __ATOMIC_ACQUIRE)) {
+        search.next = 0;
+        search.has_failed = false;
+    }
+    while (search.next < table_size) {
+        search.has_failed |= !examine((int)search.next++, false);
+        if (search.next % DESCRIPTORS_PER_CLOCK == 0 && tam_now_ns() >= deadline_ns)
+            break;
+    }
+    return search.next >= table_size;
+}
+
+bool tam_rings_search_has_failed(void)
+{
+    return search.has_failed;
+}
+
+void tam_rings_restart_search(void)
+{
+    __atomic_store_n(&search.must_restart, true, __ATOMIC_RELEASE);
 }
 
 struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size)
@@ -111,7 +148,7 @@ struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size)
     static uint64_t closed_inode;
     bool complete = true;
     for (size_t fd = 0; !known_ring(inode) && inode != closed_inode && fd < table_size; fd++)
-        complete &= examine((int)fd);
+        complete &= examine((int)fd, false);
     struct tam_ring *ring = known_ring(inode);
     if (!ring && complete)
         closed_inode = inode;

@@ -12,7 +12,7 @@ struct tam_ring {
     uint64_t inode;
     bool made_by_root;
     // For the caller; false in a ring that has just been found.
-    bool mapped;
+    bool mapped; // An update clears it.
     bool has_files;
     bool is_slow_to_describe;
 };
@@ -26,6 +26,14 @@ enum { TAM_DESCRIPTORS_PER_UPDATE = 64 };
 // Drops the rings that have been closed, and looks for new ones in a table of this size: among all
 // descriptors, or else the next few. False if some could not be examined.
 bool tam_rings_update(size_t table_size, bool examines_all);
+
+// A search of the whole table for io_uring instances, in as many calls as their deadlines make it
+// take. Returns whether it has reached the end.
+bool tam_rings_search(size_t table_size, uint64_t deadline_ns);
+// Whether it has had to leave a descriptor out.
+bool tam_rings_search_has_failed(void);
+// Makes it begin again. Takes no lock.
+void tam_rings_restart_search(void);
 
 // The ring with this inode, for which the whole table is searched if need be. NULL if none is open.
 struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size);

@@ -1,6 +1,8 @@
 #include "gc/os/write_tracking.h"
 
 #include "gc/os/linux/page_scan.h"
+#include "gc/os/linux/pinned.h"
+#include "gc/os/linux/rings.h"
 #include "gc/os/system.h"
 
 #include <errno.h>
@@ -85,6 +87,7 @@ void tam_tracking_close(void)
     if (is_still_ours(&pagemap))
         tam_syscall(SYS_close, pagemap.fd);
     faults.fd = pagemap.fd = 0;
+    tam_pinned_forget_answers();
 }
 
 static const char *open_files(void)
@@ -109,7 +112,7 @@ const char *tam_tracking_open(void)
 
 bool tam_tracking_intact(void)
 {
-    return is_still_ours(&faults) && is_still_ours(&pagemap);
+    return is_still_ours(&faults) && is_still_ours(&pagemap) && !tam_pinned_may_have_been_missed();
 }
 
 bool tam_tracking_register(void *begin, size_t bytes)
@@ -142,6 +145,8 @@ static bool scan(const char *begin, const char *end, bool protects, uint64_t amo
     };
     for (; request.start < request.end; request.start = request.walk_end) {
         long count = control(&pagemap, TAM_REQUEST_PAGE_SCAN, &request);
+        if (protects)
+            tam_rings_restart_search();
         if (count < 0)
             return false;
         for (long i = 0; i < count; i++)

@@ -72,3 +72,9 @@ bool tam_os_visit_pinned(void (*visit)(const char *begin, const char *end, void 
     (void)visit, (void)context;
     return true;
 }
+
+bool tam_os_search_for_pinned(uint64_t deadline_ns)
+{
+    (void)deadline_ns;
+    return true;
+}

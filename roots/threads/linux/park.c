@@ -1,5 +1,6 @@
 #include "roots/threads/linux/park.h"
 
+#include "gc/os/linux/ring_users.h"
 #include "gc/os/system.h"
 #include "roots/threads/linux/calls/resume.h"
 #include "roots/threads/linux/footprint.h"
@@ -103,6 +104,7 @@ static void park(struct tam_thread *thread, const ucontext_t *context)
         if (tam_thread_mode(thread) != TAM_RUNNING)
             continue;
         publish_context(thread, context);
+        tam_ring_users_ask_self(&thread->has_ring_buffers);
         if (answer(thread, TAM_PARKED | TAM_HELD))
             tam_change_mode(thread, TAM_PARKED, TAM_RUNNING);
     } while (__atomic_load_n(&thread->state, __ATOMIC_SEQ_CST) & TAM_ABSENT);

@@ -1,6 +1,7 @@
 // How a thread comes by its record, what its handle is, and what a fork does to the records.
 #include "roots/threads/thread.h"
 
+#include "gc/os/linux/ring_users.h"
 #include "gc/os/system.h"
 #include "roots/threads/launch.h"
 #include "roots/threads/linux/context.h"
@@ -20,6 +21,7 @@ struct tam_thread *tam_thread_by_handle(pthread_t handle)
 
 void tam_thread_note_burial(struct tam_thread *thread)
 {
+    tam_ring_users_forget(&thread->has_ring_buffers);
     if (tam_libc_lists_finished_threads() && !tam_only_known_threads)
         tam_thread_withdraw(thread, TAM_BY_HANDLE);
 }
@@ -129,6 +131,7 @@ const char *tam_threads_init(void)
     if (tam_process_id)
         return fault;
     tam_process_id = (int)tam_syscall(SYS_getpid);
+    tam_ring_users_init();
     fault = tam_libc_init();
     if (!fault)
         fault = tam_tls_init();

@@ -1,5 +1,6 @@
 #include "roots/threads/linux/stop.h"
 
+#include "gc/os/linux/ring_users.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "roots/threads/linux/absent.h"
@@ -205,6 +206,15 @@ static void announce(GC_EventType event)
             tam_on_thread_event(event, (void *)thread->handle);
 }
 
+// The threads that are parked have answered for themselves.
+static void ask_about_rings(void)
+{
+    if (tam_self)
+        tam_ring_users_ask_self(&tam_self->has_ring_buffers);
+    if (tam_holding.any_left_running || tam_only_known_threads)
+        tam_ring_users_assume_one();
+}
+
 static void warn_of_silent_thread(void)
 {
     static int latest;
@@ -224,6 +234,7 @@ bool tam_threads_stop(struct tam_stop_request request)
         tam_lock(&tam_threads_lock);
         enum outcome outcome = hold_all(&request, FIRST_PATIENCE << attempts);
         if (outcome == STOPPED && (!request.confirm || request.confirm())) {
+            ask_about_rings();
             announce(GC_EVENT_THREAD_SUSPENDED);
             return true;
         }
