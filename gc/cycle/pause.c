@@ -36,6 +36,7 @@ struct request {
     void (*function)(void *argument); // For MAKE_ROOM and LOOK.
     void *argument;
     bool had_lock;
+    bool met_disable; // A thread called GC_disable just before it was stopped.
     bool finished;
 };
 
@@ -88,7 +89,7 @@ static enum tam_marking mark_while_stopped(const struct request *request)
 }
 
 // Returns false if it did not get as far as marking.
-static bool stop_and_mark(const struct request *request, enum tam_marking *outcome)
+static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
 {
     struct tam_report *report = &tam_cycle.report;
     struct tam_pause *pause = &report->last_pause;
@@ -101,16 +102,16 @@ static bool stop_and_mark(const struct request *request, enum tam_marking *outco
     announce(GC_EVENT_POST_STOP_WORLD);
     pause->stopped_ns = tam_now_ns();
     // GC_disable takes no lock, so only now is it certain that no thread has called it.
-    bool marks = !__atomic_load_n(&GC_dont_gc, __ATOMIC_RELAXED);
-    if (marks)
-        *outcome = mark_while_stopped(request);
-    else
+    request->met_disable = __atomic_load_n(&GC_dont_gc, __ATOMIC_RELAXED);
+    if (request->met_disable)
         tam_root_scan_skip();
+    else
+        *outcome = mark_while_stopped(request);
     announce(GC_EVENT_PRE_START_WORLD);
     tam_world_resume();
     pause->resumed_ns = tam_now_ns();
     announce(GC_EVENT_POST_START_WORLD);
-    if (!marks)
+    if (request->met_disable)
         return false;
     uint64_t ns = pause->resumed_ns - pause->stopping_ns;
     report->pauses++;
@@ -178,6 +179,13 @@ static void collect(void *argument)
     request->finished = outcome == TAM_MARKING_FINISHED;
     if (request->finished) {
         reclaim(request);
+    } else if (request->met_disable) {
+        // It stays due, and keeps its rounds. Or a thread that often disables collection for a
+        // moment would put it off for ever.
+        tam_unlock(&tam_heap_lock);
+        if (!tam_cycle.report.concurrent)
+            tam_cycle_abandon();
+        tam_cycle.is_announcing_failure = true;
     } else {
         tam_unlock(&tam_heap_lock);
         if (marked)

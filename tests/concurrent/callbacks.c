@@ -227,6 +227,34 @@ OUTLINE void replace_watched(void)
     }
 }
 
+static unsigned stops, open_starts;
+
+// As another thread might, between the decision to pause and the stop.
+static void disable_at_every_other_stop(GC_EventType event)
+{
+    if (event == GC_EVENT_PRE_STOP_WORLD && ++stops % 2)
+        GC_disable();
+    else if (event == GC_EVENT_POST_START_WORLD && stops % 2)
+        GC_enable();
+    open_starts += (event == GC_EVENT_START) - (event == GC_EVENT_END);
+}
+
+Test(callbacks, a_collection_outlasts_the_pauses_that_find_it_disabled)
+{
+    static slot kept[HELD];
+    for (int i = 0; i < 4; i++)
+        add_ballast();
+    scene_batch = hold("often disabled", kept, HELD);
+    run_cycle();
+    GC_set_on_collection_event(disable_at_every_other_stop);
+    for (GC_word last = GC_get_gc_no() + 4; GC_get_gc_no() < last;) {
+        churn();
+        cr_assert_lt(GC_get_heap_size(), 64 * MIB);
+    }
+    cr_assert_eq(open_starts, 0);
+    finish_and_check(kept);
+}
+
 Test(callbacks, marks_tell_the_living_from_the_dead_at_the_end_of_marking)
 {
     replace_watched();
