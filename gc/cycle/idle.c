@@ -9,17 +9,22 @@
 #include "gc/mark/workers.h"
 #include "gc/os/system.h"
 #include "gc/weak/weak.h"
+#include "roots/threads/detention.h"
 #include "roots/threads/lifetime.h"
 
 // A smaller heap has too little to give back to be worth a thread.
 #define LEAST_HEAP_BYTES (32 * TAM_MIB)
 #define TICK_NS (TAM_NS_PER_S / 2)
+// A program's only thread is detained for a slice at a time, and then left alone for a while.
+#define SLICE_NS TAM_NS_PER_MS
+#define REST_NS TAM_NS_PER_MS
 
 enum {
     IDLE_TICKS = 3,
     IDLE_HEAP_SHARE = 256, // In a tick, an idle program allocates less than this part of its heap.
     IDLE_CPU_SHARE = 8,    // And uses less than this part of a processor, or else it is just busy.
     BUSY_TICKS = 8,        // After which one that has stopped allocating gives back free memory.
+    MOST_TRIES = 2000,     // To detain a thread.
 };
 
 // Both atomic.
@@ -38,7 +43,7 @@ static size_t ever_allocated(void)
 // links and marks staying as they are between its calls.
 static bool could_collect_unnoticed(void)
 {
-    TAM_LOCK_SCOPE();
+    TAM_SEIZABLE_SCOPE(&tam_collector_lock);
     bool has_callbacks = tam_collect_hooks.on_start || tam_collect_hooks.on_event ||
                          tam_collect_hooks.should_stop || tam_root_scan_calls_program() ||
                          tam_on_marking_drained || tam_on_heap_mapped || GC_on_heap_resize ||
@@ -49,32 +54,95 @@ static bool could_collect_unnoticed(void)
                                 !tam_procedures_in_use()));
 }
 
-static void collect(void)
+// For work that the child of a _Fork could not take over.
+struct fragile_work {
+    int sole_thread; // Of the program's, or 0.
+    bool needs_sleep;
+    size_t allocated; // When it began.
+};
+
+static void sleep_for(uint64_t ns)
 {
-    GC_word number = __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED);
-    // One that is under way, or young, may keep what the program has dropped since.
-    while (tam_pace_unasked(false))
-        continue;
+    tam_futex_wait(&(uint32_t){0}, 0, ns);
+}
+
+static bool is_still_idle(size_t allocated)
+{
+    return tam_saturating_sub(ever_allocated(), allocated) < LEAST_HEAP_BYTES;
+}
+
+static bool detain(const struct fragile_work *work)
+{
+    for (int tries = 0; tries < MOST_TRIES && is_still_idle(work->allocated); tries++) {
+        sleep_for(REST_NS);
+        if (tam_detention_begin(work->sole_thread, work->needs_sleep))
+            return true;
+    }
+    return false;
+}
+
+// Calls `step` until it returns false. Returns false if the program's thread has not allowed that.
+static bool do_in_slices(const struct fragile_work *work, bool (*step)(void))
+{
+    for (bool has_more = true; has_more;) {
+        if (work->sole_thread && !detain(work))
+            return false;
+        __atomic_store_n(&tam_work_is_fragile, true, __ATOMIC_SEQ_CST);
+        uint64_t deadline_ns = tam_now_ns() + SLICE_NS;
+        do
+            has_more = step();
+        while (has_more && tam_now_ns() < deadline_ns);
+        __atomic_store_n(&tam_work_is_fragile, false, __ATOMIC_SEQ_CST);
+        if (work->sole_thread)
+            tam_detention_end();
+    }
+    return true;
+}
+
+static bool advance_collection(void)
+{
+    return tam_pace_unasked(false);
+}
+
+static bool start_full_collection(void)
+{
     tam_lock(&tam_collector_lock);
     tam_schedule.next_is_young = false;
     tam_unlock(&tam_collector_lock);
-    for (bool starts = true; tam_pace_unasked(starts);)
-        starts = false;
+    tam_pace_unasked(true);
+    return false;
+}
+
+static void collect(int sole_thread)
+{
+    struct fragile_work work = {
+        .sole_thread = sole_thread, .needs_sleep = true, .allocated = ever_allocated()};
+    GC_word number = __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED);
+    // One that is under way, or young, may keep what the program has dropped since.
+    if (do_in_slices(&work, advance_collection) && do_in_slices(&work, start_full_collection))
+        do_in_slices(&work, advance_collection);
     if (number != __atomic_load_n(&GC_gc_no, __ATOMIC_RELAXED))
         __atomic_store_n(&has_collected, true, __ATOMIC_RELAXED);
 }
 
-// In steps, and for no longer than the program stays idle.
-static void release(size_t allocated)
+static bool sweep_some(void)
 {
-    for (bool has_more = true; has_more && ever_allocated() - allocated < LEAST_HEAP_BYTES;) {
-        tam_lock(&tam_heap_lock);
-        tam_sweep_step(TAM_SWEEP_STEP_PAGES);
-        has_more = tam_sweeping;
-        tam_unlock(&tam_heap_lock);
-        has_more = has_more || tam_tidy_release_some();
+    tam_lock(&tam_heap_lock);
+    tam_sweep_step(TAM_SWEEP_STEP_PAGES);
+    bool has_more = tam_sweeping;
+    tam_unlock(&tam_heap_lock);
+    tam_os_yield();
+    return has_more;
+}
+
+// In steps, and for no longer than the program stays idle.
+static void release(int sole_thread)
+{
+    struct fragile_work work = {.sole_thread = sole_thread, .allocated = ever_allocated()};
+    if (__atomic_load_n(&tam_sweeping, __ATOMIC_RELAXED))
+        do_in_slices(&work, sweep_some);
+    while (is_still_idle(work.allocated) && tam_tidy_release_some())
         tam_os_yield();
-    }
 }
 
 static void run_janitor(void *unused)
@@ -84,7 +152,7 @@ static void run_janitor(void *unused)
     uint64_t cpu_ns = tam_process_cpu_ns();
     unsigned idle = 0;
     for (unsigned quiet = 0; idle < IDLE_TICKS && quiet < BUSY_TICKS;) {
-        tam_futex_wait(&(uint32_t){0}, 0, TICK_NS);
+        sleep_for(TICK_NS);
         size_t bytes = tam_saturating_sub(ever_allocated(), allocated);
         uint64_t ns = tam_process_cpu_ns() - cpu_ns;
         allocated = ever_allocated();
@@ -92,11 +160,10 @@ static void run_janitor(void *unused)
         quiet = bytes < tam_footprint.resident / IDLE_HEAP_SHARE ? quiet + 1 : 0;
         idle = quiet && ns < TICK_NS / IDLE_CPU_SHARE ? idle + 1 : 0;
     }
-    __atomic_store_n(&tam_work_is_fragile, true, __ATOMIC_SEQ_CST);
+    int sole_thread = tam_detention_find_sole_thread();
     if (idle == IDLE_TICKS && could_collect_unnoticed())
-        collect();
-    release(ever_allocated());
-    __atomic_store_n(&tam_work_is_fragile, false, __ATOMIC_SEQ_CST);
+        collect(sole_thread);
+    release(sole_thread);
     __atomic_store_n(&allocated_at_rest, ever_allocated(), __ATOMIC_RELAXED);
     __atomic_store_n(&has_janitor, false, __ATOMIC_RELEASE);
 }
@@ -123,4 +190,5 @@ bool tam_idle_has_collected(void)
 void tam_idle_forget_in_child(void)
 {
     has_janitor = tam_work_is_fragile = false;
+    tam_detention_forget_in_child();
 }

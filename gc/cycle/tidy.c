@@ -52,7 +52,7 @@ void tam_tidy_begin(void)
 
 static bool release_step(size_t floor, size_t down_to)
 {
-    TAM_HEAP_LOCK_SCOPE();
+    TAM_SEIZABLE_SCOPE(&tam_heap_lock); // At worst, some free pages still count as resident.
     size_t before = tam_footprint.resident;
     tam_pages_release_above(floor,
                             tam_max(down_to, tam_saturating_sub(before, RELEASE_STEP_BYTES)));

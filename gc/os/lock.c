@@ -18,8 +18,8 @@ bool tam_is_unprepared_child(void)
         return false;
     if (__atomic_load_n(&tam_work_is_fragile, __ATOMIC_RELAXED))
         tam_fatal(
-            "this process was made by _Fork or a bare clone while its parent's idle heap was being "
-            "tidied, and cannot use the heap; use fork, or set GC_MARKERS=1");
+            "this process was made by _Fork or a bare clone while its parent had several threads, "
+            "and cannot use the heap; use fork");
     return true;
 }
 

@@ -42,8 +42,8 @@ bool tam_lock_within(struct tam_lock *lock, uint64_t timeout_ns);
 extern TAM_HIDDEN bool *tam_is_same_process;
 // Whether that is false. Then it aborts if tam_work_is_fragile.
 bool tam_is_unprepared_child(void);
-// Set around work of the collector's own threads that a child could neither drop nor finish.
-// Atomic.
+// Set around work of the collector's own threads that a child could neither drop nor finish. A
+// program's only thread is detained meanwhile, so the child is that of a program with more. Atomic.
 extern TAM_HIDDEN bool tam_work_is_fragile;
 
 // For a helper whose work under the lock does no harm if it ends at any instruction. Such a child

@@ -12,6 +12,7 @@ if system == 'linux'
     'linux/calls/trace.c',
     'linux/calls/transfers.c',
     'linux/context_' + arch + '.c',
+    'linux/detention.c',
     'linux/detours.c',
     'linux/discover.c',
     'linux/footprint.c',
@@ -31,6 +32,7 @@ else
   sources += files(
     'windows/activity.c',
     'windows/context_' + arch + '.c',
+    'windows/detention.c',
     'windows/keys.c',
     'windows/launch.c',
     'windows/launch_pthread.c',

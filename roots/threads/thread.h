@@ -4,7 +4,8 @@
 //   - A record is freed only after its thread is really gone, and its memory is never unmapped.
 //   - Only the thread itself changes its mode, and never while it is held or suspended, except
 //     from running to parked. The exception is a stop that holds it as absent: see linux/absent.h.
-//   - Only a holder of tam_threads_lock sets TAM_HELD, TAM_SUSPENDED or TAM_ABSENT.
+//   - Only a holder of tam_threads_lock sets TAM_HELD, TAM_SUSPENDED or TAM_ABSENT, except that a
+//     thread which is not held may suspend itself as it parks.
 //   - So what a thread wrote before it left the running mode is stable until it is released.
 //   - While the world is stopped, every record in tam_threads but the collector's own is held,
 //     and is either parked or inactive.
@@ -22,7 +23,7 @@ enum {
     TAM_MODE_BITS = 3,
 
     TAM_HELD = 4,      // By a stop.
-    TAM_SUSPENDED = 8, // By GC_suspend_thread.
+    TAM_SUSPENDED = 8, // By GC_suspend_thread, or as detention.h says.
     TAM_DOZING = 16,   // Its context was valid when it began to doze. A handler may have run since.
     TAM_ABSENT = 32,   // Held without having answered. Its mode is the stop's doing.
 };

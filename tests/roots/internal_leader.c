@@ -98,6 +98,7 @@ static void fork_during_fragile_work(void)
     _exit(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+// As happens only in a program with several threads.
 Test(internal_leader, leaves_no_child_waiting_for_it)
 {
     make_child = fork;

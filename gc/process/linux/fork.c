@@ -6,6 +6,7 @@
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "roots/roots.h"
+#include "roots/threads/thread.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -42,6 +43,9 @@ void tam_fork_catch_up(void)
         return;
     // pthread_create could wait for a lock of libc's that a helper had as it ended.
     tam_workers_set_count(1);
+    // A lock can be seized only until the child has caught up.
+    tam_lock(&tam_threads_lock);
+    tam_unlock(&tam_threads_lock);
     forget_parent();
 }
 

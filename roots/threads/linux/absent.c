@@ -102,6 +102,12 @@ static bool runs_no_handler(struct tam_thread *thread)
     return true;
 }
 
+// It must learn, from its canary or a detour, whether a handler has run.
+void tam_prepare_to_wake_dozing(struct tam_thread *thread)
+{
+    canary_lives(&thread->idleness);
+}
+
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
 {
     if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) != TAM_DOZING)
@@ -113,10 +119,8 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= WORTH_COUNTING &&
                       !tam_holding.any_left_running && tam_known_threads_are_alive();
     }
-    // One that is to be signalled must learn, from its canary or a detour, whether a handler has
-    // run.
     if (must_answer || detours == TAM_DETOURS_FAILED || !cpu_time_is_exact()) {
-        canary_lives(&thread->idleness);
+        tam_prepare_to_wake_dozing(thread);
         return false;
     }
     return runs_no_handler(thread) &&

@@ -19,7 +19,9 @@
 // Call once all threads that could change a signal's handler are held. False if this one needs a
 // signal.
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer);
-// Fetches what that will read.
+// Call before any other signal of ours is sent to a thread that may be dozing.
+void tam_prepare_to_wake_dozing(struct tam_thread *thread);
+// Fetches what tam_hold_dozing will read.
 void tam_prefetch_dozing(const struct tam_thread *thread);
 // Call if other threads have run since. False if the stop must start again.
 bool tam_dozers_are_still_held(void);

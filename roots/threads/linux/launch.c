@@ -90,6 +90,8 @@ static void *run_internal_thread(void *data)
     function(argument);
     // It exits as an ordinary thread, since an inactive one is taken to be alive.
     tam_set_activity(&(struct tam_activity){0});
+    self->was_internal = true;
+    tam_compiler_barrier();
     self->internal = false; // If it is the last, the program's exit handlers run on it.
     return NULL;
 }

@@ -48,6 +48,28 @@ static void publish_context(struct tam_thread *self, const ucontext_t *context)
     self->key_values.status = TAM_SUMMARY_STALE;
 }
 
+static void prepare_to_park(struct tam_thread *self, const ucontext_t *context)
+{
+    publish_context(self, context);
+    tam_ring_users_ask_self(&self->has_ring_buffers);
+}
+
+bool tam_begin_self_suspension(struct tam_thread *self, const ucontext_t *context)
+{
+    if (tam_thread_mode(self) != TAM_RUNNING)
+        return false;
+    prepare_to_park(self, context);
+    return tam_thread_change_state(self, TAM_RUNNING, TAM_PARKED | TAM_SUSPENDED);
+}
+
+void tam_await_end_of_self_suspension(struct tam_thread *self, uint64_t patience_ns)
+{
+    for (uint32_t state; (state = __atomic_load_n(&self->state, __ATOMIC_SEQ_CST)) & TAM_SUSPENDED;)
+        if (!tam_futex_wait(&self->state, state, patience_ns))
+            tam_thread_change_state(self, TAM_PARKED | TAM_SUSPENDED, TAM_PARKED);
+    tam_change_mode(self, TAM_PARKED, TAM_RUNNING);
+}
+
 void tam_begin_dozing(struct tam_thread *self, const ucontext_t *context)
 {
     // A detour finds the record through TLS, which a bare clone shares with its parent.
@@ -103,8 +125,7 @@ static void park(struct tam_thread *thread, const ucontext_t *context)
         tam_end_dozing(thread);
         if (tam_thread_mode(thread) != TAM_RUNNING)
             continue;
-        publish_context(thread, context);
-        tam_ring_users_ask_self(&thread->has_ring_buffers);
+        prepare_to_park(thread, context);
         if (answer(thread, TAM_PARKED | TAM_HELD))
             tam_change_mode(thread, TAM_PARKED, TAM_RUNNING);
     } while (__atomic_load_n(&thread->state, __ATOMIC_SEQ_CST) & TAM_ABSENT);

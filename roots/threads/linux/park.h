@@ -18,6 +18,12 @@ int tam_park_send_signal(struct tam_thread *thread);
 // Changes the calling thread's mode, once it is neither held nor suspended.
 void tam_change_mode(struct tam_thread *self, uint32_t from, uint32_t to);
 
+// In the signal's handler: parks the calling thread as suspended, unless a stop wants it. The
+// second waits until another thread has lifted that, or this long has passed with no stop under
+// way.
+bool tam_begin_self_suspension(struct tam_thread *self, const ucontext_t *context);
+void tam_await_end_of_self_suspension(struct tam_thread *self, uint64_t patience_ns);
+
 // Offers to be held as absent, with these registers. Needs all signals blocked.
 void tam_begin_dozing(struct tam_thread *self, const ucontext_t *context);
 // Withdraws the offer, if there is one, and waits for any stop that holds the thread as absent.

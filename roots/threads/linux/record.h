@@ -30,8 +30,9 @@ struct tam_thread {
     bool awaits_join; // Dead, with its death hooks run.
 
     bool internal;
-    bool primordial; // It initialised the collector.
-    bool registered; // As Boehm's interface understands it. It changes nothing.
+    bool was_internal; // And is exiting as an ordinary thread.
+    bool primordial;   // It initialised the collector.
+    bool registered;   // As Boehm's interface understands it. It changes nothing.
     bool exiting;
     bool has_exit_hook;
     bool is_shielded; // It asked to be left alone, and must be stopped all the same.
