@@ -19,7 +19,7 @@ char *tam_next_touched_pages(char **begin, char *end);
 bool tam_touched_pages_are_known(void);
 
 // Likewise for the guard pages that Linux can put inside a writable mapping. If the kernel will not
-// tell, there are none.
+// tell, pages are tried.
 char *tam_next_guard_pages(char **begin, char *end);
 
 void tam_mappings_forget(void);

@@ -12,7 +12,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#define PAGE_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
+#define ENTRY_IS_PRESENT (UINT64_C(1) << 63)
+#define ENTRY_IS_SWAPPED (UINT64_C(1) << 62)
 
 // A single question is cheap on a new kernel, but costs an old one as much as the whole list.
 enum { QUESTIONS_BEFORE_LISTING = 8 };
@@ -110,42 +111,31 @@ bool tam_touched_pages_are_known(void)
     return pagemap >= 0;
 }
 
-// Passes over untouched address space without a look at each page, from Linux 6.7 on.
-static char *skip_untouched(char *begin, char *end)
+// Finds the first run of pages that are in any of the categories, or the first `most` pages of it
+// unless that is 0. Linux 6.7 and later do so without a look at each page. False if the kernel will
+// not, as when it does not know a category.
+static bool scan_for(uint64_t categories, size_t most, char **begin, char **end)
 {
     struct tam_page_region first = {0};
     struct tam_page_scan scan = {
         .size = sizeof scan,
-        .start = tam_align_down((uintptr_t)begin, tam_os_page_size()),
-        .end = tam_align_up((uintptr_t)end, tam_os_page_size()),
+        .start = tam_align_down((uintptr_t)*begin, tam_os_page_size()),
+        .end = tam_align_up((uintptr_t)*end, tam_os_page_size()),
         .regions = (uintptr_t)&first,
         .region_count = 1,
-        .max_pages = 1,
-        .any_of = TAM_PAGE_IS_PRESENT | TAM_PAGE_IS_SWAPPED,
+        .max_pages = most,
+        .any_of = categories,
     };
     long count = tam_syscall(SYS_ioctl, pagemap, TAM_REQUEST_PAGE_SCAN, &scan);
-    if (count == 0 && scan.walk_end == scan.end)
-        return end;
-    return count == 1 ? (char *)tam_max(first.start, (uintptr_t)begin) : begin;
-}
-
-char *tam_next_guard_pages(char **begin, char *end)
-{
-    struct tam_page_region first;
-    struct tam_page_scan scan = {
-        .size = sizeof scan,
-        .start = tam_align_down((uintptr_t)*begin, tam_os_page_size()),
-        .end = tam_align_up((uintptr_t)end, tam_os_page_size()),
-        .regions = (uintptr_t)&first,
-        .region_count = 1,
-        .required = TAM_PAGE_IS_GUARD,
-        .returned = TAM_PAGE_IS_GUARD,
-    };
-    if (!tam_touched_pages_are_known() ||
-        tam_syscall(SYS_ioctl, pagemap, TAM_REQUEST_PAGE_SCAN, &scan) != 1)
-        return *begin = end;
+    if (count == 0 && scan.walk_end == scan.end) {
+        *begin = *end;
+        return true;
+    }
+    if (count != 1)
+        return false;
     *begin = (char *)tam_max(first.start, (uintptr_t)*begin);
-    return (char *)tam_min(first.end, (uintptr_t)end);
+    *end = (char *)tam_min(first.end, (uintptr_t)*end);
+    return true;
 }
 
 static bool move_window_to(size_t page)
@@ -157,24 +147,66 @@ static bool move_window_to(size_t page)
     return window.count > 0;
 }
 
-char *tam_next_touched_pages(char **begin, char *end)
+// A sort of page, as a scan names it and as an entry of the page map does.
+struct page_sort {
+    uint64_t categories;
+    uint64_t entry_bits;
+};
+
+// If the kernel will not tell, all pages count as of the sort.
+static char *next_pages(struct page_sort sort, char **begin, char *end)
 {
     if (!tam_touched_pages_are_known())
         return end;
     size_t page_size = tam_os_page_size();
     if ((size_t)(end - *begin) > TAM_COUNT(window.entries) * page_size)
-        *begin = skip_untouched(*begin, end);
+        scan_for(sort.categories, 1, begin, &(char *){end});
     size_t end_page = tam_align_up((uintptr_t)end, page_size) / page_size;
     bool in_run = false;
     for (size_t page = (uintptr_t)*begin / page_size; page < end_page; page++) {
         if (page - window.first_page >= window.count && !move_window_to(page))
             return end;
-        if (window.entries[page - window.first_page] & PAGE_PRESENT_OR_SWAPPED)
+        if (window.entries[page - window.first_page] & sort.entry_bits)
             in_run = true;
         else if (in_run)
             return (char *)(page * page_size);
         else
             *begin = (char *)tam_min((page + 1) * page_size, (uintptr_t)end);
+    }
+    return end;
+}
+
+char *tam_next_touched_pages(char **begin, char *end)
+{
+    const struct page_sort touched = {TAM_PAGE_IS_PRESENT | TAM_PAGE_IS_SWAPPED,
+                                      ENTRY_IS_PRESENT | ENTRY_IS_SWAPPED};
+    return next_pages(touched, begin, end);
+}
+
+// Nothing is mapped at 0, which is what a kernel complains of if it knows the advice. A refusal
+// would meet the plain advice too.
+static bool kernel_lacks_guards(void)
+{
+    enum { MADVISE_GUARD_REMOVE = 103 };
+    return tam_syscall(SYS_madvise, 0, tam_os_page_size(), MADVISE_GUARD_REMOVE) == -EINVAL &&
+           tam_syscall(SYS_madvise, 0, tam_os_page_size(), MADV_NORMAL) != -EINVAL;
+}
+
+// Linux could make guards before it could be asked for them. But it has always shown them as
+// swapped, so few pages have to be tried.
+char *tam_next_guard_pages(char **begin, char *end)
+{
+    if (tam_touched_pages_are_known() && scan_for(TAM_PAGE_IS_GUARD, 0, begin, &end))
+        return end;
+    if (kernel_lacks_guards())
+        return *begin = end;
+    const struct page_sort swapped = {TAM_PAGE_IS_SWAPPED, ENTRY_IS_SWAPPED};
+    while (*begin < end) {
+        char *run_end = next_pages(swapped, begin, end);
+        *begin += tam_readable_bytes(*begin, (size_t)(run_end - *begin));
+        if (*begin < run_end)
+            return (char *)tam_min(tam_align_up((uintptr_t)*begin + 1, tam_os_page_size()),
+                                   (uintptr_t)end);
     }
     return end;
 }

@@ -4,21 +4,11 @@
 #include "blocks.h"
 
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <ucontext.h>
 
 enum { STACK_BYTES = 512 * 1024, INSTALL_GUARD = 102 }; // From Linux 6.13, and needs no mapping.
 
 static ucontext_t outer, inner;
-
-// Linux 6.13 and 6.14 can make such a guard, but will not say where it is.
-static bool shows_guards(void)
-{
-    struct utsname system;
-    char *rest;
-    long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
-    return major > 6 || (major == 6 && strtol(rest + 1, NULL, 10) >= 15);
-}
 
 static char *guarded_stack(bool by_advice)
 {
@@ -71,7 +61,7 @@ int main(void)
     GC_INIT();
     expect_threads(2);
     check_stacks(false);
-    check_stacks(shows_guards());
+    check_stacks(true);
 
     size_t page = (size_t)getpagesize();
     slot *table = must(aligned_alloc(page, page));
