@@ -28,6 +28,7 @@ struct directory {
     uintptr_t base;
     size_t slots;        // In each half.
     size_t private_used; // Slots, ever: it goes on counting as they are gone round.
+    size_t longest;      // The most slots that a private chunk has ever had.
     uint64_t present[MOST_SLOTS / 64];
     uint64_t claimed[MOST_SLOTS / 2 / 64];                     // In the first half.
     uint64_t described[MOST_SLOTS / 2 / SLOTS_PER_GRAIN / 64]; // The spans' table is mapped.
@@ -113,6 +114,17 @@ static void set_present(struct tam_pool_chunk *chunk, bool is_present)
 {
     struct directory *directory = known_directory();
     put_bit(directory->present, slot_of(directory, chunk), is_present);
+}
+
+// Before the chunk is present with this size.
+static void note_length(size_t mapped_bytes)
+{
+    size_t *longest = &known_directory()->longest;
+    size_t slots = tam_align_up(mapped_bytes, TAM_POOL_CHUNK_BYTES) / TAM_POOL_CHUNK_BYTES;
+    size_t before = __atomic_load_n(longest, __ATOMIC_RELAXED);
+    while (before < slots && !__atomic_compare_exchange_n(longest, &before, slots, true,
+                                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
 }
 
 // The advice comes before the first touch.
@@ -203,6 +215,8 @@ static struct tam_pool_chunk *map_with_room(size_t bytes, size_t alignment)
         uintptr_t next = (uintptr_t)chunk_at(directory, directory->slots + slot + 1);
         void *start = (void *)(tam_align_up(next, alignment) - TAM_POOL_CHUNK_BYTES);
         int error = tam_os_map_at(start, bytes, false);
+        if (!error)
+            note_length(bytes);
         if (error != EEXIST)
             return error ? NULL : start;
     }
@@ -232,6 +246,7 @@ bool tam_pool_extend(struct tam_pool_chunk *chunk, size_t bytes)
     if (slot_of(directory, (char *)chunk + mapped - 1) >= 2 * directory->slots ||
         !tam_os_extend(chunk, chunk->mapped_bytes, mapped))
         return false;
+    note_length(mapped);
     __atomic_store_n(&chunk->mapped_bytes, mapped, __ATOMIC_RELEASE);
     return true;
 }
@@ -298,7 +313,11 @@ struct tam_pool_chunk *tam_pool_chunk_containing(const void *address)
     size_t slot = directory ? slot_of(directory, address) : 0;
     if (!directory || slot >= 2 * directory->slots)
         return NULL;
-    size_t lowest = slot < directory->slots ? slot : directory->slots;
+    // Most of the second half is empty, and a stray word must not cost a search of all of it.
+    size_t longest = __atomic_load_n(&directory->longest, __ATOMIC_RELAXED);
+    size_t lowest = slot < directory->slots
+                        ? slot
+                        : tam_max(tam_saturating_sub(slot + 1, longest), directory->slots);
     for (size_t end = slot + 1; end > lowest; end = tam_align_down(end - 1, 64)) {
         uint64_t word = __atomic_load_n(&directory->present[(end - 1) / 64], __ATOMIC_ACQUIRE);
         uint64_t below = word << (63 - (end - 1) % 64);

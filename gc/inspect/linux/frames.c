@@ -25,14 +25,9 @@ struct listed_frame {
 
 static struct tam_table named_frames = {.entry_bytes = sizeof(struct listed_frame)};
 
-tam_frame tam_frame_at(size_t module, size_t offset)
-{
-    return (uint64_t)module << OFFSET_BITS | offset;
-}
-
 tam_frame tam_frame_in(const struct tam_module *module, uintptr_t address)
 {
-    return module ? tam_frame_at(module->number, address - module->base)
+    return module ? (uint64_t)module->number << OFFSET_BITS | (address - module->base)
                   : tam_max(address & OFFSET_MASK, 1);
 }
 

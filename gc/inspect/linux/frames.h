@@ -9,8 +9,6 @@ typedef uint64_t tam_frame;
 
 // For an address inside a call, in that module or, if that is NULL, in none.
 tam_frame tam_frame_in(const struct tam_module *module, uintptr_t address);
-// The same by a module's number and an offset in it.
-tam_frame tam_frame_at(size_t module, size_t offset);
 // For a frame that a runtime names. 0 if memory is exhausted. Takes the collector lock.
 tam_frame tam_frame_named(const char *function, const char *file, int line);
 
