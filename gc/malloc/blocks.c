@@ -2,6 +2,7 @@
 
 #include "gc/heap/extent.h"
 #include "gc/heap/pool_arena.h"
+#include "gc/inspect/linux/lost/stacks.h"
 #include "gc/malloc/collect.h"
 #include "gc/malloc/mode.h"
 #include "gc/malloc/service.h"
@@ -15,7 +16,7 @@
 #define LARGEST_WIPED (32 * TAM_MIB)
 #define LARGEST_CLEARED_BLINDLY (256 * TAM_KIB) // Whether or not its pages have been touched.
 
-static _Thread_local bool is_observing;
+static _Thread_local bool is_unwinding; // What is allocated meanwhile gets no stack.
 
 const struct tam_malloc_service tam_malloc_service_1 = {tam_pool_admit_collector,
                                                         tam_pool_visit_malloc};
@@ -31,38 +32,22 @@ static bool is_wiping(void)
     return __atomic_load_n(&tam_pool_space.wipes_malloc, __ATOMIC_RELAXED);
 }
 
-static bool is_observed(void)
+static struct tam_malloc_tag *tag_of(struct tam_pool_block block)
 {
-    return tam_unlikely(tam_malloc_mode.observer) && !is_observing;
-}
-
-static uint64_t *tag_of(struct tam_pool_block block)
-{
-    return (uint64_t *)(block.begin + block.bytes) - 1;
+    return (struct tam_malloc_tag *)(block.begin + block.bytes) - 1;
 }
 
 TAM_INLINE void note_allocated(struct tam_pool_block block, size_t bytes, void *const *frame)
 {
     if (tam_likely(!tam_malloc_mode.tag_bytes))
         return;
-    *tag_of(block) = 0;
-    if (!is_observed())
+    *tag_of(block) = (struct tam_malloc_tag){0};
+    if (!tam_malloc_mode.checks_leaks || is_unwinding)
         return;
     int saved_errno = errno;
-    is_observing = true;
-    *tag_of(block) = tam_malloc_mode.observer->allocated(block.begin, bytes, frame);
-    is_observing = false;
-    errno = saved_errno;
-}
-
-static void note_freed(void *begin, uint64_t tag)
-{
-    if (!tam_malloc_mode.observer->freed)
-        return;
-    int saved_errno = errno;
-    is_observing = true;
-    tam_malloc_mode.observer->freed(begin, tag);
-    is_observing = false;
+    is_unwinding = true;
+    *tag_of(block) = (struct tam_malloc_tag){(uint32_t)bytes, tam_stack_number(frame)};
+    is_unwinding = false;
     errno = saved_errno;
 }
 
@@ -110,7 +95,7 @@ TAM_INLINE struct tam_pool_block try_to_take(size_t bytes, size_t alignment, boo
 
 static TAM_COLD struct tam_pool_block take_at_last(size_t bytes, size_t alignment, bool zeroed)
 {
-    if (tam_malloc_mode.collects && !is_observing)
+    if (tam_malloc_mode.collects)
         tam_malloc_collect();
     tam_malloc_trim();
     struct tam_pool_block block = try_to_take(bytes, alignment, zeroed);
@@ -127,7 +112,7 @@ static size_t with_tag(size_t bytes)
 
 static void pace(size_t bytes)
 {
-    if (tam_unlikely(tam_malloc_mode.collects) && !is_observing)
+    if (tam_unlikely(tam_malloc_mode.collects))
         tam_malloc_pace(bytes);
 }
 
@@ -198,10 +183,7 @@ TAM_INLINE void release(struct tam_pool_block block)
 
 void tam_malloc_free(void *begin)
 {
-    struct tam_pool_block block = block_in_use("free", begin);
-    if (is_observed())
-        note_freed(begin, *tag_of(block));
-    release(block);
+    release(block_in_use("free", begin));
 }
 
 // Whether a block that keeps its place is shrinking is not known. But one that grows by small steps
@@ -249,7 +231,6 @@ TAM_INLINE struct tam_pool_block take_for_copy(size_t old_bytes, size_t needed)
 void *tam_malloc_resize(void *begin, size_t bytes)
 {
     struct tam_pool_block old = block_in_use("realloc", begin);
-    uint64_t tag = is_observed() ? *tag_of(old) : 0;
     pace(tam_saturating_sub(with_tag(bytes), old.bytes));
     struct tam_pool_block block = resize_uncopied(old, bytes);
     bool copies = false;
@@ -260,8 +241,6 @@ void *tam_malloc_resize(void *begin, size_t bytes)
     if (!block.begin && with_tag(bytes) > old.bytes)
         return NULL;
     block = block.begin ? block : old; // Shrinking cannot fail.
-    if (is_observed())
-        note_freed(begin, tag);
     if (copies) {
         memcpy(block.begin, begin, tam_min(bytes, old.bytes - tam_malloc_mode.tag_bytes));
         release(old);
@@ -270,9 +249,12 @@ void *tam_malloc_resize(void *begin, size_t bytes)
     return block.begin;
 }
 
+// To the leak check, a pointer into the slack is none to the block. So the program is offered none.
 size_t tam_malloc_usable_bytes(void *begin)
 {
-    return block_in_use("malloc_usable_size", begin).bytes - tam_malloc_mode.tag_bytes;
+    struct tam_pool_block block = block_in_use("malloc_usable_size", begin);
+    size_t room = block.bytes - tam_malloc_mode.tag_bytes;
+    return tam_malloc_mode.checks_leaks ? tam_malloc_asked_bytes(*tag_of(block), room) : room;
 }
 
 bool tam_malloc_trim(void)

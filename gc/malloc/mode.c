@@ -8,13 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-struct tam_malloc_mode tam_malloc_mode = {.tag_bytes = sizeof(uint64_t)};
-
-void tam_malloc_observe(const struct tam_malloc_observer *observer)
-{
-    tam_assert(!tam_malloc_mode.is_chosen);
-    tam_malloc_mode.observer = observer;
-}
+struct tam_malloc_mode tam_malloc_mode = {.tag_bytes = sizeof(struct tam_malloc_tag)};
 
 // This may run before any constructor.
 static void choose_mode(void)
@@ -23,7 +17,8 @@ static void choose_mode(void)
     tam_malloc_mode.collects = text && strcasecmp(text, "collect") == 0;
     if (text && !tam_malloc_mode.collects && strcasecmp(text, "manual") != 0)
         tam_complain("TAMIS_MALLOC=%s is ignored: it can be manual or collect", text);
-    if (tam_leak_check_begin() && tam_malloc_mode.collects) {
+    tam_malloc_mode.checks_leaks = tam_leak_check_begin();
+    if (tam_malloc_mode.checks_leaks && tam_malloc_mode.collects) {
         tam_complain(
             "TAMIS_MALLOC=collect is ignored: it would free the leaks that are to be found");
         tam_malloc_mode.collects = false;
@@ -38,7 +33,7 @@ void tam_malloc_choose_mode(bool now_or_never)
         return;
     has_begun = true;
     choose_mode();
-    if (tam_malloc_mode.collects || tam_malloc_mode.observer)
+    if (tam_malloc_mode.collects || tam_malloc_mode.checks_leaks)
         tam_pool_start_wiping_malloc();
     else
         tam_malloc_mode.tag_bytes = 0;

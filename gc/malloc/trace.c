@@ -45,34 +45,51 @@ static struct tam_pool_block block_in_use(const void *address)
 
 static struct tam_malloc_block describe(struct tam_pool_block block)
 {
-    struct tam_malloc_block described = {block.begin, block.bytes - tam_malloc_mode.tag_bytes, 0};
-    if (tam_malloc_mode.observer && block.bytes < TAM_POOL_PAGE)
-        described.tag = *(const uint64_t *)(block.begin + described.bytes);
-    else if (tam_malloc_mode.observer)
-        tam_peek(&described.tag, block.begin + described.bytes, sizeof described.tag);
-    return described;
+    size_t room = block.bytes - tam_malloc_mode.tag_bytes;
+    struct tam_malloc_tag tag = {0};
+    if (tam_malloc_mode.checks_leaks && block.bytes < TAM_POOL_PAGE)
+        tag = *(const struct tam_malloc_tag *)(block.begin + room);
+    else if (tam_malloc_mode.checks_leaks)
+        tam_peek(&tag, block.begin + room, sizeof tag);
+    return (struct tam_malloc_block){block.begin, tam_malloc_asked_bytes(tag, room), tag.stack};
 }
 
-struct tam_malloc_block tam_malloc_block_at(const void *address)
+// Such an address is likelier to be meant for the next block. Perl has pointers that lie a little
+// before its structures, as it leaves out their first fields.
+static bool is_in_slack(struct tam_pool_block block, uintptr_t address)
 {
-    struct tam_pool_block block = block_in_use(address);
-    return block.begin ? describe(block) : (struct tam_malloc_block){0};
+    size_t offset = address - (uintptr_t)block.begin;
+    return tam_malloc_mode.checks_leaks && offset && offset > describe(block).bytes;
 }
 
-// Returns whether it was marked before.
-static bool set_mark(struct marking *marking, struct tam_pool_block block)
+struct tam_malloc_block tam_malloc_block_reached_by(tam_word word)
 {
-    if (block.chunk->block_offset) {
-        bool was_marked = block.chunk->is_marked;
+    uintptr_t address = word & ADDRESS_MASK;
+    struct tam_pool_block block = block_in_use((const void *)address);
+    return block.begin && !is_in_slack(block, address) ? describe(block)
+                                                       : (struct tam_malloc_block){0};
+}
+
+static size_t granule_of(struct tam_pool_block shared)
+{
+    return ((uintptr_t)shared.begin - tam_pool_space.base) / TAM_POOL_ALIGNMENT;
+}
+
+static bool is_marked(const struct marking *marking, struct tam_pool_block block)
+{
+    if (block.chunk->block_offset)
+        return block.chunk->is_marked;
+    size_t granule = granule_of(block);
+    // Beyond the marks lies what a thread that runs on has mapped since.
+    return granule / 8 >= marking->marks_bytes || marking->marks[granule / 64] >> granule % 64 & 1;
+}
+
+static void set_mark(struct marking *marking, struct tam_pool_block block)
+{
+    if (block.chunk->block_offset)
         block.chunk->is_marked = true;
-        return was_marked;
-    }
-    size_t granule = ((uintptr_t)block.begin - tam_pool_space.base) / TAM_POOL_ALIGNMENT;
-    if (granule / 8 >= marking->marks_bytes) // A thread that runs on has mapped it since.
-        return true;
-    uint64_t before = marking->marks[granule / 64];
-    marking->marks[granule / 64] = before | UINT64_C(1) << granule % 64;
-    return before >> granule % 64 & 1;
+    else
+        marking->marks[granule_of(block) / 64] |= UINT64_C(1) << granule_of(block) % 64;
 }
 
 static void mark_words(struct marking *marking, const void *begin, const void *end)
@@ -84,9 +101,11 @@ static void mark_words(struct marking *marking, const void *begin, const void *e
         if (address - bounds.begin >= bounds.bytes)
             continue;
         struct tam_pool_block block = tam_pool_block_around((const void *)address);
-        if (block.begin && !set_mark(marking, block))
-            marking->has_failed |=
-                !tam_vector_push(&marking->grey, (struct extent){block.begin, block.bytes});
+        if (!block.begin || is_marked(marking, block) || is_in_slack(block, address))
+            continue;
+        set_mark(marking, block);
+        marking->has_failed |=
+            !tam_vector_push(&marking->grey, (struct extent){block.begin, block.bytes});
     }
 }
 
@@ -110,8 +129,6 @@ static void drain(struct marking *marking)
         if (!block_in_use(block.begin).begin)
             continue;
         block.bytes -= tam_malloc_mode.tag_bytes;
-        marking->trace->reached_blocks++;
-        marking->trace->reached_bytes += block.bytes;
         if (block.bytes + tam_malloc_mode.tag_bytes < TAM_POOL_PAGE)
             mark_words(marking, block.begin, block.begin + block.bytes);
         else
@@ -123,7 +140,7 @@ static void drain(struct marking *marking)
 static void list_if_lost(struct marking *marking, const char *begin)
 {
     struct tam_pool_block block = tam_pool_block_at(begin);
-    if (block.begin && !set_mark(marking, block) && block_in_use(begin).begin)
+    if (block.begin && !is_marked(marking, block) && block_in_use(begin).begin)
         marking->has_failed |= !tam_vector_push(&marking->trace->lost, describe(block));
 }
 

@@ -15,14 +15,26 @@ static tam_word_vector kernel_words;
 // What lies in those mappings and is no root: the pool, and the dead parts of stacks.
 static struct tam_range_set skipped;
 
-// A program may have made its own memory read-only, but cannot have changed a file that it only
-// ever read. Its data segments are roots in any case.
-static bool add_mapping(const struct tam_mapping *mapping, const char *name, void *has_room)
+struct listing {
+    struct tam_mapping previous;
+    bool has_room;
+};
+
+// A program may have made its own memory read-only, but has seldom changed a file that it cannot
+// write. The exception is what lies just before a module's data: in a static program, glibc keeps
+// blocks there before it protects it.
+static bool add_mapping(const struct tam_mapping *mapping, const char *name, void *context)
 {
     (void)name;
+    struct listing *listing = context;
+    struct tam_mapping previous = listing->previous;
+    listing->previous = *mapping;
+    if (mapping->writable && mapping->inode && previous.inode == mapping->inode &&
+        previous.end == mapping->begin && previous.readable && !previous.writable)
+        listing->has_room &= tam_vector_push(&mappings, previous);
     if (mapping->writable || (!mapping->inode && mapping->readable))
-        *(bool *)has_room = tam_vector_push(&mappings, *mapping);
-    return *(bool *)has_room;
+        listing->has_room &= tam_vector_push(&mappings, *mapping);
+    return listing->has_room;
 }
 
 // For a stack that has a guard or a gap below it, so that its mapping starts where it does.
@@ -48,12 +60,12 @@ static bool skip_dead_stack(struct tam_thread *thread, bool *is_exact)
 
 bool tam_malloc_roots_open(bool *is_exact)
 {
-    bool has_room = true;
-    if (tam_is_emulated() || !tam_os_visit_mappings(NULL, false, add_mapping, &has_room) ||
-        !has_room || !tam_kernel_words_find(&kernel_words, is_exact))
+    struct listing listing = {.has_room = true};
+    if (tam_is_emulated() || !tam_os_visit_mappings(NULL, false, add_mapping, &listing) ||
+        !listing.has_room || !tam_kernel_words_find(&kernel_words, is_exact))
         return false;
     *is_exact &= !tam_only_known_threads;
-    has_room = skip_below(__builtin_frame_address(0));
+    bool has_room = skip_below(__builtin_frame_address(0));
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
         has_room &= thread->internal || skip_dead_stack(thread, is_exact);
     TAM_FOR_EACH_POOL_CHUNK (chunk)
@@ -96,10 +108,12 @@ static void report_mappings(const struct tam_visit *visit)
     }
 }
 
-static void pass_on_unless_malloc(const struct tam_root *root, void *context)
+// malloc's memory is what is being traced. TLS lies in a stack, in a mapping, or in a block that
+// one of those leads to.
+static void pass_on_if_needed(const struct tam_root *root, void *context)
 {
     const struct tam_visit *visit = context;
-    if (root->sort != TAM_ROOT_POOL)
+    if (root->sort != TAM_ROOT_POOL && root->sort != TAM_ROOT_TLS)
         visit->visitor(root, visit->context);
 }
 
@@ -112,7 +126,7 @@ bool tam_malloc_visit_roots(tam_root_visitor *visitor, void *context)
 {
     struct tam_visit visit = {.visitor = visitor, .context = context};
     tam_pool_visit(report_pool, &visit);
-    if (!tam_roots_visit(pass_on_unless_malloc, &visit))
+    if (!tam_roots_visit(pass_on_if_needed, &visit))
         return false;
     report_mappings(&visit);
     tam_report(&visit, TAM_ROOT_RANGE, kernel_words.items, kernel_words.items + kernel_words.count);

@@ -99,6 +99,21 @@ class Leaks(unittest.TestCase):
             both = check(f"./{program}", "one", "holders").stderr
             self.assertEqual(leaks(both), ["Direct 701 bytes in 1 block: lose"])
 
+    def test_a_modules_tls_holds_a_block_until_it_is_overwritten(self) -> None:
+        build("keeper.so", "g++", "-O2", "-shared", "-fPIC", source="leaky_module.cpp")
+        report = check("./leaky", "module_tls").stderr
+        self.assertEqual(leaks(report), ["Direct 1001 bytes in 1 block: keep"])
+
+    def test_a_pointer_may_have_a_tag_or_be_just_past_a_block_but_no_further(self) -> None:
+        self.assertEqual(
+            leaks(check("./leaky", "edges").stderr),
+            [
+                "Direct 32 bytes in 1 block, holding 1104 bytes in 1 block: edges",
+                "Direct 1103 bytes in 1 block: edges",
+                "Indirect 1104 bytes in 1 block: edges",
+            ],
+        )
+
     def test_stale_stacks_hide_nothing(self) -> None:
         for program in BUILDS:
             report = check(f"./{program}", "ended", "litter").stderr

@@ -1,6 +1,7 @@
 // A program that knows nothing of Tamis, and loses blocks in known ways. Usage: leaky HABIT...
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -154,6 +155,17 @@ SITE void holders(void)
     pthread_barrier_wait(&all_ready);
 }
 
+SITE void edges(void)
+{
+    static char *volatile held[4];
+    held[0] = (char *)seen(malloc(1100)) + 1100;
+    held[1] = (char *)((size_t)malloc(1101) | (size_t)0xfff8 << 48);
+    held[2] = malloc(1102);
+    held[2] += malloc_usable_size(held[2]) - 1;
+    held[3] = (char *)((size_t)seen(malloc(1103)) + 1120);
+    ((struct link *)seen(calloc(1, 32)))->item = (void *)((size_t)malloc(1104) | (size_t)1 << 63);
+}
+
 static void *hold_and_end(void *argument)
 {
     void *volatile on_stack = malloc(301);
@@ -229,6 +241,16 @@ SITE void modules(void)
     must(unlink("first.so") == 0);
 }
 
+// The loader takes such TLS from malloc.
+SITE void module_tls(void)
+{
+    void *module = dlopen("./keeper.so", RTLD_NOW);
+    must(module != NULL);
+    void (*keep)(size_t) = (void (*)(size_t))dlsym(module, "keep");
+    keep(1001);
+    keep(1002);
+}
+
 SITE void moves(void)
 {
     must(chdir("/") == 0);
@@ -255,9 +277,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } habits[] = {HABIT(shapes),  HABIT(family), HABIT(long_list), HABIT(holders),   HABIT(ended),
-                  HABIT(litter),  HABIT(exits),  HABIT(late),      HABIT(children),  HABIT(one),
-                  HABIT(modules), HABIT(moves),  HABIT(closes),    HABIT(closes_all)};
+    } habits[] = {HABIT(shapes),   HABIT(family),     HABIT(long_list), HABIT(holders),
+                  HABIT(ended),    HABIT(litter),     HABIT(exits),     HABIT(late),
+                  HABIT(children), HABIT(one),        HABIT(modules),   HABIT(moves),
+                  HABIT(closes),   HABIT(closes_all), HABIT(edges),     HABIT(module_tls)};
     arguments = argv;
     for (int i = 1; i < argc; i++)
         for (size_t j = 0; j < sizeof habits / sizeof *habits; j++)

@@ -161,6 +161,9 @@ static int compare_counters(struct dl_phdr_info *first, size_t size, void *unloa
 {
     (void)size;
     *(size_t *)unloads = first->dlpi_subs;
+    // In a static program, glibc calls malloc before it has described the program.
+    if (!first->dlpi_phnum)
+        return 1;
     size_t changes = first->dlpi_adds + first->dlpi_subs + 1;
     return changes == __atomic_load_n(&known_changes, __ATOMIC_ACQUIRE) ? 1 : -1;
 }

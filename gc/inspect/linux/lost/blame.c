@@ -28,7 +28,7 @@ static void scan(const struct tam_root *range, void *context)
 {
     struct flood *flood = context;
     for (const tam_word *word = range->begin; word + 1 <= (const tam_word *)range->end; word++) {
-        const char *begin = *word ? tam_malloc_block_at((const void *)*word).begin : NULL;
+        const char *begin = *word ? tam_malloc_block_reached_by(*word).begin : NULL;
         const struct tam_entry *entry =
             begin ? tam_table_find(&flood->indexes, (uintptr_t)begin) : NULL;
         if (!entry)
@@ -66,18 +66,14 @@ static bool flood_from(struct flood *flood, size_t start)
 
 static bool add_block(struct flood *flood, struct tam_malloc_block block)
 {
-    uint32_t stack = (uint32_t)(block.tag >> 32);
-    size_t slack = (uint32_t)(block.bytes - block.tag);
-    if (tam_stack_is_foreign(stack))
+    if (tam_stack_is_foreign(block.stack))
         return true;
-    // An overrun may have spoilt the tag.
-    size_t bytes = slack <= block.bytes ? block.bytes - slack : block.bytes;
     struct tam_entry *entry = tam_table_add(&flood->indexes, (uintptr_t)block.begin);
     if (entry)
         entry->tag = (uint32_t)flood->lost->blocks.count;
-    return entry &&
-           tam_vector_push(&flood->lost->blocks,
-                           (struct tam_lost_block){block.begin, bytes, stack, false, NO_HOLDER});
+    return entry && tam_vector_push(&flood->lost->blocks,
+                                    (struct tam_lost_block){block.begin, block.bytes, block.stack,
+                                                            false, NO_HOLDER});
 }
 
 void tam_lost_blame(struct tam_malloc_trace *trace, void *lost_blocks)

@@ -6,12 +6,6 @@
 
 #include "gc/malloc/trace.h"
 
-// A block's tag has the number of its stack, and the low half of the size that was asked for.
-TAM_INLINE uint64_t tam_lost_tag(uint32_t stack, size_t bytes)
-{
-    return (uint64_t)stack << 32 | (uint32_t)bytes;
-}
-
 struct tam_lost_block {
     char *begin;
     size_t bytes;

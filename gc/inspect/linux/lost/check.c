@@ -4,7 +4,6 @@
 #include "gc/inspect/linux/lost/report.h"
 #include "gc/inspect/linux/lost/roots.h"
 #include "gc/inspect/linux/lost/stacks.h"
-#include "gc/malloc/observer.h"
 #include "gc/os/files.h"
 #include "gc/os/settings.h"
 #include "gc/os/system.h"
@@ -35,7 +34,6 @@ enum { EXIT_NESTS = false };
 int register_exit_handler(void (*handler)(void *), void *argument,
                           void *module) __asm__("__cxa_atexit");
 
-static bool is_observing;
 static int first_process;
 static size_t status; // For a process that has leaked, or 0 to leave its own.
 static struct tam_output text_file = {.what = "leak report"};
@@ -51,22 +49,13 @@ static bool is_wanted(void)
     return wanted;
 }
 
-static uint64_t tag_block(void *block, size_t bytes, void *const *record)
-{
-    (void)block;
-    return tam_lost_tag(tam_stack_number(record), bytes);
-}
-
 bool tam_leak_check_begin(void)
 {
-    static const struct tam_malloc_observer observer = {.allocated = tag_block};
     if (!is_wanted())
         return false;
     size_t frames = DEFAULT_FRAMES;
     tam_setting_count("TAMIS_LEAK_FRAMES", 1, TAM_MOST_STACK_FRAMES, &frames);
     tam_stacks_set_depth(frames);
-    tam_malloc_observe(&observer);
-    is_observing = true;
     return true;
 }
 
@@ -177,14 +166,14 @@ static bool is_bypassed(void)
     size_t before = tam_stacks_count();
     void *volatile probe = malloc(1);
     free(probe);
-    return !is_observing || tam_stacks_count() == before;
+    return tam_stacks_count() == before;
 }
 
 static void check_at_exit(void *unused)
 {
     (void)unused;
     tam_os_defer_cancellation();
-    tam_lost_roots_note_exit();
+    tam_lost_roots_note_exit(check_at_exit);
     struct tam_buffer errors = {0};
     bool fails = false;
     if (is_bypassed()) {

@@ -21,9 +21,12 @@ extern const char single_threaded __asm__("__libc_single_threaded") __attribute_
 
 static const int callee_saved[] = {TAM_DWARF_CALLEE_SAVED};
 
-// The function that called exit, as it was then. `sp` is 0 if it was not found.
+// The function that called exit, as it was then. musl has no unwind tables, so there it is the one
+// that called the handler, and the few words of exit's own frames stay roots. `sp` is 0 if neither
+// was found.
 static struct {
     bool is_next;
+    bool has_passed_exit;
     uintptr_t sp;
     tam_word registers[TAM_COUNT(callee_saved)];
 } exiter;
@@ -36,23 +39,24 @@ struct sieve {
     struct tam_range exit_frames;
 };
 
-static _Unwind_Reason_Code find_exiter(struct _Unwind_Context *frame, void *unused)
+static _Unwind_Reason_Code find_exiter(struct _Unwind_Context *frame, void *handler)
 {
-    (void)unused;
-    if (!exiter.is_next) {
-        exiter.is_next = _Unwind_GetRegionStart(frame) == (uintptr_t)exit;
-        return _URC_NO_REASON;
+    if (exiter.is_next) {
+        exiter.sp = _Unwind_GetCFA(frame); // That of the frame below.
+        for (size_t i = 0; i < TAM_COUNT(callee_saved); i++)
+            exiter.registers[i] = _Unwind_GetGR(frame, callee_saved[i]);
     }
-    exiter.sp = _Unwind_GetCFA(frame); // That of the frame below.
-    for (size_t i = 0; i < TAM_COUNT(callee_saved); i++)
-        exiter.registers[i] = _Unwind_GetGR(frame, callee_saved[i]);
-    return _URC_END_OF_STACK;
+    if (exiter.has_passed_exit)
+        return _URC_END_OF_STACK;
+    exiter.has_passed_exit = _Unwind_GetRegionStart(frame) == (uintptr_t)exit;
+    exiter.is_next = exiter.has_passed_exit || _Unwind_GetRegionStart(frame) == (uintptr_t)handler;
+    return _URC_NO_REASON;
 }
 
 // The registers become roots by being in static data.
-void tam_lost_roots_note_exit(void)
+void tam_lost_roots_note_exit(void (*handler)(void *))
 {
-    _Unwind_Backtrace(find_exiter, NULL);
+    _Unwind_Backtrace(find_exiter, (void *)handler);
 }
 
 static size_t find_landmark(void)

@@ -5,8 +5,8 @@
 
 #include "roots/roots.h"
 
-// Called from an exit handler, before the threads are stopped.
-void tam_lost_roots_note_exit(void);
+// Called from this exit handler, before the threads are stopped.
+void tam_lost_roots_note_exit(void (*handler)(void *));
 
 // As tam_malloc_visit_roots.
 bool tam_lost_roots_visit(tam_root_visitor *visit, void *context);
