@@ -12,9 +12,9 @@ static const char *skip_blanks(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-// Whether the text is this word, ignoring case and trailing blanks.
-static bool is_word(const char *text, const char *word)
+bool tam_is_word(const char *text, const char *word)
 {
+    text = skip_blanks(text);
     size_t length = strlen(word);
     return strncasecmp(text, word, length) == 0 && *skip_blanks(text + length) == 0;
 }
@@ -33,12 +33,12 @@ const char *tam_read_digits(const char *text, size_t *value)
 static size_t unit_bytes(const char *unit)
 {
     static const char prefixes[] = "kmgt";
-    if (is_word(unit, "") || is_word(unit, "b") || is_word(unit, "bytes"))
+    if (tam_is_word(unit, "") || tam_is_word(unit, "b") || tam_is_word(unit, "bytes"))
         return 1;
     const char *prefix = strchr(prefixes, *unit | ('a' - 'A'));
     unit++;
-    if (prefix &&
-        (is_word(unit, "") || is_word(unit, "b") || is_word(unit, "i") || is_word(unit, "ib")))
+    if (prefix && (tam_is_word(unit, "") || tam_is_word(unit, "b") || tam_is_word(unit, "i") ||
+                   tam_is_word(unit, "ib")))
         return TAM_KIB << (10 * (prefix - prefixes));
     return 0;
 }
@@ -52,7 +52,7 @@ static size_t unit_ns(const char *unit)
     } units[] = {{"", 1000000},     {"ms", 1000000}, {"us", 1000},
                  {"\u00b5s", 1000}, {"ns", 1},       {"s", 1000000000}};
     for (size_t i = 0; i < TAM_COUNT(units); i++)
-        if (is_word(unit, units[i].name))
+        if (tam_is_word(unit, units[i].name))
             return units[i].ns;
     return 0;
 }
@@ -66,7 +66,7 @@ static size_t long_unit_ns(const char *unit)
                  {"m", 60},   {"min", 60},    {"minute", 60}, {"minutes", 60},
                  {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
     for (size_t i = 0; i < TAM_COUNT(units); i++)
-        if (is_word(unit, units[i].name))
+        if (tam_is_word(unit, units[i].name))
             return units[i].seconds * 1000000000;
     return unit_ns(unit);
 }
@@ -74,9 +74,10 @@ static size_t long_unit_ns(const char *unit)
 // strtod would follow the locale's decimal point.
 static bool parse_quantity(const char *text, size_t (*unit_of)(const char *), size_t *value)
 {
-    size_t whole;
-    text = tam_read_digits(skip_blanks(text), &whole);
-    if (!text)
+    size_t whole = 0;
+    text = skip_blanks(text);
+    bool is_fraction = text[0] == '.' && text[1] >= '0' && text[1] <= '9';
+    if (!is_fraction && !(text = tam_read_digits(text, &whole)))
         return false;
     double fraction = 0;
     double place = 1;
@@ -124,7 +125,7 @@ bool tam_setting_count(const char *name, size_t least, size_t most, size_t *coun
         return false;
     size_t value;
     const char *rest = tam_read_digits(skip_blanks(text), &value);
-    if (rest && is_word(rest, "") && value >= least && value <= most) {
+    if (rest && tam_is_word(rest, "") && value >= least && value <= most) {
         *count = value;
         return true;
     }
@@ -137,7 +138,7 @@ bool tam_read_flag(const char *text, bool *flag)
 {
     static const char *const words[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
     for (size_t i = 0; i < TAM_COUNT(words); i++) {
-        if (is_word(*text ? skip_blanks(text) : "1", words[i])) {
+        if (tam_is_word(*text ? text : "1", words[i])) {
             *flag = i % 2;
             return true;
         }
@@ -163,7 +164,7 @@ bool tam_setting_duration(const char *name, uint64_t *ns)
     if (!text)
         return false;
     size_t value = SIZE_MAX;
-    if (is_word(skip_blanks(text), "off") || is_word(skip_blanks(text), "none") ||
+    if (tam_is_word(text, "off") || tam_is_word(text, "none") ||
         parse_quantity(text, unit_ns, &value)) {
         *ns = value;
         return true;

@@ -16,6 +16,8 @@ bool tam_setting_flag(const char *name, bool *flag);
 // Such as 5, "2.5 ms", 500us or 1s. A bare number is milliseconds; off and none give UINT64_MAX.
 bool tam_setting_duration(const char *name, uint64_t *ns);
 
+// Whether the text is this word, ignoring case and the blanks around it.
+bool tam_is_word(const char *text, const char *word);
 // Reads one of a flag's forms, and says nothing if it is none.
 bool tam_read_flag(const char *text, bool *flag);
 // Reads a longer time, such as 30, 500ms, "2.5 s", 10min or 1h. A bare number is seconds.

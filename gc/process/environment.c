@@ -12,7 +12,6 @@
 #include "gc/os/settings.h"
 
 #include <string.h>
-#include <strings.h>
 
 static void apply_flag(const char *name, int *variable)
 {
@@ -62,15 +61,17 @@ static void apply_young_mode(void)
 {
     const char *text = tam_setting_text("TAMIS_YOUNG");
     bool on;
-    if (!text || strcasecmp(text, "auto") == 0)
+    if (!text || tam_is_word(text, "auto"))
         return;
-    if (strcasecmp(text, "always") == 0)
+    if (tam_is_word(text, "always"))
         tam_schedule.young_mode = TAM_YOUNG_ALWAYS;
+    else if (tam_is_word(text, "never"))
+        tam_schedule.young_mode = TAM_YOUNG_OFF;
     else if (tam_read_flag(text, &on))
         tam_schedule.young_mode = on ? TAM_YOUNG_AUTO : TAM_YOUNG_OFF;
     else
-        tam_complain("ignoring TAMIS_YOUNG=\"%.100s\": expected auto, always, or a flag such as on "
-                     "or off",
+        tam_complain("ignoring TAMIS_YOUNG=\"%.100s\": expected auto, always, never, or a flag "
+                     "such as on or off",
                      text);
 }
 

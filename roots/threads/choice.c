@@ -3,22 +3,20 @@
 #include "gc/os/message.h"
 #include "gc/os/settings.h"
 
-#include <string.h>
-
 bool tam_only_known_threads;
 
 static bool chosen;
 
 static bool is_valid(const char *setting)
 {
-    return setting && (strcmp(setting, "all") == 0 || strcmp(setting, "known") == 0);
+    return setting && (tam_is_word(setting, "all") || tam_is_word(setting, "known"));
 }
 
 bool tam_threads_choice_is_known(void)
 {
     const char *setting =
         __atomic_load_n(&chosen, __ATOMIC_ACQUIRE) ? NULL : tam_setting_text("TAMIS_THREADS");
-    return is_valid(setting) ? strcmp(setting, "known") == 0 : tam_only_known_threads;
+    return is_valid(setting) ? tam_is_word(setting, "known") : tam_only_known_threads;
 }
 
 void tam_threads_choose(void)

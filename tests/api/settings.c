@@ -15,6 +15,7 @@ Test(settings, each_variable_has_its_effect)
         {"GC_INITIAL_HEAP_SIZE=32M", "initial=32 "},
         {"GC_INITIAL_HEAP_SIZE= 32 MiB ", "initial=32 "},
         {"GC_INITIAL_HEAP_SIZE=0.5gb", "initial=512 divisor=3 interior=1 leaks=0 collected=0"},
+        {"GC_INITIAL_HEAP_SIZE=.25G", "initial=256 "},
         {"GC_MAXIMUM_HEAP_SIZE=64m", "fits=0"},
         {"GC_MAXIMUM_HEAP_SIZE=1G", "fits=1"},
         {"GC_MAXIMUM_HEAP_SIZE=0", "fits=1"},
@@ -27,6 +28,8 @@ Test(settings, each_variable_has_its_effect)
         {"GC_DONT_GC=off", "collected=1"},
         {"GC_ALL_INTERIOR_POINTERS=0", "interior=0"},
         {"TAMIS_YOUNG=Always", "collected=1"},
+        {"TAMIS_YOUNG= never\r", "collected=1"},
+        {"TAMIS_THREADS=Known ", "collected=1"},
         {"TAMIS_YOUNG=0", "collected=1"},
         {"TAMIS_YOUNG=yes", "collected=1"},
     };
@@ -51,7 +54,7 @@ Test(settings, a_bad_value_gets_one_line_and_the_default)
         "GC_ALL_INTERIOR_POINTERS=?", "TAMIS_SOFT_LIMIT=half",
         "TAMIS_STRESS=often",         "TAMIS_YOUNG=2",
         "GC_PAUSE_TIME_TARGET=soon",  "GC_PAUSE_TIME_TARGET=5m",
-        "GC_ENABLE_INCREMENTAL=5",
+        "GC_ENABLE_INCREMENTAL=5",    "TAMIS_SOFT_LIMIT=.g",
     };
     const char *usual = RUN(probe).out;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
