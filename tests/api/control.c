@@ -149,24 +149,30 @@ Test(control, an_expanded_heap_is_used_before_any_collection)
     cr_assert_not(GC_expand_hp(SIZE_MAX / 2));
 }
 
-static GC_word collections_once_settled(void)
+// The budget after a requested collection owes nothing to timings, and after a second one nothing
+// to an earlier peak either.
+static size_t bytes_until_next_collection(void)
 {
     GC_gcollect_and_unmap();
-    return collections_during(128 * MIB);
+    GC_gcollect_and_unmap();
+    size_t bytes = 0;
+    for (GC_word number = GC_get_gc_no(); GC_get_gc_no() == number; bytes += 1024)
+        GC_noop1((GC_word)GC_malloc(1000));
+    return bytes;
 }
 
 Test(control, the_pacing_settings_change_how_often_it_collects)
 {
     FILL(objects, GC_malloc(100000));
     cr_assert_eq(GC_get_free_space_divisor(), 3);
-    GC_word usual = collections_once_settled();
+    size_t usual = bytes_until_next_collection();
     GC_set_dont_expand(1);
-    cr_assert_gt(collections_once_settled(), usual);
+    cr_assert_lt(bytes_until_next_collection(), usual / 4 * 3);
     GC_set_dont_expand(0);
     GC_set_free_space_divisor(12);
-    cr_assert_gt(collections_once_settled(), 2 * usual);
+    cr_assert_lt(bytes_until_next_collection(), usual / 2);
     GC_set_min_bytes_allocd(100 * MIB);
-    cr_assert_leq(collections_once_settled(), 2);
+    cr_assert_gt(bytes_until_next_collection(), 90 * MIB);
 }
 
 Test(control, hints_are_remembered)
