@@ -2,6 +2,7 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/free.h"
 #include "gc/api/accessors.h"
+#include "gc/api/kind.h"
 #include "gc/heap/large.h"
 #include "gc/inspect/guards.h"
 #include "gc/mark/displacement.h"
@@ -24,18 +25,11 @@ size_t GC_get_debug_header_size(void)
 
 TAM_ACCESSORS(int, find_leak, GC_find_leak)
 
-static void check_kind(const char *call, int kind)
-{
-    tam_ensure_initialized();
-    if ((unsigned)kind >= tam_kind_count)
-        tam_fatal("%s: there is no kind %d", call, kind);
-}
-
 void GC_register_describe_type_fn(int kind, GC_describe_type_fn describe)
 {
-    check_kind(__func__, kind);
+    unsigned checked = tam_checked_kind(__func__, kind);
     TAM_LOCK_SCOPE();
-    tam_kinds[kind].describe = describe;
+    tam_kinds[checked].describe = describe;
 }
 
 void GC_debug_register_displacement(size_t offset)
@@ -89,9 +83,9 @@ void *GC_debug_malloc_uncollectable_replacement(size_t bytes)
 
 void *GC_debug_generic_or_special_malloc(size_t bytes, int kind, const char *file, int line)
 {
-    check_kind(__func__, kind);
+    unsigned checked = tam_checked_kind(__func__, kind);
     // A typed object's layout lies where the last seal would.
-    return allocate(bytes, kind == TAM_KIND_TYPED ? TAM_KIND_SCANNED : (unsigned)kind, file, line);
+    return allocate(bytes, checked == TAM_KIND_TYPED ? TAM_KIND_SCANNED : checked, file, line);
 }
 
 void *GC_debug_generic_malloc(size_t bytes, int kind, const char *file, int line)

@@ -109,7 +109,7 @@ unsigned GC_get_actual_vdb(void)
     return tracking == TAM_TRACKING_BARRIER ? GC_VDB_MANUAL : SYSTEM_TRACKING;
 }
 
-// As in Boehm, it comes too late once incremental mode is on.
+// As in Boehm, the call has no effect once incremental mode is on.
 void GC_set_manual_vdb_allowed(int allowed)
 {
     TAM_LOCK_SCOPE();

@@ -52,7 +52,7 @@ static TAM_NOINLINE long explain(const void *pointer, const char *frames_end)
     return length;
 }
 
-// Or the addresses just printed could become the answer to the next question.
+// The addresses just printed lie in dead frames, where the next search would take them for roots.
 static TAM_NOINLINE void wipe_frames(void)
 {
     char dead[6 * TAM_KIB];

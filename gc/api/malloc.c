@@ -2,6 +2,7 @@
 #include "gc/alloc/attributes.h"
 #include "gc/alloc/free.h"
 #include "gc/alloc/resize.h"
+#include "gc/api/kind.h"
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/process/init.h"
@@ -58,8 +59,8 @@ struct tamis_allocator *tamis_my_allocator(void)
     return tam_my_allocator;
 }
 
-// What tamis_my_allocator was in version 0.1.0. Its inline code finds every list empty here, and so
-// calls GC_malloc.
+// The symbol that programs built against 0.1.0 call. Their inline code, which expects free lists,
+// finds every list empty here and so calls GC_malloc.
 GC_API const void *tam_first_allocator(void) __asm__("tamis_my_allocator");
 const void *tam_first_allocator(void)
 {
@@ -67,19 +68,9 @@ const void *tam_first_allocator(void)
     return empty;
 }
 
-static unsigned checked_kind(int kind)
-{
-    if (tam_unlikely((unsigned)kind >= tam_kind_count)) {
-        tam_ensure_initialized();
-        if ((unsigned)kind >= tam_kind_count)
-            tam_fatal("cannot allocate an object of kind %d: there is no such kind", kind);
-    }
-    return (unsigned)kind;
-}
-
 void *GC_malloc_kind(size_t bytes, int kind)
 {
-    return tam_allocate(bytes, checked_kind(kind));
+    return tam_allocate(bytes, tam_checked_kind("cannot allocate", kind)); // It has many names.
 }
 
 #define SAME_AS_MALLOC_KIND __attribute__((alias("GC_malloc_kind")))
@@ -91,7 +82,7 @@ void *GC_generic_or_special_malloc(size_t bytes, int kind) SAME_AS_MALLOC_KIND;
 
 void *GC_generic_malloc_uncollectable(size_t bytes, int kind)
 {
-    void *object = tam_allocate(bytes, checked_kind(kind));
+    void *object = tam_allocate(bytes, tam_checked_kind(__func__, kind));
     if (object)
         tam_attributes_set(object, tam_attributes_of(tam_object_starting_at(object)) &
                                        ~(unsigned)TAMIS_COLLECTABLE);
@@ -100,7 +91,7 @@ void *GC_generic_malloc_uncollectable(size_t bytes, int kind)
 
 void GC_generic_malloc_many(size_t bytes, int kind, void **list)
 {
-    tam_allocate_many(bytes, checked_kind(kind), list);
+    tam_allocate_many(bytes, tam_checked_kind(__func__, kind), list);
 }
 
 void *GC_malloc_many(size_t bytes)

@@ -13,8 +13,6 @@
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
 #include "gc/process/fork.h"
-#include "gc/process/init.h"
-#include "gc/weak/disclaim.h"
 
 #include <string.h>
 
@@ -58,16 +56,6 @@ unsigned GC_new_proc(GC_mark_proc procedure)
     return tam_procedure_add(procedure);
 }
 
-void GC_register_disclaim_proc(int kind, GC_disclaim_proc procedure, int keeps_referents)
-{
-    tam_ensure_initialized();
-    TAM_LOCK_SCOPE();
-    if ((unsigned)kind >= tam_kind_count)
-        tam_fatal("GC_register_disclaim_proc: there is no kind %d", kind);
-    if (!GC_find_leak)
-        tam_disclaim_register((unsigned)kind, procedure, keeps_referents);
-}
-
 void GC_register_displacement(size_t offset)
 {
     tam_fork_catch_up();
@@ -88,8 +76,9 @@ void GC_set_all_interior_pointers(int enabled)
 
 TAM_GETTER(int, all_interior_pointers, GC_all_interior_pointers)
 
-// Until marking is complete, the program still sees the last collection's marks. But one that has
-// just been told of marking's end takes unmarked objects for dead, so if that was early, none is.
+// The colours that count as a mark for the program. While a collection's marks are incomplete, the
+// last one's colour counts too. A callback takes an unmarked object for dead after
+// GC_EVENT_MARK_END, so in a pause that could not finish, every object counts as marked.
 static unsigned visible_colours(void)
 {
     if (tam_cycle.is_announcing_failure)

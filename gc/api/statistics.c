@@ -12,6 +12,7 @@
 static struct tam_pause_times times_at_start = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
 
 TAM_GETTER(GC_word, gc_no, GC_gc_no)
+
 // Threads post their small objects now and then. A thread's own are always included.
 static size_t my_unposted_uncollectable_bytes(void)
 {

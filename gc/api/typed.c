@@ -1,15 +1,9 @@
-// Objects whose layout is known: typed, gcj, and those with a finalizer built in.
+// Objects that carry a descriptor of their layout.
 #include "gc/alloc/allocate.h"
-#include "gc/cycle/scarcity.h"
 #include "gc/heap/large.h"
-#include "gc/mark/descriptor.h"
-#include "gc/mark/displacement.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
-#include "gc/process/init.h"
-#include "gc/weak/disclaim.h"
 
-#include <gc/gc_gcj.h>
 #include <gc/gc_typed.h>
 
 GC_descr GC_make_descriptor(const GC_word *bitmap, size_t bits)
@@ -70,85 +64,4 @@ void *GC_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *prepar
     return GC_calloc_explicitly_typed(prepared->opaque[PREPARED_COUNT],
                                       prepared->opaque[PREPARED_BYTES],
                                       prepared->opaque[PREPARED_DESCRIPTOR]);
-}
-
-void GC_init_gcj_malloc_mp(unsigned procedure_index, GC_mark_proc procedure, size_t offset)
-{
-    if (offset % sizeof(GC_word) || offset > INT32_MAX)
-        tam_fatal("GC_init_gcj_malloc_mp: no descriptor can lie %zu bytes into a type", offset);
-    tam_ensure_initialized();
-    TAM_LOCK_SCOPE();
-    if (GC_gcj_kind)
-        return;
-    tam_procedure_set(procedure_index, procedure);
-    // The descriptor is in the type that the object's first word points to.
-    GC_word in_type = -(offset + GC_INDIR_PER_OBJ_BIAS) | GC_DS_PER_OBJECT;
-    GC_gcj_kind = (int)tam_kind_add(in_type, false, true);
-    GC_gcj_debug_kind = (int)tam_kind_add(GC_MAKE_PROC(procedure_index, 1), false, true);
-}
-
-void GC_init_gcj_malloc(int procedure_index, void *procedure)
-{
-    GC_init_gcj_malloc_mp((unsigned)procedure_index, (GC_mark_proc)procedure,
-                          GC_GCJ_MARK_DESCR_OFFSET);
-}
-
-void *GC_gcj_malloc(size_t bytes, void *type)
-{
-    if (tam_unlikely(!GC_gcj_kind))
-        tam_fatal("GC_gcj_malloc: call GC_init_gcj_malloc first");
-    void **object = tam_allocate(bytes, (unsigned)GC_gcj_kind);
-    if (object)
-        *object = type;
-    return object;
-}
-
-void *GC_gcj_malloc_ignore_off_page(size_t bytes, void *type)
-    __attribute__((alias("GC_gcj_malloc")));
-
-// Such an object starts with a pointer to its closure, and the program gets what follows.
-static unsigned finalized_kind;
-
-static int call_closure(void *object)
-{
-    const struct GC_finalizer_closure *closure = *(void **)object;
-    if (closure)
-        closure->proc((void **)object + 1, closure->cd);
-    return 0;
-}
-
-void GC_init_finalized_malloc(void)
-{
-    tam_ensure_initialized();
-    TAM_LOCK_SCOPE();
-    if (finalized_kind)
-        return;
-    unsigned kind = tam_kind_add(GC_DS_LENGTH, true, true);
-    tam_displacement_register(sizeof(void *));
-    tam_disclaim_register(kind, call_closure, true);
-    __atomic_store_n(&finalized_kind, kind, __ATOMIC_RELEASE);
-}
-
-// In batches, to spare the lock.
-static void count_finalized_object(void)
-{
-    enum { BATCH = 16 };
-    static _Thread_local unsigned count;
-    if (++count % BATCH)
-        return;
-    TAM_LOCK_SCOPE();
-    tam_scarcity_note_finalized_objects(BATCH);
-}
-
-void *GC_finalized_malloc(size_t bytes, const struct GC_finalizer_closure *closure)
-{
-    if (tam_unlikely(!__atomic_load_n(&finalized_kind, __ATOMIC_ACQUIRE)))
-        GC_init_finalized_malloc();
-    const void **object =
-        tam_allocate(tam_min(bytes, SIZE_MAX - sizeof *object) + sizeof *object, finalized_kind);
-    if (!object)
-        return NULL;
-    *object = closure;
-    count_finalized_object();
-    return object + 1;
 }
