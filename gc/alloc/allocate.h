@@ -21,13 +21,13 @@ struct tam_request {
 // Returns NULL if memory is exhausted even after a last full collection.
 void *tam_try_allocate(const struct tam_request *request);
 
-// The second way. The size includes padding. NULL if the request needs the third.
+// Way 2 alone. The size includes padding. NULL if the thread has no such cell at hand.
 void *tam_take(size_t bytes, unsigned kind);
 
-// The second way and then the third, and if that fails the program's callback.
+// Way 2, then way 3, and if that fails the program's out-of-memory callback.
 void *tam_allocate_any(size_t bytes, unsigned kind);
 
-// The same for the two common kinds, once the first way has failed.
+// Faster forms of tam_allocate_any for the two common kinds, once way 1 has failed.
 void *tam_allocate_leaf(size_t bytes);
 void *tam_allocate_scanned(size_t bytes);
 
@@ -45,7 +45,7 @@ TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
 
 // What the program gets instead of an object: its own callback decides.
 TAM_COLD void *tam_out_of_memory(size_t bytes);
-// The same for a resize, whose result must start with the old contents.
+// For a resize: the callback's result is made to start with the old contents.
 TAM_COLD void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes);
 
 TAM_INLINE size_t tam_padded(size_t bytes)

@@ -7,7 +7,7 @@
 #include "gc/process/fork.h"
 
 // Waiting for the markers takes some microseconds each time, while careful marking is about half as
-// fast. If this many edits come within that time, the second is likely to be cheaper.
+// fast. If this many edits come within MOST_WAITS_NS, staying careful is likely to be cheaper.
 enum { MOST_WAITS = 64 };
 #define MOST_WAITS_NS TAM_NS_PER_MS
 

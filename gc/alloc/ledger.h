@@ -51,9 +51,9 @@ TAM_INLINE size_t tam_ledger_free_bytes(void)
     return tam_saturating_sub(tam_ledger_heap_size(), tam_footprint.used);
 }
 
-// Tells the program's callbacks if the heap's size has changed. The first needs the collector lock,
-// and the second takes it if there is anything to tell.
+// Tells the program's callbacks if the heap's size has changed. Needs the collector lock.
 void tam_ledger_report_size_locked(void);
+// Takes that lock itself, and only if there is anything to tell.
 void tam_ledger_report_size(void);
 
 // For memory that is freed by hand without passing through a thread's cache.

@@ -5,8 +5,8 @@
 #include <errno.h>
 
 // A finalizer that allocates must not start others without end, and one that jumps out must not
-// stop them for good. So each level of nesting lets twice as many chances pass, and a call from no
-// deeper in the stack than the last shows that the last is over.
+// stop them for good. So each level of nesting lets twice as many chances pass. And if this call is
+// no deeper in the stack than the one that was running finalizers, that one has been left.
 static bool run_unless_nested(void)
 {
     static _Thread_local struct nesting {

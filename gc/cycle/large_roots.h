@@ -14,11 +14,12 @@
 // As a full collection's marking begins.
 void tam_large_roots_forget_scans(void);
 
-// In a pause, every such root is passed to the second, between the other two. It queues what has to
-// be read now. Unless the pause `may_finish` the marking, that is only what is not watched. If it
-// `may_put_off`, much that is seen for the first time is left unread, and the third returns true.
+// Each pause visits all such roots. Unless it `may_finish` the marking, it reads only what is not
+// watched. If it `may_put_off`, it leaves unread all but a few pieces that are new to it.
 void tam_large_roots_begin_visit(bool may_finish, bool may_put_off);
+// Queues the parts of one root that this pause has to read.
 void tam_large_roots_mark(struct tam_span root, bool is_anonymous);
+// Forgets the pieces that are no longer roots, and returns whether any was put off.
 bool tam_large_roots_end_visit(void);
 
 // As the functions of the same names in gc/cycle/root_scan.h.
@@ -26,7 +27,7 @@ void tam_large_roots_begin_protecting(bool thrifty);
 bool tam_large_roots_protect(uint64_t deadline_ns);
 bool tam_large_roots_scan_ahead(uint64_t deadline_ns);
 
-// For the verifier. The second says whether the address is on a watched page that is as it was when
-// it was last scanned.
+// The verifier sets this, so that it can ask the question below.
 extern TAM_HIDDEN bool tam_large_roots_keep_digests;
+// Whether the address is on a watched page that is as it was when it was last scanned.
 bool tam_large_root_is_unchanged_at(const void *address);

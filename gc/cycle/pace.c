@@ -20,13 +20,6 @@ enum mood {
     FORCED,  // And starts one if none is.
 };
 
-struct step {
-    struct tam_next_pause pause;
-    size_t moves;
-    bool is_under_way;
-    bool needs_helpers;
-};
-
 static struct tam_next_pause start_collection(void)
 {
     uint64_t limit_ns = tam_schedule_first_limit();
@@ -46,6 +39,7 @@ static bool is_stuck_with_dropped_cells(void)
            __atomic_load_n(&tam_ledger.dropped, __ATOMIC_RELAXED) / 2 > tam_schedule.pacer.budget;
 }
 
+// Does a step of whatever is under way or due, and returns the pause that has to follow, if any.
 static struct tam_next_pause decide(size_t request, enum mood mood)
 {
     if (is_stuck_with_dropped_cells())
@@ -79,8 +73,10 @@ static bool take_lock(size_t request, enum mood mood)
                                      : tam_stalls_short_ns(tam_schedule_target_ns()) / 2);
 }
 
+// Returns whether a collection is under way and can go on.
 static bool pace(size_t request, enum mood mood)
 {
+    tam_assert_not_held(&tam_collector_lock);
     tam_fork_catch_up();
     if (!take_lock(request, mood))
         return true;

@@ -26,7 +26,13 @@
 // A thread that holds the collector lock may need the loader's, which this one has.
 #define LOCK_PATIENCE_NS TAM_NS_PER_MS
 
-enum purpose { STEP, COLLECT, SHRINK, MAKE_ROOM, LOOK };
+enum purpose {
+    STEP,      // One pause of an automatic collection.
+    COLLECT,   // A whole collection that the program has asked for,
+    SHRINK,    // and one after which all free memory is given back.
+    MAKE_ROOM, // A whole collection for an allocation that has failed.
+    LOOK,      // No collection: the threads are held still for a walk.
+};
 
 struct request {
     enum purpose purpose;
@@ -63,7 +69,7 @@ static void announce(GC_EventType event)
 }
 
 // Programs take a lock in their start callback and release it in their roots callback. So a pause
-// that calls the second calls the first, even if it is no collection's last.
+// that will call the roots callback calls the start callback, even if it only reads the roots.
 static void announce_start(bool may_finish)
 {
     if (may_finish)
@@ -242,6 +248,7 @@ static void lock_and_serve(void *argument)
 
 static bool serve(struct request request)
 {
+    tam_assert_not_held(&tam_collector_lock);
     int saved_errno = errno;
     int cancel_state = tam_os_defer_cancellation();
     tam_fork_catch_up();

@@ -14,15 +14,16 @@ extern TAM_HIDDEN GC_on_mark_stack_empty_proc tam_on_marking_drained;
 void tam_root_scan_begin(bool young);
 
 // In a pause: queues the roots, but for those that have an owner. Returns false if one could not be
-// read. If the pause has no time to mark, those two sorts are left to tam_root_scan_ahead.
+// read. If `limit_ns` is 0, parked stacks and large roots are left to tam_root_scan_ahead.
 bool tam_root_scan(struct tam_report *report, uint64_t limit_ns);
 // Whether it has left out large roots that were new to it, for another round to protect and read.
 bool tam_root_scan_has_put_off(void);
 
-// Before a pause: protects the roots whose changes can be tracked. The second works until the
-// deadline, and returns whether it is done. If `thrifty`, saving faults matters more than the
-// length of the pause. The heap must have been protected first, as gc/os/pinned.h requires.
+// Before a pause: protects the roots whose changes can be tracked. If `thrifty`, saving faults
+// matters more than the length of the pause.
 void tam_root_scan_begin_protecting(bool thrifty);
+// Works at that until the deadline, and returns whether it is done. The heap must have been
+// protected first, as gc/os/pinned.h requires.
 bool tam_root_scan_protect(uint64_t deadline_ns);
 
 // After a pause, while markers are idle: queues what the pause has left, until the deadline.

@@ -12,9 +12,9 @@ void tam_scarcity_ask_control_group(size_t bytes);
 // SIZE_MAX if there is none.
 size_t tam_scarcity_memory_ceiling(void);
 
-// These count new finalizers, and have the thread's next allocation look for dead ones if it is
-// time. The second is for a number of objects that have theirs built in.
+// Counts a new finalizer. If it is time to look for dead ones, the thread's next allocation will.
 void tam_scarcity_note_finalizer(void);
+// Likewise for objects from GC_finalized_malloc, which come in batches.
 void tam_scarcity_note_finalized_objects(size_t count);
 void tam_scarcity_forget_finalizer(void);
 void tam_scarcity_note_collection(void);

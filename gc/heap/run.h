@@ -145,8 +145,7 @@ enum tam_finding {
 };
 
 // Moves on until a cell of this size fits. If `insists`, no hole is too small to look at, and the
-// result is never TAM_TOO_FINE. Takes no
-// lock.
+// result is never TAM_TOO_FINE. Takes no lock.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
 
 // The rest needs the heap lock.

@@ -3,7 +3,7 @@
 //
 // A sweep begins in the pause that ends marking, and goes on in steps, in address order, while the
 // program runs. It kills every cell that lacks the heap's colour, as a new object does too. So
-// until a page has been swept, nothing may be allocated on it.
+// until a page has been swept, no new object may start on it.
 #pragma once
 
 #include "gc/heap/object.h"
@@ -48,9 +48,9 @@ TAM_INLINE void tam_sweep_finish(void)
     tam_sweep_step(SIZE_MAX);
 }
 
-// After the first, helpers can do most of a sweep's work: see gc/heap/tally.h. The second needs no
-// lock, does one piece, and returns false if none was left.
+// Lets helpers do most of the sweep's work: see gc/heap/tally.h.
 void tam_sweep_welcome_helpers(void);
+// Does one piece of that work, and returns false if none was left. Needs no lock.
 bool tam_sweep_help(void);
 // Before a state changes on a page that may be unswept: waits for them, and keeps them away.
 void tam_sweep_dismiss_helpers(void);

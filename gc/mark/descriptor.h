@@ -52,7 +52,7 @@ TAM_INLINE size_t tam_descriptor_next_word(GC_word *bits)
 // `part` are read.
 void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned sort,
                    struct tam_span part);
-// The same by any descriptor but a per-object one.
+// As tam_scan_part, but by a given descriptor, which is not a per-object one.
 void tam_scan_as(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
                  struct tam_span part);
 

@@ -23,5 +23,5 @@ TAM_INLINE size_t tam_filter_word(uintptr_t *found, size_t count, uintptr_t word
 // Returns how many it found. It may leave out a word that repeats the one before it.
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end);
 
-// The same for the words of some short, scanned objects.
+// Filters all the words of some short, scanned objects, and returns how many it found.
 size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects);

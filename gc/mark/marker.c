@@ -105,7 +105,7 @@ void tam_marker_count_steps(struct tam_marker *marker, size_t steps)
     marker->steps_to_poll = (unsigned)tam_saturating_sub(marker->steps_to_poll, steps);
 }
 
-// The second meaning of each word, for up to TAM_BATCH_WORDS in all. Returns the new count.
+// Filters the words with their tags removed, up to TAM_BATCH_WORDS in all. Returns the new count.
 static size_t filter_tagged(uintptr_t *found, size_t count, const tam_word *word,
                             const tam_word *end)
 {

@@ -22,6 +22,7 @@ enum {
 #define HELPER_SPIN_NS (TAM_NS_PER_MS / 10)
 #define HELPER_IDLE_NS (2 * TAM_NS_PER_S)
 
+// A marker, and what the others may see of it. The leader has the first.
 static struct seat {
     struct tam_marker marker;
     bool busy; // Atomic.
@@ -275,6 +276,7 @@ static void trace_while_possible(struct seat *seat)
     }
 }
 
+// A stint lasts from when a marker counts as busy until it finds no more work, or has to leave.
 static void work_a_stint(struct seat *seat)
 {
     ADD(hints.busy, 1);

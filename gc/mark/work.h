@@ -4,6 +4,8 @@
 // some other marker is idle. The leader is whichever of the program's threads holds the collector
 // lock, and it alone calls the functions here, except where noted.
 //
+// Besides marking, there are chores, which all markers share, and errands, which one helper runs.
+//
 // Helpers take work only while it is open. When it is closed, or all of it is done, the leader is
 // alone and may change states as it likes.
 #pragma once

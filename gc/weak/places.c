@@ -2,7 +2,7 @@
 
 #include "gc/os/memory.h"
 
-// The bits are mapped by the region, when the first is set.
+// A region's bits are mapped when the first of them is set.
 enum { WORD_BITS = 64, REGION_WORDS = 128 * 1024, REGION_BITS = REGION_WORDS * WORD_BITS };
 
 // Changed under the lock and read without it, but only for an object that the reader is freeing.

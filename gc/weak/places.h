@@ -6,9 +6,11 @@
 
 #include "gc/heap/object.h"
 
-// These need the collector lock. The first takes any address, and fails if memory is exhausted.
+// Sets the bit of a key, if that is in the heap. False if memory is exhausted. Needs the collector
+// lock, as does tam_places_take.
 bool tam_places_note(const void *key);
 // Clears the object's bits, and passes on the granules that had one.
 void tam_places_take(struct tam_object object, void (*take)(char *granule));
 
+// Takes no lock. The caller is freeing the object.
 bool tam_places_any_within(struct tam_object object);

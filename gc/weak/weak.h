@@ -1,8 +1,9 @@
-// Everything that depends on which objects are marked, in the order that a collection settles it.
-// Each step needs the collector lock.
+// Everything that depends on which objects are marked, in the order that a collection deals with
+// it. Each step needs the collector lock.
 //
-// The pause that ends marking looks only at the tables' unsettled entries. In a young collection
-// those are the new ones. In a concurrent one, most others have been settled beforehand.
+// An entry is settled once all that it depends on is marked, so that this collection cannot change
+// it. The pause that ends marking looks only at the tables' unsettled entries. In a young
+// collection those are the new ones. In a concurrent one, most others have been settled beforehand.
 #pragma once
 
 #include "gc/heap/object.h"
