@@ -22,6 +22,14 @@ void tam_emutls_before_collection(void);
 // Our __emutls_get_address, under a name that no other runtime can take.
 TAM_HIDDEN void *tam_emutls_get_address(void *control_object);
 
-// Finds the thread and variable that an address in the pool belongs to. `control` is the address
-// of the variable's `__emutls_v.` symbol. Needs the world stopped, and takes no lock.
-bool tam_emutls_describe(const void *address, int *thread_id, const void **control, size_t *offset);
+// One thread's copy of one variable, in the pool.
+struct tam_emutls_value {
+    uintptr_t begin;
+    size_t bytes;
+    const void *control; // The address of the variable's `__emutls_v.` symbol.
+    int thread_id;
+};
+
+// Needs the world stopped, and takes no lock.
+void tam_emutls_visit_values(void (*visit)(struct tam_emutls_value value, void *context),
+                             void *context);

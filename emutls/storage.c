@@ -175,7 +175,8 @@ bool tam_emutls_drop_values(struct tam_emutls_variable *const *variables, size_t
     return complete;
 }
 
-bool tam_emutls_describe(const void *address, int *thread_id, const void **control, size_t *offset)
+void tam_emutls_visit_values(void (*visit)(struct tam_emutls_value value, void *context),
+                             void *context)
 {
     for (size_t i = 0; i < tam_registry_count(&threads); i++) {
         const struct tam_emutls_storage *storage = tam_registry_at(&threads, i);
@@ -183,13 +184,10 @@ bool tam_emutls_describe(const void *address, int *thread_id, const void **contr
             uintptr_t value = (uintptr_t)storage->table.values[number];
             const struct tam_emutls_variable *variable =
                 value ? tam_emutls_variable_at(number) : NULL;
-            if (variable && (uintptr_t)address - value < variable->bytes) {
-                *thread_id = storage->thread_id;
-                *control = variable->control;
-                *offset = (uintptr_t)address - value;
-                return true;
-            }
+            if (variable)
+                visit((struct tam_emutls_value){value, variable->bytes, variable->control,
+                                                storage->thread_id},
+                      context);
         }
     }
-    return false;
 }

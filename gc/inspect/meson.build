@@ -8,6 +8,7 @@ sources += files(
   'path.c',
   'path_fold.c',
   'path_text.c',
+  'sort.c',
   'stats.c',
   'trace.c',
   'verify.c',
@@ -30,7 +31,6 @@ if system == 'linux'
     'linux/retention_text.c',
     'linux/samples.c',
     'linux/snapshot.c',
-    'linux/sort.c',
     'linux/symbols.c',
   )
 else

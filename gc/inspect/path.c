@@ -1,6 +1,6 @@
 #include "gc/inspect/path.h"
 
-#include "emutls/emutls.h"
+#include "gc/inspect/sort.h"
 #include "roots/threads/thread.h"
 
 #include <stdio.h>
@@ -21,8 +21,31 @@ static void note_key(long key, uintptr_t value, void *context)
         search->key = key;
 }
 
+// One that there is no room for passes as a plain block of the pool.
+static void list_value(struct tam_emutls_value value, void *emulated)
+{
+    (void)tam_vector_push(&((struct tam_emulated_values *)emulated)->values, value);
+}
+
+static void name_if_emulated(struct tam_holder *holder, struct tam_emulated_values *emulated)
+{
+    if (!emulated->is_listed) {
+        tam_emutls_visit_values(list_value, emulated);
+        tam_sort_by(&emulated->values, begin);
+        emulated->is_listed = true;
+    }
+    uintptr_t slot = (uintptr_t)holder->slot;
+    size_t count = tam_count_up_to(&emulated->values, begin, slot);
+    const struct tam_emutls_value *value = count ? &emulated->values.items[count - 1] : NULL;
+    if (!value || slot - value->begin >= value->bytes)
+        return;
+    holder->thread_id = value->thread_id;
+    holder->control = value->control;
+    holder->offset = slot - value->begin;
+}
+
 void tam_holder_take(struct tam_holder *holder, const struct tam_walk *walk,
-                     const struct tam_step *first)
+                     const struct tam_step *first, struct tam_emulated_values *emulated)
 {
     const struct tam_origin *origin = &walk->origins.items[first->from];
     holder->sort = origin->sort;
@@ -34,7 +57,7 @@ void tam_holder_take(struct tam_holder *holder, const struct tam_walk *walk,
     if (origin->module)
         (void)snprintf(holder->module, sizeof holder->module, "%s", origin->module);
     if (origin->sort == TAM_ROOT_POOL)
-        tam_emutls_describe(first->slot, &holder->thread_id, &holder->control, &holder->offset);
+        name_if_emulated(holder, emulated);
     struct key_search search = {tam_object_starting_at(first->object), -1};
     if (origin->sort == TAM_ROOT_KEY && origin->thread_id)
         tam_thread_visit_keys(tam_thread_by_id(origin->thread_id), note_key, &search);
@@ -55,7 +78,9 @@ bool tam_path_take(struct tam_path *path, const struct tam_walk *walk, const str
         if (length == 0)
             break;
     }
-    tam_holder_take(&path->holder, walk, &path->hops.items[0].step);
+    struct tam_emulated_values emulated = {0};
+    tam_holder_take(&path->holder, walk, &path->hops.items[0].step, &emulated);
+    tam_vector_free(&emulated.values);
     tam_path_fold(path);
     return !path->lines.failed;
 }

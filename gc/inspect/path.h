@@ -1,6 +1,7 @@
 // The way from a root to an object, in a form that outlasts the stop in which it was found.
 #pragma once
 
+#include "emutls/emutls.h"
 #include "gc/inspect/output.h"
 #include "gc/inspect/symbols.h"
 #include "gc/inspect/walk.h"
@@ -31,11 +32,18 @@ struct tam_path {
     struct tam_buffer lines;         // The hops in words, each line ended by a zero byte.
 };
 
+// The values of emulated TLS in address order, which are listed when one is first looked for. All
+// zeros to start with, and good for one stop. The caller frees the vector.
+struct tam_emulated_values {
+    bool is_listed;
+    TAM_VECTOR(struct tam_emutls_value) values;
+};
+
 // These three need the threads stopped.
 
 // For a step from a root.
 void tam_holder_take(struct tam_holder *holder, const struct tam_walk *walk,
-                     const struct tam_step *first);
+                     const struct tam_step *first, struct tam_emulated_values *emulated);
 // Fills a zeroed path with the way to a step. False if memory is exhausted.
 bool tam_path_take(struct tam_path *path, const struct tam_walk *walk, const struct tam_step *last);
 // Puts the hops into the runtime's words, and folds those that repeat. A part of tam_path_take.

@@ -137,7 +137,7 @@ void tam_holder_describe(struct tam_buffer *text, const struct tam_holder *holde
             add_emulated(about);
         } else {
             tam_buffer_add_text(text, style.is_whole ? "blocks of the pool or from malloc"
-                                                     : "a block of the pool");
+                                                     : "a block of the pool or from malloc");
             add_slot(about);
         }
         break;

@@ -7,20 +7,23 @@
 
 static struct control packed = {24, 8, 0, NULL}, alone = {100000, 8, 0, NULL};
 
+static void count_if_own(struct tam_emutls_value value, void *count)
+{
+    struct control *control = (struct control *)value.control;
+    if (value.thread_id != gettid() || (control != &packed && control != &alone))
+        return;
+    CHECK(value.begin == (uintptr_t)address_of(control) && value.bytes == control->bytes,
+          "a variable of %zu bytes is described wrongly", (size_t)control->bytes);
+    ++*(int *)count;
+}
+
 static void *describe_own(void *unused)
 {
-    struct control *controls[] = {&packed, &alone};
-    for (size_t i = 0; i < 2; i++) {
-        char *end = (char *)address_of(controls[i]) + controls[i]->bytes;
-        int thread_id;
-        const void *control;
-        size_t offset;
-        CHECK(tam_emutls_describe(end - 8, &thread_id, &control, &offset) &&
-                  thread_id == gettid() && control == controls[i] &&
-                  offset == controls[i]->bytes - 8,
-              "the last word of variable %zu is described wrongly", i);
-        CHECK(!tam_emutls_describe(end, &thread_id, &control, &offset), "a gap is described");
-    }
+    int count = 0;
+    address_of(&packed);
+    address_of(&alone);
+    tam_emutls_visit_values(count_if_own, &count);
+    CHECK(count == 2, "%d of this thread's 2 values were visited", count);
     return unused;
 }
 
@@ -29,7 +32,7 @@ static void describe_in_child(void)
     describe_own(NULL);
 }
 
-Test(describe, names_the_thread_variable_and_offset)
+Test(describe, names_the_thread_and_variable_of_each_value)
 {
     describe_own(NULL);
     join(start(describe_own, 0));

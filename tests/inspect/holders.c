@@ -267,7 +267,7 @@ const struct holder holders[] = {
     {"module", in_module, TAM_ROOT_DATA, "*the static variable module_data+8 in /*/module.so*"},
     {"stripped", in_stripped_module, TAM_ROOT_DATA, "*a static variable at /*/stripped.so+0x*"},
     {"range", in_range, TAM_ROOT_RANGE, "*a root range, at 0x*"},
-    {"pool", in_pool, TAM_ROOT_POOL, "*a block of the pool, at 0x*"},
+    {"pool", in_pool, TAM_ROOT_POOL, "*a block of the pool or from malloc, at 0x*"},
     {"coroutine", in_coroutine, TAM_ROOT_COROUTINE, "*a coroutine that is parked, at 0x*"},
     {"owned stack", in_owned_coroutine, FROM_OWNED, "*anchors+0*a coroutine that it owns*"},
     {"callback", in_callback, FROM_CALLBACK, "*the program's roots callback*"},

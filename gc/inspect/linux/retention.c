@@ -1,9 +1,10 @@
 // The walk reaches each object by one path, and the object counts for the root of that path. Every
-// pass below is linear in the objects or the samples, but for the sorting of roots and sites.
+// pass below is linear in the objects or the samples, but for the sorting of roots, sites and
+// the values of emulated TLS.
 #include "gc/inspect/linux/retention.h"
 
 #include "gc/cycle/pause.h"
-#include "gc/inspect/linux/sort.h"
+#include "gc/inspect/sort.h"
 #include "gc/os/memory.h"
 
 #include <string.h>
@@ -45,6 +46,7 @@ struct survey {
     struct tam_walk walk;
     TAM_VECTOR(uint32_t) word_of_step;
     TAM_VECTOR(struct word) words;
+    struct tam_emulated_values emulated;
     struct tam_table roots;
     TAM_VECTOR(struct reached_sample) samples; // Nearer ones first, as the walk met them.
     TAM_VECTOR(struct rank) ranks;
@@ -138,7 +140,8 @@ static bool group_words(struct survey *survey)
     struct tam_holder holder;
     for (size_t i = 0; i < survey->words.count; i++) {
         struct word *word = &survey->words.items[i];
-        tam_holder_take(&holder, &survey->walk, &survey->walk.steps.items[word->step]);
+        tam_holder_take(&holder, &survey->walk, &survey->walk.steps.items[word->step],
+                        &survey->emulated);
         struct identity identity = identify(&holder);
         bool is_whole =
             identity.is_named || word->kept.bytes < survey->result->live.bytes / LARGE_SHARE;
@@ -171,8 +174,8 @@ static bool list_roots(struct survey *survey)
     for (size_t i = 0; i < tam_min(result->root_count, TAM_LISTED_ROOTS); i++) {
         const struct root *root = root_at(survey, survey->ranks.items[i].index);
         struct tam_listed_root *listed = &result->roots[i];
-        tam_holder_take(&listed->holder, &survey->walk,
-                        &survey->walk.steps.items[root->first_step]);
+        tam_holder_take(&listed->holder, &survey->walk, &survey->walk.steps.items[root->first_step],
+                        &survey->emulated);
         listed->style = (struct tam_holder_style){root->is_whole, root->threads, tam_demangle};
         listed->kept = root->kept;
     }
@@ -250,6 +253,7 @@ static void look(void *argument)
     tam_walk_end(&survey->walk);
     tam_vector_free(&survey->word_of_step);
     tam_vector_free(&survey->words);
+    tam_vector_free(&survey->emulated.values);
     tam_vector_free(&survey->samples);
     tam_vector_free(&survey->ranks);
     tam_table_clear(&survey->roots);

@@ -1,7 +1,7 @@
 #include "gc/inspect/linux/symbols.h"
 
 #include "gc/heap/pool.h"
-#include "gc/inspect/linux/sort.h"
+#include "gc/inspect/sort.h"
 #include "gc/os/system.h"
 
 #include <fcntl.h>
@@ -109,14 +109,7 @@ const Elf64_Sym *tam_symbols_find(struct tam_symbols *symbols, size_t offset)
 {
     if (!symbols->is_sorted)
         sort_and_filter(symbols);
-    size_t end = 0;
-    for (size_t high = symbols->count; end < high;) {
-        size_t middle = end + (high - end) / 2;
-        if (symbols->items[middle].st_value <= offset)
-            end = middle + 1;
-        else
-            high = middle;
-    }
+    size_t end = tam_count_up_to(symbols, st_value, offset);
     // Of several names for one place, the shortest is the familiar one: strdup, not __strdup.
     const Elf64_Sym *best = NULL;
     for (size_t i = end;

@@ -2,7 +2,7 @@
 
 #include "gc/inspect/linux/lost/stacks.h"
 #include "gc/inspect/linux/pprof.h"
-#include "gc/inspect/linux/sort.h"
+#include "gc/inspect/sort.h"
 
 // The key is a digest of the frames, and the tag one of the numbers that stand for them.
 struct site {

@@ -1,5 +1,5 @@
-// Heapsort.
-#include "gc/inspect/linux/sort.h"
+// Heapsort, and binary search.
+#include "gc/inspect/sort.h"
 
 struct heap {
     tam_word *words;
@@ -40,4 +40,18 @@ void tam_sort(void *items, size_t count, size_t item_bytes, size_t key_offset)
         swap(&heap, 0, count);
         sift_down(&heap, 0, count);
     }
+}
+
+size_t tam_search(void *items, size_t count, size_t item_bytes, size_t key_offset, uint64_t most)
+{
+    const struct heap heap = {items, item_bytes / sizeof(tam_word), key_offset / sizeof(tam_word)};
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (key_at(&heap, middle) <= most)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
