@@ -7,6 +7,7 @@
 #include "gc/inspect/verify.h"
 #include "gc/os/lock.h"
 #include "gc/os/settings.h"
+#include "roots/stacks/coroutine_audit.h"
 
 #include <errno.h>
 
@@ -22,6 +23,7 @@ void tam_inspect_init(void)
         return;
     done = true;
     tam_setting_flag("TAMIS_VERIFY", &tam_verifying);
+    tam_coroutines_are_audited = tam_verifying;
     tam_setting_flag("TAMIS_STATS", &prints_stats);
     tam_profile_init();
     traces = tam_trace_init();

@@ -6,6 +6,7 @@
 //   coroutine_switch.c  the switch, and the notes that it leaves
 //   coroutine_index.c   which stack an address is in
 //   coroutine_meter.c   how much memory the owned ones use
+//   coroutine_audit.c   whether the program keeps the switch's contract
 //
 // Why a collection is safe at any instruction of a switch:
 //   - The switch spills its registers, notes its stack pointer, and keeps that frame until it is
@@ -45,6 +46,11 @@ struct tamis_stack {
     bool in_heap;
     bool ours; // Tamis allocated the memory.
     bool dead; // Its owner is, and it waits to be freed.
+    struct {
+        uint64_t parking; // A number that no other has. Atomic.
+        uint64_t digested_parking;
+        uint64_t digest;
+    } audit;
 };
 
 // A stack pointer at the very top belongs to an empty stack.

@@ -2,6 +2,7 @@
 
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
+#include "roots/stacks/coroutine_audit.h"
 #include "roots/stacks/coroutine_changes.h"
 #include "roots/stacks/coroutine_index.h"
 #include "roots/stacks/inner_stack.h"
@@ -134,10 +135,23 @@ static bool is_parked(const struct tamis_stack *stack)
     return !stack->dead && stack->running_in_visit != visit_number;
 }
 
+// One that fails is scanned whole, so that the program can go on.
+static void audit_parked(void)
+{
+    for (size_t place = tam_coroutines.settled; place < tam_coroutines.stacks.count; place++) {
+        struct tamis_stack *stack = stack_at(place);
+        if (is_parked(stack) && !stack->parked.is_doubted && noted_frames(stack) &&
+            !tam_coroutine_passes_audit(stack))
+            stack->parked.is_doubted = true;
+    }
+}
+
 void tam_coroutines_report_parked(const struct tam_visit *visit)
 {
     if (tam_parked_to_report == TAM_PARKED_NONE)
         return;
+    if (tam_coroutines_are_audited)
+        audit_parked();
     size_t place = tam_parked_to_report == TAM_PARKED_ALL ? 0 : tam_coroutines.settled;
     for (; place < tam_coroutines.stacks.count; place++) {
         const struct tamis_stack *stack = stack_at(place);

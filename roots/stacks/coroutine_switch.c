@@ -2,6 +2,7 @@
 #include "roots/stacks/coroutine.h"
 
 #include "gc/os/message.h"
+#include "roots/stacks/coroutine_audit.h"
 #include "roots/stacks/coroutine_index.h"
 #include "roots/threads/activity.h"
 
@@ -81,6 +82,8 @@ static TAM_NOINLINE void arrive(struct tamis_stack *stack)
     self->coroutine = stack;
     tam_compiler_barrier();
     __atomic_store_n(&note_of(self, stack)->sp, NULL, __ATOMIC_RELAXED);
+    if (tam_unlikely(tam_coroutines_are_audited))
+        tam_coroutine_audit_departure(self);
 }
 
 TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void *, void *),
@@ -96,6 +99,8 @@ TAM_NOINLINE void tam_coroutine_switch(struct tamis_stack *to, void (*jump)(void
     struct tamis_stack *from = stack_in_use(self, (char *)seal);
     if (tam_unlikely(self->coroutine != from))
         tam_coroutine_check_arrival(self, from);
+    if (tam_unlikely(tam_coroutines_are_audited))
+        tam_coroutine_audit_switch(self, from);
     if (from && to)
         note_resumer(from, to);
     struct tam_note *note = note_of(self, from);

@@ -1,6 +1,7 @@
 sources += files(
   'bottom.c',
   'coroutine.c',
+  'coroutine_audit.c',
   'coroutine_changes.c',
   'coroutine_index.c',
   'coroutine_memory.c',

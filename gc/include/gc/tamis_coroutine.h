@@ -45,7 +45,8 @@ tamis_stack *tamis_stack_current(void);
  *
  * The caller's frames and registers are scanned while it is parked. The frame of `jump` and the
  * context that it saves are not, so they may be anywhere, and must hold the only pointer to
- * nothing. Takes no lock, and is safe against a collection at any instruction. */
+ * nothing. A parked stack must not be both resumed and left again without this call; see
+ * docs/coroutines.md. Takes no lock, and is safe against a collection at any instruction. */
 void tamis_stack_switch(tamis_stack *to, void (*jump)(void *a, void *b), void *a, void *b);
 
 #pragma GCC visibility pop
