@@ -1,12 +1,2 @@
-sources += files(
-  'access.c',
-  'emutls.c',
-  'registry.c',
-  'storage.c',
-  'variables.c',
-)
-if system == 'linux'
-  sources += files('linux/process.c')
-else
-  sources += files('windows/sharing.c')
-endif
+sources += files('access.c', 'emutls.c', 'registry.c', 'storage.c', 'variables.c')
+sources += files(system == 'linux' ? 'linux/process.c' : 'windows/sharing.c')

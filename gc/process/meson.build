@@ -1,12 +1,1 @@
-sources += files(
-  'environment.c',
-  'fork.c',
-  'init.c',
-  'requirement.c',
-  'variables.c',
-)
-if system == 'linux'
-  sources += files('linux/fork.c')
-else
-  sources += files('windows/fork.c')
-endif
+sources += files('environment.c', 'fork.c', 'init.c', 'requirement.c', 'variables.c', system / 'fork.c')

@@ -1,6 +1,7 @@
 #include "refuse.h"
 
 #include "filter.h"
+#include "tests/support/system_calls.h"
 
 #include <limits.h>
 
@@ -11,27 +12,12 @@ static long first, last;
 static long calls_made;
 static bool refusing;
 
-// Stands in for libc's, through which the library makes its own calls.
-long syscall(long number, ...)
+static int error_for_call(long number)
 {
-    static long (*real)(long, ...);
-    long arguments[6];
-    va_list list;
-    va_start(list, number);
-    for (size_t i = 0; i < 6; i++)
-        arguments[i] = va_arg(list, long);
-    va_end(list);
-    if (number == refused_call && __atomic_load_n(&refusing, __ATOMIC_RELAXED)) {
-        long call = __atomic_add_fetch(&calls_made, 1, __ATOMIC_RELAXED);
-        if (call >= first && call <= last) {
-            errno = error;
-            return -1;
-        }
-    }
-    if (!real)
-        real = symbol(RTLD_NEXT, "syscall");
-    return real(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
-                arguments[5]);
+    if (number != refused_call || !__atomic_load_n(&refusing, __ATOMIC_RELAXED))
+        return 0;
+    long call = __atomic_add_fetch(&calls_made, 1, __ATOMIC_RELAXED);
+    return call >= first && call <= last ? error : 0;
 }
 
 void refusal_configure(int argc, char **argv)

@@ -4,7 +4,7 @@
 // if it never made that many. Any allocation may fail, but nothing that was granted may be lost.
 #include "refusals.h"
 
-#include "tests/support/system.h"
+#include "tests/support/system_calls.h"
 #include "tests/support/threads.h"
 
 #include <gc/gc_typed.h>
@@ -36,26 +36,12 @@ static bool refuses(const char *sort)
     return left == 0 || (left < 0 && __atomic_load_n(&onwards, __ATOMIC_RELAXED));
 }
 
-static long (*real_syscall)(long, ...);
-
-long syscall(long number, ...)
+static int error_for_call(long number)
 {
-    long arguments[6];
-    va_list list;
-    va_start(list, number);
-    for (size_t i = 0; i < 6; i++)
-        arguments[i] = va_arg(list, long);
-    va_end(list);
-    bool maps = number == SYS_mmap || number == SYS_mremap;
+    if (number == SYS_mmap || number == SYS_mremap)
+        return refuses("map") ? ENOMEM : 0;
     bool opens = number == SYS_openat || number == SYS_userfaultfd || number == SYS_pipe2;
-    if ((maps && refuses("map")) || (opens && refuses("open"))) {
-        errno = maps ? ENOMEM : EMFILE;
-        return -1;
-    }
-    if (!real_syscall)
-        real_syscall = symbol(RTLD_NEXT, "syscall");
-    return real_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
-                        arguments[4], arguments[5]);
+    return opens && refuses("open") ? EMFILE : 0;
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
