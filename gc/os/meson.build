@@ -24,6 +24,7 @@ if system == 'linux'
   )
 else
   sources += files(
+    'windows/arenas.c',
     'windows/cpu_' + arch + '.c',
     'windows/files.c',
     'windows/futex.c',

@@ -1,7 +1,7 @@
 #include "roots/windows/survey.h"
 
 #include "gc/os/windows/api.h"
-#include "gc/os/windows/arenas.h"
+#include "gc/os/windows/memory.h"
 
 enum {
     EXECUTABLE = PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY,

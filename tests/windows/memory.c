@@ -1,12 +1,14 @@
-// Free pages leave the working set and come back as zeros, and reading memory that has just gone
-// does not crash.
+// Free pages leave the working set and come back as zeros, no mapping replaces another, and reading
+// memory that has just gone does not crash.
 #include "gc/os/memory.h"
 #include "roots/stacks/peek.h"
 #include "tests/support/batch.h"
 
 #include <windows.h>
 
+#include <errno.h>
 #include <psapi.h>
+#include <tamis.h>
 
 enum { BLOCKS = 256 };
 
@@ -53,6 +55,30 @@ static void check_unmapping_in_parts(void)
     CHECK(region.State == MEM_FREE && tam_os_mapped_bytes() == before, "a reservation is left");
 }
 
+// The pool's large blocks go round their addresses, and rely on being told which are taken.
+static void check_taken_places(void)
+{
+    char *blocks[] = {tamis_pool_alloc(64 * MIB), GC_malloc_atomic(64 * MIB)};
+    for (size_t i = 0; i < 2; i++) {
+        char *inside = (char *)tam_align_up((uintptr_t)blocks[i], MIB);
+        CHECK(blocks[i] && tam_os_map_at(inside, MIB, TAM_MAP_TABLE) == EEXIST,
+              "a block was mapped over");
+    }
+    tamis_pool_free(blocks[0]);
+    GC_free(blocks[1]);
+}
+
+static void check_pool_addresses_are_released(void)
+{
+    char *block = tamis_pool_alloc(512 * MIB);
+    CHECK(block, "no memory");
+    tamis_pool_free(block);
+    GC_gcollect_and_unmap();
+    MEMORY_BASIC_INFORMATION region;
+    VirtualQuery(block, &region, sizeof region);
+    CHECK(region.State == MEM_FREE, "a freed block's addresses are still reserved");
+}
+
 // A series remembers what was readable, so this is what a race with another thread looks like.
 static void check_peek(void)
 {
@@ -72,4 +98,6 @@ int main(void)
     check_unmapping_in_parts();
     check_peek();
     check_release();
+    check_taken_places();
+    check_pool_addresses_are_released();
 }

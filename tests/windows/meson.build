@@ -58,6 +58,7 @@ foreach linkage, tamis : {'dll': tamis_dep, 'static': tamis_static_dep}
     'modules': {'sources': ['modules.c', slots],
       'args': [slots_libgcc, slots_hidden, is_dll ? slots_tamis : []]},
     'registers': {},
+    'scattered-writes': {},
     'sharing': {'sources': 'sharing.cpp', 'args': [tamis_owner, libgcc_user],
       'link_with': libgcc_owner, 'link_args': []},
     'starts': {},

@@ -4,7 +4,7 @@
 
 #include <tamis.h>
 
-enum { OLD_SLOTS = 33 << 20, SPACING = OLD_SLOTS / HELD };
+enum { OLD_SLOTS = 33 << 17, SPACING = OLD_SLOTS / HELD };
 
 static slot *old;
 

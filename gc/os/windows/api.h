@@ -7,6 +7,7 @@
 #include "gc/os/base.h"
 
 #define WIN32_LEAN_AND_MEAN
+#include <errno.h>
 #include <windows.h>
 
 enum { TAM_FIRST_TLS_SLOTS = 64, TAM_FURTHER_TLS_SLOTS = 1024 };
@@ -59,6 +60,15 @@ TAM_INLINE void tam_restore_last_error(const DWORD *error)
 // Keeps GetLastError's answer until the enclosing block ends, as other code keeps errno.
 #define TAM_KEEP_LAST_ERROR()                                                                      \
     const DWORD last_error __attribute__((cleanup(tam_restore_last_error), unused)) = GetLastError()
+
+// The error number for a VirtualAlloc that has just failed.
+TAM_INLINE int tam_mapping_error(void)
+{
+    return GetLastError() == ERROR_INVALID_ADDRESS ? EEXIST : ENOMEM;
+}
+
+// Wine builds on Linux's mappings, of which a process can have only so many. This takes no lock.
+bool tam_host_is_wine(void);
 
 TAM_INLINE bool tam_region_is_readable(const MEMORY_BASIC_INFORMATION *region)
 {

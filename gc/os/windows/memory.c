@@ -1,5 +1,6 @@
-#include "gc/os/memory.h"
+#include "gc/os/windows/memory.h"
 
+#include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "gc/os/windows/api.h"
 #include "gc/os/windows/arenas.h"
@@ -10,16 +11,15 @@
 
 #define PAGE_BYTES (4 * TAM_KIB)
 #define ALLOCATION_GRAIN (64 * TAM_KIB)
-#define ADDRESS_LIMIT ((uintptr_t)1 << 47)
 
 // The collector's tables are full of addresses, so they are kept apart from the program's memory.
-// Windows puts that either in the lowest few TiB or at the very top.
+// Windows puts that either in the lowest few TiB or at the very top. tam_os_map has the first half
+// of this span, and the pool chooses the second. Each mapping in it is a reservation of its own.
 #define OWN_LOWEST ((uintptr_t)0x18 << 40)
-#define OWN_SPAN ((uintptr_t)0x4 << 40)
+#define OWN_SPAN ((uintptr_t)0x8 << 40)
+#define MAP_SPAN (OWN_SPAN / 2)
 
 static size_t mapped_bytes;
-static uint8_t
-    *arenas; // An enum tam_arena for each place where one could be. Grows under the heap lock.
 
 static void count_mapped(size_t bytes)
 {
@@ -36,17 +36,15 @@ size_t tam_os_page_size(void)
     return PAGE_BYTES;
 }
 
-enum tam_arena tam_arena_at(const void *address)
+static bool is_in_own_span(const void *address)
 {
-    const uint8_t *sorts = __atomic_load_n(&arenas, __ATOMIC_ACQUIRE);
-    return sorts && (uintptr_t)address < ADDRESS_LIMIT ? sorts[(uintptr_t)address / TAM_ARENA_BYTES]
-                                                       : TAM_NO_ARENA;
+    return (uintptr_t)address - OWN_LOWEST < OWN_SPAN;
 }
 
 char *tam_os_skip_own_memory(char *address)
 {
     for (;;) {
-        if ((uintptr_t)address - OWN_LOWEST < OWN_SPAN)
+        if (is_in_own_span(address))
             address = (char *)(OWN_LOWEST + OWN_SPAN);
         else if (tam_arena_at(address) != TAM_NO_ARENA)
             address += tam_arena_part(address, TAM_ARENA_BYTES);
@@ -63,21 +61,27 @@ static void *next_place(size_t bytes)
     uintptr_t before =
         __atomic_fetch_add(&asked, tam_align_up(bytes, ALLOCATION_GRAIN), __ATOMIC_RELAXED);
     return (void *)(OWN_LOWEST +
-                    (tam_align_down(tam_random(&seed), ALLOCATION_GRAIN) + before) % OWN_SPAN);
+                    (tam_align_down(tam_random(&seed), ALLOCATION_GRAIN) + before) % MAP_SPAN);
+}
+
+// Returns 0 or an error number.
+static int reserve_and_commit(void *address, size_t bytes)
+{
+    tam_assert((uintptr_t)address % ALLOCATION_GRAIN == 0);
+    if (!VirtualAlloc(address, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE))
+        return tam_mapping_error();
+    count_mapped(bytes);
+    return 0;
 }
 
 void *tam_os_map(size_t bytes)
 {
     TAM_KEEP_LAST_ERROR();
-    for (size_t step = bytes; step && step < OWN_SPAN; step *= 2) {
-        void *begin =
-            VirtualAlloc(next_place(step), bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
-        if (begin) {
-            count_mapped(bytes);
-            return begin;
-        }
-        if (GetLastError() != ERROR_INVALID_ADDRESS)
-            break;
+    for (size_t step = bytes; step && step < MAP_SPAN; step *= 2) {
+        void *begin = next_place(step);
+        int error = reserve_and_commit(begin, bytes);
+        if (error != EEXIST)
+            return error ? NULL : begin;
     }
     return NULL;
 }
@@ -94,19 +98,19 @@ void *tam_os_map_stack(size_t bytes)
     return top;
 }
 
-// Within one arena.
+// Within one arena. Returns 0 or an error number.
 static int commit(char *begin, size_t bytes, enum tam_map_use use)
 {
-    DWORD protection = use == TAM_MAP_EXECUTABLE_HEAP ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE;
-    size_t number = (uintptr_t)begin / TAM_ARENA_BYTES;
-    if (arenas[number] == TAM_NO_ARENA) {
-        bool watches = use != TAM_MAP_TABLE;
-        if (!VirtualAlloc((void *)(number * TAM_ARENA_BYTES), TAM_ARENA_BYTES,
-                          MEM_RESERVE | (watches ? MEM_WRITE_WATCH : 0), protection))
-            return GetLastError() == ERROR_INVALID_ADDRESS ? EEXIST : ENOMEM;
-        arenas[number] = watches ? TAM_WATCHED_ARENA : TAM_PLAIN_ARENA;
-    }
-    if (!VirtualAlloc(begin, bytes, MEM_COMMIT, protection))
+    int error = tam_arena_open(begin, use);
+    if (error)
+        return error;
+    // Windows would commit pages that are in use without a word.
+    MEMORY_BASIC_INFORMATION region;
+    if (!VirtualQuery(begin, &region, sizeof region) || region.State != MEM_RESERVE ||
+        region.RegionSize < bytes)
+        return EEXIST;
+    if (!VirtualAlloc(begin, bytes, MEM_COMMIT,
+                      use == TAM_MAP_EXECUTABLE_HEAP ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE))
         return ENOMEM;
     count_mapped(bytes);
     return 0;
@@ -115,10 +119,8 @@ static int commit(char *begin, size_t bytes, enum tam_map_use use)
 int tam_os_map_at(void *address, size_t bytes, enum tam_map_use use)
 {
     TAM_KEEP_LAST_ERROR();
-    if (!arenas)
-        __atomic_store_n(&arenas, tam_os_map(ADDRESS_LIMIT / TAM_ARENA_BYTES), __ATOMIC_RELEASE);
-    if (!arenas)
-        return ENOMEM;
+    if (is_in_own_span(address))
+        return reserve_and_commit(address, bytes);
     for (size_t done = 0, part; done < bytes; done += part) {
         part = tam_arena_part((char *)address + done, bytes - done);
         int error = commit((char *)address + done, part, use);
@@ -180,16 +182,22 @@ bool tam_os_move(void *from, size_t old_bytes, void *to, size_t new_bytes)
     return false;
 }
 
+static void clear_pages(char *begin, size_t bytes)
+{
+    for (char *page = begin; page < begin + bytes; page += PAGE_BYTES)
+        if (*page || memcmp(page, page + 1, PAGE_BYTES - 1) != 0)
+            memset(page, 0, PAGE_BYTES);
+}
+
 // Decommitting would make the pages fault for a moment, and other threads may read them at any
-// time. So they are cleared, and then hold zeros whether or not the system discards them.
+// time. So they are cleared, and then hold zeros whether or not the system discards them. It goes
+// in parts, since reading an untouched page makes it resident.
 bool tam_os_release(void *address, size_t bytes)
 {
     TAM_KEEP_LAST_ERROR();
-    for (char *page = address; page < (char *)address + bytes; page += PAGE_BYTES)
-        if (*page || memcmp(page, page + 1, PAGE_BYTES - 1) != 0)
-            memset(page, 0, PAGE_BYTES);
     for (size_t done = 0, part; done < bytes; done += part) {
         part = tam_arena_part((char *)address + done, bytes - done);
+        clear_pages((char *)address + done, part);
         VirtualAlloc((char *)address + done, part, MEM_RESET, PAGE_READWRITE);
         // For pages that are not locked, this takes them out of the working set.
         VirtualUnlock((char *)address + done, part);

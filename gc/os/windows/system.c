@@ -5,6 +5,22 @@
 
 #include <limits.h>
 
+static enum { UNKNOWN, WINDOWS, WINE } host;
+
+// At load, since asking takes the loader's lock.
+__attribute__((constructor(101))) static void identify_host(void)
+{
+    TAM_KEEP_LAST_ERROR();
+    if (host == UNKNOWN)
+        host = GetProcAddress(GetModuleHandleA("ntdll.dll"), "wine_get_version") ? WINE : WINDOWS;
+}
+
+bool tam_host_is_wine(void)
+{
+    identify_host(); // In case a constructor of the program's has come first.
+    return host == WINE;
+}
+
 int tam_os_thread_id(void)
 {
     return (int)GetCurrentThreadId();

@@ -10,7 +10,7 @@ const char tam_tracking_description[] = "the system's write watch";
 
 const char *tam_tracking_open(void)
 {
-    return NULL;
+    return tam_heap_has_outgrown_watch() ? "Wine cannot watch a heap of this size" : NULL;
 }
 
 void tam_tracking_close(void)
