@@ -26,6 +26,7 @@ else
   sources += files(
     'windows/arenas.c',
     'windows/cpu_' + arch + '.c',
+    'windows/errno.c',
     'windows/files.c',
     'windows/futex.c',
     'windows/memory.c',

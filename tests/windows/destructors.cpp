@@ -1,8 +1,12 @@
 // Emulated TLS keeps its values, and is a root, through every sort of destructor, where libgcc's
-// runtime has freed it for all but the first. It goes once the thread has.
+// runtime has freed it for all but the first. It goes once the thread has. The last destructors
+// come after the C library's, so the collector must then leave alone what that has freed.
 #include "places.h"
 
 #include <atomic>
+#include <cerrno>
+#include <gc/gc_mark.h>
+#include <vector>
 
 enum { SORTS = 4 };
 
@@ -27,10 +31,34 @@ struct checker {
     }
 };
 
+static thread_local int *errno_place;
+
+// Wine's C library frees a thread's errno and goes on using it. This takes the place for itself,
+// and changes it while the collector might be keeping errno.
+static void check_freed_errno()
+{
+    enum { LARGEST = 4096, MARK = 12345 };
+    std::vector<void *> blocks;
+    blocks.reserve(LARGEST);
+    for (size_t bytes = LARGEST; bytes; bytes -= 8) {
+        blocks.push_back(HeapAlloc(GetProcessHeap(), HEAP_ZERO_MEMORY, bytes));
+        if ((uintptr_t)errno_place - (uintptr_t)blocks.back() >= bytes)
+            continue;
+        GC_set_start_callback([] { *errno_place = MARK; });
+        GC_gcollect();
+        GC_set_start_callback(nullptr);
+        CHECK(*errno_place == MARK, "the collector wrote to a block of the program's");
+    }
+    for (void *block : blocks)
+        HeapFree(GetProcessHeap(), 0, block);
+}
+
 static void NTAPI hear_from_loader(void *, DWORD reason, void *)
 {
-    if (reason == DLL_THREAD_DETACH && held)
-        check_own_slots(nullptr);
+    if (reason != DLL_THREAD_DETACH || !held)
+        return;
+    check_freed_errno();
+    check_own_slots(nullptr);
 }
 
 // After the callbacks of MinGW, winpthreads and Tamis.
@@ -40,6 +68,7 @@ __attribute__((section(".CRT$XLY"), used)) static const PIMAGE_TLS_CALLBACK load
 static void *work(void *)
 {
     held = hold("emulated TLS in a destructor", slots, HELD);
+    errno_place = &errno;
     static thread_local checker last;
     pthread_setspecific(key, &last);
     FlsSetValue(fiber_key, &last);

@@ -7,7 +7,6 @@
 #include "gc/os/base.h"
 
 #define WIN32_LEAN_AND_MEAN
-#include <errno.h>
 #include <windows.h>
 
 enum { TAM_FIRST_TLS_SLOTS = 64, TAM_FURTHER_TLS_SLOTS = 1024 };

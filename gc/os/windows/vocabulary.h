@@ -1,6 +1,7 @@
 // Part of gc/os/base.h.
 #pragma once
 
+#include <errno.h>
 #include <stdio.h>
 
 #define TAM_HIDDEN
@@ -9,6 +10,11 @@
 // GCC emulates all thread-local variables here, and the library's own cannot rest on the runtime
 // that it provides. This sends their accesses to gc/os/windows/thread_local.c.
 void *__emutls_get_address(void *control) __asm__("tam_thread_local_address");
+
+// The C library's errno does not last as long as its thread: see gc/os/windows/errno.c.
+int *tam_errno_place(void);
+#undef errno
+#define errno (*tam_errno_place())
 
 // These are placed in the module's native TLS section by hand, and reached without a call.
 // The linker sorts the parts of that section by name, and ends it at .tls$ZZZ.
@@ -25,6 +31,13 @@ TAM_INLINE void *tam_own_instance(void *in_template)
     __asm__("mov %%gs:0x58, %0" : "=r"(blocks));
     return blocks[_tls_index] + ((uintptr_t)in_template - (uintptr_t)&_tls_start);
 }
+
+// Has the loader call function(module, reason, reserved) on each thread as that starts and exits,
+// whether the library is a DLL or part of another module. A module's hooks run in the order of
+// `rank`, among those of MinGW, which are from "B" to "F".
+#define TAM_LOADER_HOOK(function, rank)                                                            \
+    __attribute__((section(".CRT$XL" rank),                                                        \
+                   used)) static __typeof__(function) *const function##_hook = function
 
 // The thread's environment block.
 TAM_INLINE const void *tam_thread_token(void)

@@ -62,7 +62,7 @@ size_t tam_thread_read_nearby(const struct tam_thread *thread, tam_word words[TA
     return count + tam_peek_some(words + count, sp, bytes) / sizeof *words;
 }
 
-static void NTAPI hear_from_loader(void *module, DWORD reason, void *reserved)
+static void NTAPI note_exit(void *module, DWORD reason, void *reserved)
 {
     (void)module, (void)reserved;
     if (reason != DLL_THREAD_DETACH)
@@ -73,9 +73,7 @@ static void NTAPI hear_from_loader(void *module, DWORD reason, void *reserved)
     tam_stacks_seal_own();
 }
 
-// The loader calls this on every thread, whether the library is a DLL or part of another module.
-__attribute__((section(".CRT$XLT"), used)) static const PIMAGE_TLS_CALLBACK loader_hook =
-    hear_from_loader;
+TAM_LOADER_HOOK(note_exit, "T");
 
 // The helpers, and other modules' threads, may be in the library's code at any time.
 __attribute__((constructor(101))) static void stay_loaded(void)
