@@ -2,6 +2,7 @@
 
 #include "gc/os/windows/api.h"
 #include "gc/os/windows/memory.h"
+#include "roots/modules/windows/image.h"
 
 enum {
     EXECUTABLE = PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY,
@@ -9,8 +10,25 @@ enum {
 
 struct tam_survey tam_survey;
 
+// Where every thread and every fiber starts.
+static struct {
+    uintptr_t begin;
+    size_t bytes;
+} ntdll_code;
+
+static void find_ntdll_code(void)
+{
+    const char *function = (const char *)RtlDllShutdownInProgress;
+    const char *base = tam_image_at(function);
+    const IMAGE_SECTION_HEADER *section =
+        tam_image_section_at(tam_image_headers(base), (size_t)(function - base));
+    ntdll_code.begin = (uintptr_t)base + section->VirtualAddress;
+    ntdll_code.bytes = section->Misc.VirtualSize;
+}
+
 void tam_survey_init(void)
 {
+    find_ntdll_code();
     enum { PLENTY = 2048 };
     (void)(tam_vector_reserve(&tam_survey.regions, PLENTY) &&
            tam_vector_reserve(&tam_survey.stacks, PLENTY));
@@ -26,6 +44,20 @@ static enum tam_region_use use_of(const MEMORY_BASIC_INFORMATION *region, const 
     if (region->Type == MEM_PRIVATE && is_plain)
         return region->AllocationBase == guarded ? TAM_REGION_STACK : TAM_REGION_PRIVATE;
     return region->Protect & EXECUTABLE ? TAM_REGION_CODE : TAM_REGION_OTHER;
+}
+
+// A stack has no guard page if it has overflowed, or was committed whole, as one may be that is
+// asked for in whole MiB. Its oldest frames show what it is. That is no proof, so it stays private
+// too.
+static bool is_unguarded_stack(const char *allocation, struct tam_region region)
+{
+    if (region.use != TAM_REGION_PRIVATE || (size_t)(region.end - allocation) % TAM_MIB != 0)
+        return false;
+    const tam_word *end = (const tam_word *)region.end;
+    for (const tam_word *word = end - tam_os_page_size() / sizeof *word; word < end; word++)
+        if (*word - ntdll_code.begin < ntdll_code.bytes)
+            return true;
+    return false;
 }
 
 static bool add_to_stack(char *allocation, struct tam_region region)
@@ -56,8 +88,10 @@ bool tam_survey_take(void)
             guarded = found.AllocationBase;
         if (!tam_region_is_readable(&found))
             continue;
+        bool is_stack =
+            region.use == TAM_REGION_STACK || is_unguarded_stack(found.AllocationBase, region);
         if (!tam_vector_push(&tam_survey.regions, region) ||
-            (region.use == TAM_REGION_STACK && !add_to_stack(found.AllocationBase, region)))
+            (is_stack && !add_to_stack(found.AllocationBase, region)))
             return false;
     }
 }

@@ -10,7 +10,7 @@ enum tam_region_use {
     TAM_REGION_MODULE_START,
     TAM_REGION_CODE,
     TAM_REGION_STACK,
-    TAM_REGION_PRIVATE, // Writable, and no stack. The system's heaps are among these.
+    TAM_REGION_PRIVATE, // Writable, with no guard page below. The system's heaps are among these.
 };
 
 // Readable pages with the same attributes.
@@ -21,7 +21,8 @@ struct tam_region {
 };
 
 // Windows gives each thread and each fiber a reservation with a guard page below the part that has
-// been used. Anything of that shape counts as a stack.
+// been used. Anything of that shape counts as a stack, and so does one that has no guard page but
+// begins with the system's frames.
 struct tam_system_stack {
     char *allocation;
     char *low;

@@ -1,5 +1,6 @@
 // Fibers need no registration: the frames, parameter and FLS values of each are roots, whether it
 // is running, parked or yet to start, until it is deleted.
+#include "gc/os/windows/api.h"
 #include "places.h"
 
 #include <stdatomic.h>
@@ -114,6 +115,44 @@ static DWORD WINAPI switch_during_collections(void *unused)
     return 0;
 }
 
+// As if it had been committed whole, or had overflowed.
+static void remove_own_guard(void)
+{
+    ULONG_PTR low, high;
+    DWORD before;
+    GetCurrentThreadStackLimits(&low, &high);
+    CHECK(VirtualAlloc((void *)low, high - low, MEM_COMMIT, PAGE_READWRITE) &&
+              VirtualProtect((void *)low, high - low, PAGE_READWRITE, &before),
+          "cannot commit a stack");
+    tam_own_thread_block()->frames.StackLimit = (void *)low;
+}
+
+static void WINAPI collect_and_go_back(void *other)
+{
+    collect();
+    SwitchToFiber(other);
+}
+
+static DWORD WINAPI park_without_guard(void *unused)
+{
+    (void)unused;
+    remove_own_guard();
+    slot slots[HELD];
+    on_stack = hold("a parked stack with no guard page", slots, HELD);
+    void *fiber = CreateFiber(0, collect_and_go_back, ConvertThreadToFiber(NULL));
+    SwitchToFiber(fiber);
+    check_held(on_stack, slots);
+    DeleteFiber(fiber);
+    ConvertFiberToThread();
+    return 0;
+}
+
+static void check_stack_without_guard(void)
+{
+    finish(CreateThread(NULL, MIB, park_without_guard, NULL, 0, NULL));
+    check_reclaimed(on_stack);
+}
+
 static ucontext_t scheduler, coroutine;
 
 static void keep_on_guarded_stack(void)
@@ -149,6 +188,7 @@ int main(void)
     for (size_t i = 0; i < HELD; i++)
         keys[i] = FlsAlloc(NULL);
     check_switch_by_hand();
+    check_stack_without_guard();
     main_fiber = ConvertThreadToFiber(NULL);
     check_stacks_and_keys();
     check_parameters();
