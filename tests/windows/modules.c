@@ -9,20 +9,11 @@ slots_function data_slots, bss_slots, native_slots, emulated_slots;
 static const char *const names[] = {"data_slots", "bss_slots", "native_slots", "emulated_slots"};
 enum { SORTS = 4, FIRST_PER_THREAD = 2, CYCLES = 3 };
 
-static void check_data(const char *where, slot *slots)
-{
-    struct batch *b = hold(where, slots, HELD);
-    collect();
-    check_held(b, slots);
-    drop(slots, HELD);
-    check_reclaimed(b);
-}
-
 static void check_module(slots_function *const functions[SORTS])
 {
     for (size_t i = 0; i < SORTS; i++) {
         if (i < FIRST_PER_THREAD)
-            check_data(names[i], functions[i]());
+            check_slots(names[i], functions[i]());
         else
             check_place((struct place){.name = names[i], .slots = functions[i]});
     }

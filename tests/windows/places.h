@@ -26,6 +26,16 @@ OUTLINE void finish(HANDLE thread)
     CloseHandle(thread);
 }
 
+// For slots that the calling thread can reach.
+OUTLINE void check_slots(const char *where, slot *slots)
+{
+    struct batch *b = hold(where, slots, HELD);
+    collect();
+    check_held(b, slots);
+    drop(slots, HELD);
+    check_reclaimed(b);
+}
+
 // Pointers pass between the threads through here.
 static slot staged[HELD];
 static enum errand { STORE, LOAD, EXIT } errand;

@@ -16,8 +16,12 @@ tamis_dep = declare_dependency(link_with: libtamis.get_shared_lib(), link_args: 
   include_directories: public_include)
 tamis_static_dep = declare_dependency(link_with: libtamis.get_static_lib(), link_args: windows_libs,
   include_directories: public_include)
-meson.override_dependency('tamis', tamis_dep, static: false)
-meson.override_dependency('tamis', tamis_static_dep, static: true)
+if meson.version().version_compare('>=0.60')
+  meson.override_dependency('tamis', tamis_dep, static: false)
+  meson.override_dependency('tamis', tamis_static_dep, static: true)
+else
+  meson.override_dependency('tamis', tamis_dep)
+endif
 
 # As on Linux, Boehm's names are in a prefix of their own, where they replace nothing.
 boehm_prefix = get_option('libdir') / 'tamis'
