@@ -126,7 +126,7 @@ bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
             has_unrecorded_switch = true;
     } else if (stack) {
         thread->own_stack = (struct tam_stack_bounds){.low = stack->low, .high = stack->high};
-        bool is_inner = is_on_inner_stack(thread, sp, stack->high - TAM_START_FRAME_BYTES);
+        bool is_inner = is_on_inner_stack(thread, sp, stack->high);
         report_system_stack(visit, stack, TAM_ROOT_STACK,
                             is_inner || corrected(thread, sp) ? stack->low : sp);
     } else {
