@@ -109,6 +109,8 @@ const Elf64_Sym *tam_symbols_find(struct tam_symbols *symbols, size_t offset)
 {
     if (!symbols->is_sorted)
         sort_and_filter(symbols);
+    if (!symbols->names)
+        return NULL;
     size_t end = tam_count_up_to(symbols, st_value, offset);
     // Of several names for one place, the shortest is the familiar one: strdup, not __strdup.
     const Elf64_Sym *best = NULL;
