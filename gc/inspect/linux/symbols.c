@@ -109,7 +109,7 @@ const Elf64_Sym *tam_symbols_find(struct tam_symbols *symbols, size_t offset)
 {
     if (!symbols->is_sorted)
         sort_and_filter(symbols);
-    if (!symbols->names)
+    if (!symbols->count)
         return NULL;
     size_t end = tam_count_up_to(symbols, st_value, offset);
     // Of several names for one place, the shortest is the familiar one: strdup, not __strdup.
