@@ -11,8 +11,8 @@ GC_API void GC_gcollect(void);
 // The same, and then gives all the free memory that it can back to the system.
 GC_API void GC_gcollect_and_unmap(void);
 
-// Returns nonzero to abandon a collection. It runs with the lock held, and signal handlers wait
-// until the collection is over.
+// Returns nonzero to abandon a collection. It runs with the lock held and other threads stopped, so
+// it must take no lock that they may hold. Signal handlers wait until the collection is over.
 typedef int (*GC_stop_func)(void);
 // Runs a full collection unless the function objects. Returns 1 if the collection was completed.
 GC_API int GC_try_to_collect(GC_stop_func stop) GC_ATTR_NONNULL(1);
@@ -23,7 +23,8 @@ GC_API GC_stop_func GC_get_stop_func(void);
 // Does a short step of a collection that is under way or due. Returns nonzero if more is left.
 GC_API int GC_collect_a_little(void);
 
-// No collection of any sort happens until each GC_disable has had its GC_enable.
+// No collection starts or finishes until each GC_disable has had its GC_enable. Helpers may go on
+// with marking that has begun.
 GC_API void GC_disable(void);
 GC_API void GC_enable(void);
 GC_API int GC_is_disabled(void);
@@ -75,7 +76,8 @@ typedef void (*GC_on_os_get_mem_proc)(void *start, size_t size);
 GC_API void GC_set_on_os_get_mem(GC_on_os_get_mem_proc callback);
 GC_API GC_on_os_get_mem_proc GC_get_on_os_get_mem(void);
 
-// Returns function(data), called with the lock held, so that no collection overlaps it.
+// Returns function(data), called with the lock held, so that no collection finds an object dead or
+// clears a link meanwhile.
 typedef void *(*GC_fn_type)(void *data);
 GC_API void *GC_call_with_alloc_lock(GC_fn_type function, void *data) GC_ATTR_NONNULL(1);
 // The same: readers do not share the lock, so `writes` makes no difference.

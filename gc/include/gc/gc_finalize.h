@@ -25,7 +25,7 @@ GC_API void GC_register_finalizer_no_order(void *object, GC_finalization_proc fi
                                            GC_finalization_proc *old_finalizer, void **old_data)
     GC_ATTR_NONNULL(1);
 // The same, but this finalizer waits until not even an object that is awaiting an unordered
-// finalizer reaches the object. It needs Java-style finalization.
+// finalizer reaches the object.
 GC_API void GC_register_finalizer_unreachable(void *object, GC_finalization_proc finalizer,
                                               void *data, GC_finalization_proc *old_finalizer,
                                               void **old_data) GC_ATTR_NONNULL(1);
@@ -56,12 +56,13 @@ typedef void (*GC_await_finalize_proc)(void *object);
 GC_API void GC_set_await_finalize_proc(GC_await_finalize_proc callback);
 GC_API GC_await_finalize_proc GC_get_await_finalize_proc(void);
 
-// If nonzero, the default, what an object points to survives until its unordered finalizer has run.
+// Only remembered: what an object points to always survives until its finalizer has run.
 GC_API int GC_java_finalization;
 GC_API void GC_set_java_finalization(int value);
 GC_API int GC_get_java_finalization(void);
 
-// A hint to collect early when finalizers are registered more often than once in this many bytes.
+// Where finalizers are registered more often than once in this many bytes, 10,000 by default, a
+// small heap is collected sooner.
 GC_API void GC_set_allocd_bytes_per_finalizer(GC_word bytes);
 GC_API GC_word GC_get_allocd_bytes_per_finalizer(void);
 

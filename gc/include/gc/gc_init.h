@@ -14,7 +14,7 @@ GC_BEGIN_DECLS
 GC_API void GC_init(void);
 // Nonzero once the collector is initialised.
 GC_API int GC_is_init_called(void);
-// Says that the program has finished with the collector. The heap lasts until the process ends.
+// Gives free memory back. Objects stay valid, and the collector usable, until the process ends.
 GC_API void GC_deinit(void);
 
 // GC_INIT() is GC_init() with the settings below, for each macro defined before gc.h is included.

@@ -52,7 +52,7 @@ GC_API void *GC_realloc(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
 GC_API void *GC_reallocf(void *object, size_t size) GC_ATTR_ALLOC_SIZE(2);
 
 // Reclaims an object now, given its start; NULL is ignored. Only uncollectable objects need this.
-// Remove the object's finalizer and weak links first.
+// Its finalizer and the weak links inside it go too, but links to it must be removed first.
 GC_API void GC_free(void *object);
 // The same, after wiping its first `size` bytes, or all of it if it has fewer.
 GC_API void GC_freezero(void *object, size_t size);
@@ -83,12 +83,12 @@ GC_API void GC_noop1(GC_word value);
 GC_API void GC_noop1_ptr(volatile void *pointer);
 
 // The write barrier of a program that has called GC_set_manual_vdb_allowed or tamis_use_barrier; no
-// other needs one. The first call stores a pointer and reports it. The last reports all stores in
-// an object, whose pointers the caller must hold until then (GC_reachable_here). The second is
-// idle.
+// other needs one. Stores a pointer, and reports the store.
 GC_API void GC_ptr_store_and_dirty(void *field, const void *pointer);
-GC_API void GC_change_stubborn(const void *object);
+// Reports all stores in an object. Hold the stored pointers until then, with GC_reachable_here.
 GC_API void GC_end_stubborn_change(const void *object) GC_ATTR_NONNULL(1);
+// Does nothing.
+GC_API void GC_change_stubborn(const void *object);
 
 GC_END_DECLS
 

@@ -146,7 +146,7 @@ typedef void (*GC_start_callback_proc)(void);
 GC_API void GC_set_start_callback(GC_start_callback_proc callback);
 GC_API GC_start_callback_proc GC_get_start_callback(void);
 
-// Is called in each collection, with the world stopped and before stacks are scanned, to push the
+// Is called in each pause, with the world stopped and before stacks are scanned, to push the
 // program's own roots. It should also call the procedure that it replaced.
 typedef void (*GC_push_other_roots_proc)(void);
 GC_API GC_push_other_roots_proc GC_push_other_roots;

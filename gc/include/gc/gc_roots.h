@@ -23,8 +23,8 @@ GC_API int GC_no_dls;
 GC_API void GC_set_no_dls(int value);
 GC_API int GC_get_no_dls(void);
 
-// Is asked about each data segment, with the lock held, and returns 0 if it is not to be scanned.
-// NULL, the default, scans them all.
+// Is asked about each data segment, with other threads stopped, and returns 0 if it is not to be
+// scanned. NULL, the default, scans them all.
 typedef int (*GC_has_static_roots_func)(const char *module, void *start, size_t size);
 GC_API void GC_register_has_static_roots_callback(GC_has_static_roots_func filter);
 

@@ -39,8 +39,8 @@ GC_API void *GC_get_my_stackbottom(struct GC_stack_base *base) GC_ATTR_NONNULL(1
 // initialisation, the caller must hold the lock.
 GC_API void GC_set_stackbottom(void *handle, const struct GC_stack_base *base) GC_ATTR_NONNULL(2);
 
-// May replace a stopped thread's stack pointer before the stack is scanned. It runs with the lock
-// held; `thread` is a pthread_t.
+// May replace a stopped thread's stack pointer before the stack is scanned. It must take no lock
+// that a stopped thread may hold; `thread` is a pthread_t.
 typedef void (*GC_sp_corrector_proc)(void **stack_pointer, void *thread);
 GC_API void GC_set_sp_corrector(GC_sp_corrector_proc corrector);
 GC_API GC_sp_corrector_proc GC_get_sp_corrector(void);
@@ -55,7 +55,7 @@ GC_API void *GC_call_with_gc_active(GC_fn_type function, void *data) GC_ATTR_NON
 GC_API void GC_stop_world_external(void);
 GC_API void GC_start_world_external(void);
 
-// The signals that a program should leave to the collector. Set them before initialisation.
+// Only remembered, if set before initialisation. Tamis stops threads with a signal of libc's own.
 GC_API void GC_set_suspend_signal(int number);
 GC_API int GC_get_suspend_signal(void);
 GC_API void GC_set_thr_restart_signal(int number);

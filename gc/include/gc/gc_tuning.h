@@ -8,7 +8,7 @@ GC_BEGIN_DECLS
 
 // Grows the heap by this many bytes, to be used before the next collection. Returns 0 on failure.
 GC_API int GC_expand_hp(size_t bytes);
-// Allocation fails sooner than take the heap past this size. 0, the default, is no limit.
+// An allocation that would take the heap past this size fails. 0, the default, is no limit.
 GC_API void GC_set_max_heap_size(GC_word bytes);
 
 // Trades time for memory: a larger divisor collects more often in a smaller heap. The default is 3.
@@ -20,7 +20,7 @@ GC_API GC_word GC_get_free_space_divisor(void);
 GC_API void GC_set_min_bytes_allocd(size_t bytes);
 GC_API size_t GC_get_min_bytes_allocd(void);
 
-// While nonzero, the heap grows only on request or when a collection does not free enough.
+// While nonzero, the divisor counts double. Only GC_set_max_heap_size stops the heap from growing.
 GC_API int GC_dont_expand;
 GC_API void GC_set_dont_expand(int value);
 GC_API int GC_get_dont_expand(void);
@@ -38,12 +38,12 @@ GC_API int GC_get_force_unmap_on_gcollect(void);
 GC_API void GC_set_pages_executable(int value);
 GC_API int GC_get_pages_executable(void);
 
-// The number of threads that mark, the collecting one included; 0 means one per processor. Set it
-// before initialisation.
+// The number of threads that mark, the collecting one included; 0 means one per processor, up to
+// 8. Set it before initialisation.
 GC_API void GC_set_markers_count(unsigned count);
 // Asks for the marker threads now. Otherwise they start when the heap is big enough to gain.
 GC_API void GC_start_mark_threads(void);
-// The number of threads that help the collecting one to mark.
+// The number of threads that help the collecting one to mark: 0 until they have first started.
 GC_API int GC_parallel;
 GC_API int GC_get_parallel(void);
 
@@ -52,8 +52,8 @@ GC_API int GC_get_parallel(void);
 GC_API void GC_set_manual_vdb_allowed(int value);
 GC_API int GC_get_manual_vdb_allowed(void);
 
-// The ways of learning which pages the program writes. Tamis has the manual one and, on Linux, the
-// last or, on Windows, GC_VDB_GWW.
+// The ways of learning which pages the program writes. Tamis has GC_VDB_MANUAL, and either
+// GC_VDB_UFFDWP on Linux or GC_VDB_GWW on Windows.
 #define GC_VDB_NONE 0
 #define GC_VDB_MPROTECT 0x1
 #define GC_VDB_MANUAL 0x2
@@ -88,7 +88,7 @@ GC_API int GC_get_rate(void);
 GC_API void GC_set_max_prior_attempts(int value);
 GC_API int GC_get_max_prior_attempts(void);
 
-// A target for pauses in milliseconds, 5 by default; the _tv calls add nanoseconds, below a
+// A target for pauses in milliseconds, 10 by default; the _tv calls add nanoseconds, below a
 // million. An automatic collection that would take longer marks while the program runs.
 #define GC_TIME_UNLIMITED 999999
 struct GC_timeval_s {
@@ -101,11 +101,12 @@ GC_API unsigned long GC_get_time_limit(void);
 GC_API void GC_set_time_limit_tv(struct GC_timeval_s limit);
 GC_API struct GC_timeval_s GC_get_time_limit_tv(void);
 
-// The time limit applies in any mode. The first call sets write tracking up at once, and the mode
-// then says whether there is any. The second starts a full collection, if the mode is on.
+// Sets write tracking up at once. The time limit applies with or without this call.
 GC_API void GC_enable_incremental(void);
-GC_API void GC_start_incremental_collection(void);
+// Nonzero if that call has been made, and found a way to track writes.
 GC_API int GC_is_incremental_mode(void);
+// In that mode, starts a full collection unless one is under way.
+GC_API void GC_start_incremental_collection(void);
 
 // Which memory a system call might find write-protected: always GC_PROTECTS_NONE.
 #define GC_PROTECTS_NONE 0

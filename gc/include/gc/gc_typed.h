@@ -27,7 +27,8 @@ GC_API GC_descr GC_make_descriptor(const GC_word *bitmap, size_t words);
 // A zeroed object with that layout. The second is another name for the first.
 GC_ALLOCATOR(1) void *GC_malloc_explicitly_typed(size_t size, GC_descr layout);
 GC_ALLOCATOR(1) void *GC_malloc_explicitly_typed_ignore_off_page(size_t size, GC_descr layout);
-// A zeroed array whose elements each have that layout, and a size that is a whole number of words.
+// A zeroed array whose elements each have that layout. If they hold pointers and their size is no
+// whole number of words, every word is scanned.
 GC_API GC_ATTR_MALLOC GC_ATTR_CALLOC_SIZE(1, 2) void *GC_calloc_explicitly_typed(size_t count,
                                                                                  size_t size,
                                                                                  GC_descr layout);

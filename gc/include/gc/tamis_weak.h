@@ -11,7 +11,8 @@ extern "C" {
 
 /* A collected object. While it is reachable, and its key is too by some way other than through the
    value, it keeps the value alive. Once the key is not, both become NULL, before any finalizer of
-   the key runs. A key outside the heap never dies. No call here needs a lock. */
+   the key runs. A key outside the heap never dies, so strip any tag in its high bits.
+   The caller needs no lock for any call here. */
 struct tamis_ephemeron;
 
 /* The key is not NULL. Returns NULL if memory is exhausted. */
