@@ -50,6 +50,9 @@ struct tam_collect_hooks tam_collect_hooks;
 
 static char *stack_top;
 
+// Concurrent collections that the program's requests have cut short since one last finished.
+static unsigned overtaken;
+
 bool tam_collect_init(void)
 {
     stack_top = tam_os_map_stack(STACK_BYTES);
@@ -132,6 +135,7 @@ static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
 // Entered with the heap lock, which it releases.
 static void reclaim(const struct request *request)
 {
+    overtaken = 0;
     announce(GC_EVENT_RECLAIM_START);
     tam_cycle_release_the_dead();
     if (request->purpose == MAKE_ROOM)
@@ -147,11 +151,29 @@ static void reclaim(const struct request *request)
     tam_ledger_report_size_locked();
 }
 
+// A request may itself finish nothing, and come again before the next collection could. So after a
+// few, that one is done in a single pause.
+static void overtake_cycle(void)
+{
+    enum { MOST_OVERTAKEN = 2 };
+    if (!tam_cycle_is_marking())
+        return;
+    tam_cycle_abandon();
+    tam_schedule.is_urgent |= ++overtaken >= MOST_OVERTAKEN;
+}
+
+// For an automatic collection that cannot go on, and would fail again if it were tried at once.
+static void put_off_cycle(void)
+{
+    tam_cycle_abandon();
+    tam_schedule_postpone();
+}
+
 static void open_cycle(const struct request *request)
 {
     // What is marked already may have died since, and the program has asked for all of it.
     if (request->purpose != STEP)
-        tam_cycle_abandon();
+        overtake_cycle();
     if (tam_cycle_is_marking())
         return;
     tam_cycle_sweep(SIZE_MAX);
@@ -164,8 +186,8 @@ static void collect(void *argument)
     struct request *request = argument;
     bool may_finish = request->limit_ns;
     if (may_finish && request->should_stop && request->should_stop()) {
-        tam_cycle_abandon();
-        tam_schedule_postpone();
+        if (request->purpose == STEP)
+            put_off_cycle();
         return;
     }
     open_cycle(request);
@@ -199,8 +221,10 @@ static void collect(void *argument)
         if (outcome == TAM_MARKING_UNFINISHED) {
             tam_rounds_go_on(may_finish);
         } else {
-            tam_cycle_abandon();
-            tam_schedule_postpone();
+            if (request->purpose == STEP)
+                put_off_cycle();
+            else
+                tam_cycle_abandon();
             return;
         }
     }
@@ -212,8 +236,7 @@ static void hold_still(void *argument)
 {
     const struct request *request = argument;
     // A walk borrows the leader's marker, and must not meet objects that are dead but unswept.
-    if (tam_cycle_is_marking())
-        tam_cycle_abandon();
+    overtake_cycle();
     tam_cycle_sweep(SIZE_MAX);
     if (tam_collect_hooks.on_start)
         tam_collect_hooks.on_start();

@@ -45,6 +45,39 @@ Test(pressure, a_requested_collection_during_a_sweep_is_full)
     }
 }
 
+static int polls_left;
+
+static int stop_when_out_of_polls(void)
+{
+    return polls_left-- <= 0;
+}
+
+// As a game might in each frame, with too little time to spare.
+static void keep_giving_up(int polls)
+{
+    for (int i = 0; i < 4; i++)
+        add_ballast();
+    scene_batch = hold("given up", kept, HELD);
+    for (int frame = 0; frame < 600; frame++) {
+        for (int i = 0; i < 200; i++)
+            GC_reachable_here(GC_malloc(1000));
+        polls_left = polls;
+        GC_try_to_collect(stop_when_out_of_polls);
+    }
+    cr_assert_lt(GC_get_heap_size(), 64 * MIB);
+    finish_and_check(kept);
+}
+
+Test(pressure, requests_that_give_up_at_once_hold_up_no_automatic_collection)
+{
+    keep_giving_up(0);
+}
+
+Test(pressure, nor_do_requests_that_give_up_while_marking)
+{
+    keep_giving_up(1);
+}
+
 Test(pressure, a_heap_limit_is_kept_and_fails_no_allocation)
 {
     GC_set_max_heap_size(8 * MIB);
