@@ -53,6 +53,10 @@ static bool is_unguarded_stack(const char *allocation, struct tam_region region)
 {
     if (region.use != TAM_REGION_PRIVATE || (size_t)(region.end - allocation) % TAM_MIB != 0)
         return false;
+    // Wine commits none of the program's stacks whole, but has such a one of its own for each
+    // thread.
+    if (region.begin == allocation && tam_host_is_wine())
+        return false;
     const tam_word *end = (const tam_word *)region.end;
     for (const tam_word *word = end - tam_os_page_size() / sizeof *word; word < end; word++)
         if (*word - ntdll_code.begin < ntdll_code.bytes)

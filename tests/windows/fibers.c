@@ -4,9 +4,10 @@
 #include "places.h"
 
 #include <stdatomic.h>
+#include <tamis.h>
 #include <ucontext.h>
 
-enum { FIBERS = 50, SWITCHES = 300000 };
+enum { PAGE = 4096, FIBERS = 50, SWITCHES = 300000 };
 
 static void *main_fiber;
 static DWORD keys[HELD];
@@ -115,12 +116,13 @@ static DWORD WINAPI switch_during_collections(void *unused)
     return 0;
 }
 
-// As if it had been committed whole, or had overflowed.
+// As if it had overflowed, which leaves only the lowest page unusable.
 static void remove_own_guard(void)
 {
     ULONG_PTR low, high;
     DWORD before;
     GetCurrentThreadStackLimits(&low, &high);
+    low += PAGE;
     CHECK(VirtualAlloc((void *)low, high - low, MEM_COMMIT, PAGE_READWRITE) &&
               VirtualProtect((void *)low, high - low, PAGE_READWRITE, &before),
           "cannot commit a stack");
@@ -167,7 +169,7 @@ static void keep_on_guarded_stack(void)
 // As Boost.Context makes them.
 static void check_switch_by_hand(void)
 {
-    enum { PAGE = 4096, BYTES = 64 * PAGE };
+    enum { BYTES = 64 * PAGE };
     slot slots[HELD];
     struct batch *own = hold("the stack of a thread that has switched by hand", slots, HELD);
     char *low = VirtualAlloc(NULL, BYTES, MEM_COMMIT, PAGE_READWRITE);
@@ -183,8 +185,19 @@ static void check_switch_by_hand(void)
     check_reclaimed(on_stack);
 }
 
+// Or each pause would scan those, and search the heaps for their records.
+static void check_nothing_passes_for_parked(void)
+{
+    struct tamis_stats stats;
+    GC_gcollect();
+    tamis_get_stats(&stats);
+    CHECK(stats.root_bytes[TAMIS_ROOT_COROUTINES] == 0, "%zu bytes of parked stacks were found",
+          stats.root_bytes[TAMIS_ROOT_COROUTINES]);
+}
+
 int main(void)
 {
+    check_nothing_passes_for_parked();
     for (size_t i = 0; i < HELD; i++)
         keys[i] = FlsAlloc(NULL);
     check_switch_by_hand();
