@@ -6,7 +6,7 @@
 //   storage.c    each thread's table and values, in the pool
 //   windows/     which variables are left to libgcc there
 //
-// What another runtime serves is found by roots/modules/linux/foreign_tls.c.
+// What another runtime serves is found by roots/modules/foreign_tls.c.
 //
 // A first access may come from a collector callback while the world is stopped, so it never waits
 // for a thread that can be stopped. All that frees values holds the collector lock, and so is

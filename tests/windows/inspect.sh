@@ -22,5 +22,6 @@ expect said "the value of key $key, of thread [0-9]+"
 expect said 'ignoring TAMIS_PROFILE: there are no heap profiles on Windows'
 expect log '^Tamis: collection 1 \(full\): pause [0-9]+ us'
 expect log '^  collections  [1-9]'
+expect trace.json 'process_name.*inspected-.*\.exe'
 expect trace.json '"name":"full collection"'
 python3 -m json.tool "$scratch/trace.json" >/dev/null

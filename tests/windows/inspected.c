@@ -1,9 +1,10 @@
 // Asks why objects in each sort of root are alive. inspect.sh reads the answers.
-#include "tests/support/batch.h"
+#include "places.h"
 
 #include <tamis.h>
 
-#include <windows.h>
+DECLSPEC_IMPORT LONG NTAPI LdrLockLoaderLock(ULONG flags, ULONG *result, ULONG_PTR *cookie);
+DECLSPEC_IMPORT LONG NTAPI LdrUnlockLoaderLock(ULONG flags, ULONG_PTR cookie);
 
 slot *native_slots(void);
 
@@ -35,8 +36,29 @@ static void explain(slot *place)
     CHECK(length == 2, "the path has %ld objects", length);
 }
 
+static void *hold_loader_lock(void *unused)
+{
+    ULONG_PTR cookie;
+    CHECK(LdrLockLoaderLock(0, NULL, &cookie) == 0, "cannot take the loader's lock");
+    meet(), meet();
+    LdrUnlockLoaderLock(0, cookie);
+    return unused;
+}
+
+// A collection needs no loader's lock even when it is verified, logged and traced.
+static void collect_beside_loader(void)
+{
+    expect_threads(2);
+    pthread_t holder = start(hold_loader_lock, 0);
+    meet();
+    GC_gcollect();
+    meet();
+    join(holder);
+}
+
 int main(void)
 {
+    collect_beside_loader();
     key = TlsAlloc();
     printf("key %lu\n", key);
     explain(&in_static_data[1]);

@@ -90,7 +90,8 @@ foreach linkage, tamis : {'dll': tamis_dep, 'static': tamis_static_dep}
   endforeach
 
   test('inspect-' + linkage, find_program('inspect.sh'), env: settings, kwargs: options,
-    args: executable('inspected-' + linkage, 'inspected.c', slots, dependencies: [tamis, support]))
+    args: executable('inspected-' + linkage, 'inspected.c', slots, dependencies: [tamis, support],
+      link_args: '-lntdll'))
 endforeach
 
 test('memory', wine, env: settings, kwargs: options,

@@ -19,8 +19,6 @@ tamis_static_dep = declare_dependency(link_with: libtamis.get_static_lib(), link
 if meson.version().version_compare('>=0.60')
   meson.override_dependency('tamis', tamis_dep, static: false)
   meson.override_dependency('tamis', tamis_static_dep, static: true)
-else
-  meson.override_dependency('tamis', tamis_dep)
 endif
 
 # As on Linux, Boehm's names are in a prefix of their own, where they replace nothing.
