@@ -54,3 +54,5 @@ size_t tam_os_data_bytes(void);
 
 // All that is mapped through these calls now.
 size_t tam_os_mapped_bytes(void);
+// For each system's part of them: adds to that, or subtracts a negated size.
+void tam_os_count_mapped(size_t bytes);

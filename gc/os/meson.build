@@ -1,6 +1,7 @@
 sources += files(
   'delay.c',
   'lock.c',
+  'memory.c',
   'message.c',
   'settings.c',
   'slab.c',

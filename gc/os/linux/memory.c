@@ -13,18 +13,6 @@
 
 enum { READ_WRITE = PROT_READ | PROT_WRITE, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
 
-static size_t mapped_bytes;
-
-static void count_mapped(size_t bytes)
-{
-    __atomic_fetch_add(&mapped_bytes, bytes, __ATOMIC_RELAXED);
-}
-
-size_t tam_os_mapped_bytes(void)
-{
-    return __atomic_load_n(&mapped_bytes, __ATOMIC_RELAXED);
-}
-
 size_t tam_os_page_size(void)
 {
     return (size_t)getpagesize();
@@ -53,7 +41,7 @@ void *tam_os_map(size_t bytes)
     long result = tam_syscall(SYS_mmap, next_place(bytes), bytes, READ_WRITE, ANONYMOUS, -1, 0);
     if (result < 0)
         return NULL;
-    count_mapped(bytes);
+    tam_os_count_mapped(bytes);
     return (void *)result;
 }
 
@@ -79,7 +67,7 @@ int tam_os_map_at(void *address, size_t bytes, enum tam_map_use use)
                               ANONYMOUS, -1, 0);
     if (result < 0)
         return (int)-result;
-    count_mapped(bytes);
+    tam_os_count_mapped(bytes);
     if ((void *)result == address)
         return 0;
     tam_os_unmap((void *)result, bytes);
@@ -93,7 +81,7 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
     long result = tam_syscall(SYS_mremap, address, old_bytes, new_bytes,
                               MREMAP_MAYMOVE | (place ? MREMAP_FIXED : 0), place);
     if (result >= 0) {
-        count_mapped((place ? 0 : new_bytes) - old_bytes);
+        tam_os_count_mapped((place ? 0 : new_bytes) - old_bytes);
         return (void *)result;
     }
     // A sandbox may refuse the call. The kernel may have unmapped the place before it failed.
@@ -110,14 +98,14 @@ void *tam_os_remap(void *address, size_t old_bytes, size_t new_bytes)
 void tam_os_unmap(void *address, size_t bytes)
 {
     if (tam_syscall(SYS_munmap, address, bytes) == 0)
-        count_mapped(-bytes);
+        tam_os_count_mapped(-bytes);
 }
 
 bool tam_os_extend(void *address, size_t old_bytes, size_t new_bytes)
 {
     if (tam_syscall(SYS_mremap, address, old_bytes, new_bytes, 0) < 0)
         return false;
-    count_mapped(new_bytes - old_bytes);
+    tam_os_count_mapped(new_bytes - old_bytes);
     return true;
 }
 
@@ -125,7 +113,7 @@ bool tam_os_move(void *from, size_t old_bytes, void *to, size_t new_bytes)
 {
     if (tam_syscall(SYS_mremap, from, old_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) < 0)
         return false;
-    count_mapped(-old_bytes);
+    tam_os_count_mapped(-old_bytes);
     return true;
 }
 

@@ -19,18 +19,6 @@
 #define OWN_SPAN ((uintptr_t)0x8 << 40)
 #define MAP_SPAN (OWN_SPAN / 2)
 
-static size_t mapped_bytes;
-
-static void count_mapped(size_t bytes)
-{
-    __atomic_fetch_add(&mapped_bytes, bytes, __ATOMIC_RELAXED);
-}
-
-size_t tam_os_mapped_bytes(void)
-{
-    return __atomic_load_n(&mapped_bytes, __ATOMIC_RELAXED);
-}
-
 size_t tam_os_page_size(void)
 {
     return PAGE_BYTES;
@@ -70,7 +58,7 @@ static int reserve_and_commit(void *address, size_t bytes)
     tam_assert((uintptr_t)address % ALLOCATION_GRAIN == 0);
     if (!VirtualAlloc(address, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE))
         return tam_mapping_error();
-    count_mapped(bytes);
+    tam_os_count_mapped(bytes);
     return 0;
 }
 
@@ -112,7 +100,7 @@ static int commit(char *begin, size_t bytes, enum tam_map_use use)
     if (!VirtualAlloc(begin, bytes, MEM_COMMIT,
                       use == TAM_MAP_EXECUTABLE_HEAP ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE))
         return ENOMEM;
-    count_mapped(bytes);
+    tam_os_count_mapped(bytes);
     return 0;
 }
 
@@ -163,7 +151,7 @@ void tam_os_unmap(void *address, size_t bytes)
     for (size_t done = 0, part; done < bytes; done += part) {
         part = is_in_arenas ? tam_arena_part((char *)address + done, bytes - done) : bytes;
         if (VirtualFree((char *)address + done, part, MEM_DECOMMIT))
-            count_mapped(-part);
+            tam_os_count_mapped(-part);
     }
     if (!is_in_arenas && bytes)
         release_if_empty(address);
