@@ -24,18 +24,31 @@ void *tam_pool_alloc(enum tam_pool_kind kind, size_t bytes, size_t alignment)
     return block;
 }
 
+// With AVX-512, even a memset of nothing is slow on a page that cannot yet be written.
+static void clear_between(char *begin, const char *end)
+{
+    if (begin < end)
+        memset(begin, 0, (size_t)(end - begin));
+}
+
 void tam_pool_wipe(void *begin, size_t bytes)
 {
     if (bytes <= TAM_POOL_LARGEST_CELL) {
         memset(begin, 0, bytes);
         return;
     }
-    for (char *at = begin, *end = at + bytes; at < end;) {
+    // Neighbouring pages are cleared in one call, which is much the quicker.
+    char *done = begin;
+    char *end = done + bytes;
+    for (char *at = begin; at < end;) {
         size_t step = tam_min((size_t)(end - at), TAM_POOL_PAGE - (uintptr_t)at % TAM_POOL_PAGE);
-        if (at[0] || memcmp(at, at + 1, step - 1) != 0)
-            memset(at, 0, step);
+        if (!at[0] && memcmp(at, at + 1, step - 1) == 0) {
+            clear_between(done, at);
+            done = at + step;
+        }
         at += step;
     }
+    clear_between(done, end);
 }
 
 void tam_pool_start_wiping_malloc(void)

@@ -42,6 +42,7 @@ struct tam_pool_chunk {
     struct tam_pool_link idleness; // Among those that have idle memory.
     size_t mapped_bytes;
     size_t idle_bytes;
+    size_t held_bytes;   // In a private chunk: its block's, and the idle ones that follow them.
     size_t block_offset; // 0 in a shared chunk.
     size_t block_bytes;  // Or 0. Odd while the block is on its way back to its arena.
     bool is_huge;        // The kernel has been asked for huge pages.

@@ -8,6 +8,8 @@
 #define LEAST_KEPT_BY_MALLOC (3 * TAM_MIB)
 // By all arenas together, beyond their shares. glibc keeps up to as much in each of its own.
 #define MOST_KEPT_BYTES (64 * TAM_MIB)
+// What a small heap may have idle at its peak, once it has shown that it takes memory back.
+#define LEAST_CHURN_BYTES (4 * TAM_MIB)
 // Memory that is wanted again later than this was worth giving back.
 #define LATELY_NS TAM_NS_PER_S
 // In smaller heaps huge pages measured no faster, under a hypervisor, and took 3% more memory.
@@ -70,11 +72,32 @@ static void retire(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk)
     tam_pool_link_append(&supply->retired_chunks, &chunk->vacancy);
 }
 
+static size_t capacity_of(const struct tam_pool_chunk *chunk)
+{
+    return chunk->mapped_bytes - chunk->block_offset;
+}
+
+// Gives back what follows a private chunk's block.
+static void drop_slack(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk)
+{
+    chunk->held_bytes -= chunk->idle_bytes;
+    chunk->idle_bytes = 0;
+    size_t kept = tam_align_up(chunk->held_bytes, tam_os_page_size());
+    tam_os_release((char *)chunk + chunk->block_offset + kept, capacity_of(chunk) - kept);
+    struct tam_lock *lock = readers_lock(supply);
+    if (tam_try_lock(lock)) {
+        tam_pool_truncate(chunk, chunk->held_bytes);
+        tam_unlock(lock);
+    }
+}
+
 static void release(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk)
 {
     size_t idle_before = chunk->idle_bytes;
     tam_pool_link_remove(&chunk->idleness);
-    if (chunk->block_offset) {
+    if (chunk->block_offset && chunk->idle_bytes < chunk->held_bytes) {
+        drop_slack(supply, chunk);
+    } else if (chunk->block_offset) {
         retire(supply, chunk);
     } else if (!chunk->pages.taken) {
         tam_pool_link_remove(&chunk->pages.with_span);
@@ -90,17 +113,19 @@ static void release(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk
     supply->released_bytes += idle_before - chunk->idle_bytes;
 }
 
-// Whole mappings go first, and in each list what has been idle for longest.
+// What is least likely to be used again goes first, and in each list what has been idle for
+// longest.
 static void release_down_to(struct tam_pool_supply *supply, size_t bytes)
 {
     uint64_t now = tam_now_ns();
     if (now - supply->released_ns > LATELY_NS)
         supply->released_bytes = 0;
     supply->released_ns = now;
-    while (supply->idle_bytes > bytes && supply->spare_chunks.next)
-        release(supply, CHUNK_OF(supply->spare_chunks.next, idleness));
-    while (supply->idle_bytes > bytes && supply->idle_chunks.next)
-        release(supply, CHUNK_OF(supply->idle_chunks.next, idleness));
+    struct tam_pool_link *lists[] = {&supply->slack_chunks, &supply->spare_chunks,
+                                     &supply->idle_chunks};
+    for (size_t i = 0; i < TAM_COUNT(lists); i++)
+        while (supply->idle_bytes > bytes && lists[i]->next)
+            release(supply, CHUNK_OF(lists[i]->next, idleness));
 }
 
 static void forget_kept(struct tam_pool_supply *supply)
@@ -148,8 +173,7 @@ static void note_taken(struct tam_pool_supply *supply, const struct tam_pool_chu
         learn_from_taking_back(supply, fresh);
     size_t bearable = LEAST_KEPT_BYTES + supply->taken_bytes / 16;
     // Blocks of many sizes leave holes, which would only be given back to be touched again.
-    if (!chunk->block_offset)
-        bearable += tam_min(supply->kept_bytes, supply->taken_bytes / 8);
+    bearable += tam_min(supply->kept_bytes, LEAST_CHURN_BYTES + supply->taken_bytes / 4);
     if (supply->taken_bytes + supply->idle_bytes > supply->peak_bytes &&
         supply->idle_bytes > bearable)
         release_down_to(supply,
@@ -299,61 +323,68 @@ void tam_pool_supply_return_pages(struct tam_pool_supply *supply, const char *be
     note_returned(supply, count * TAM_POOL_PAGE);
 }
 
-static size_t capacity_of(const struct tam_pool_chunk *chunk)
+// Makes `bytes` of a private chunk its block's, and whatever else it has held idle. The caller
+// counts the block. Returns how many of the bytes were not held before.
+static size_t hold(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk, size_t bytes)
 {
-    return chunk->mapped_bytes - chunk->block_offset;
+    size_t fresh = tam_saturating_sub(bytes, chunk->held_bytes);
+    chunk->held_bytes += fresh;
+    supply->idle_bytes += chunk->held_bytes - bytes - chunk->idle_bytes;
+    chunk->idle_bytes = chunk->held_bytes - bytes;
+    if (chunk->idle_bytes)
+        tam_pool_link_append(bytes ? &supply->slack_chunks : &supply->spare_chunks,
+                             &chunk->idleness);
+    else
+        tam_pool_link_remove(&chunk->idleness);
+    return fresh;
 }
 
-// A little is left after a block, as a buffer that has shrunk may well grow again.
-static void drop_excess(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk, size_t bytes)
+// Pages that would have to be touched anew cost far more than ones that would lie idle.
+static size_t misfit(const struct tam_pool_chunk *spare, size_t bytes)
 {
-    if (capacity_of(chunk) <= bytes + bytes / 4)
-        return;
-    size_t kept = tam_align_up(bytes, tam_os_page_size());
-    tam_os_release((char *)chunk + chunk->block_offset + kept, capacity_of(chunk) - kept);
-    struct tam_lock *lock = readers_lock(supply);
-    if (tam_try_lock(lock)) {
-        tam_pool_truncate(chunk, bytes);
-        tam_unlock(lock);
-    }
+    enum { COST_OF_FRESH = 4 };
+    return spare->held_bytes >= bytes ? spare->held_bytes - bytes
+                                      : COST_OF_FRESH * (bytes - spare->held_bytes);
 }
 
-static size_t distance(size_t a, size_t b)
-{
-    return a > b ? a - b : b - a;
-}
-
-static struct tam_pool_chunk *nearest_spare(struct tam_pool_supply *supply, size_t bytes)
+static struct tam_pool_chunk *best_spare(struct tam_pool_supply *supply, size_t bytes)
 {
     enum { MOST_COMPARED = 16 };
     struct tam_pool_chunk *best = NULL;
     struct tam_pool_link *link = supply->spare_chunks.previous;
     for (int i = 0; link && link != &supply->spare_chunks && i < MOST_COMPARED; i++) {
         struct tam_pool_chunk *chunk = CHUNK_OF(link, idleness);
-        if (!best || distance(chunk->idle_bytes, bytes) < distance(best->idle_bytes, bytes))
+        if (!best || misfit(chunk, bytes) < misfit(best, bytes))
             best = chunk;
         link = link->previous;
     }
     return best;
 }
 
+// For a private chunk whose mapping has grown by about so much.
+static void reconsider_huge(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk,
+                            size_t bytes)
+{
+    bool is_huge = wants_huge(supply, bytes);
+    if (is_huge != chunk->is_huge)
+        tam_os_advise_huge_pages(chunk, chunk->mapped_bytes, is_huge);
+    chunk->is_huge = is_huge;
+}
+
 struct tam_pool_grant tam_pool_supply_private(struct tam_pool_supply *supply, size_t bytes,
                                               size_t alignment)
 {
-    struct tam_pool_chunk *chunk = alignment <= TAM_POOL_PAGE ? nearest_spare(supply, bytes) : NULL;
+    struct tam_pool_chunk *chunk = alignment <= TAM_POOL_PAGE ? best_spare(supply, bytes) : NULL;
     size_t stale = chunk ? tam_min(capacity_of(chunk), bytes) : 0;
-    if (chunk && tam_pool_extend(chunk, bytes)) {
-        tam_pool_link_remove(&chunk->idleness);
-        supply->idle_bytes -= chunk->idle_bytes;
-        chunk->idle_bytes = 0;
-        drop_excess(supply, chunk, bytes);
-    } else {
+    if (!chunk || !tam_pool_extend(chunk, bytes)) {
         stale = 0;
         chunk = tam_pool_map_private(supply->arena, bytes, alignment, wants_huge(supply, bytes));
+    } else if (stale < bytes) {
+        reconsider_huge(supply, chunk, bytes - stale);
     }
     if (!chunk)
         return (struct tam_pool_grant){0};
-    note_taken(supply, chunk, bytes, bytes - stale, false);
+    note_taken(supply, chunk, bytes, hold(supply, chunk, bytes), false);
     return (struct tam_pool_grant){(char *)chunk + chunk->block_offset, stale};
 }
 
@@ -366,7 +397,10 @@ static char *make_room(struct tam_pool_supply *supply, struct tam_pool_chunk *ch
     struct tam_lock *lock = readers_lock(supply);
     if (!tam_lock_within(lock, chunk->block_bytes / COPIED_BYTES_PER_NS))
         return NULL;
+    hold(supply, chunk, chunk->held_bytes);
     struct tam_pool_chunk *moved = tam_pool_move(chunk, bytes);
+    if (!moved)
+        hold(supply, chunk, chunk->block_bytes);
     char *begin = moved ? tam_pool_keep_in_sight((char *)moved + moved->block_offset) : NULL;
     tam_unlock(lock);
     return begin;
@@ -378,7 +412,7 @@ char *tam_pool_supply_resize(struct tam_pool_supply *supply, struct tam_pool_chu
     size_t old_bytes = chunk->block_bytes;
     if (bytes <= old_bytes) {
         __atomic_store_n(&chunk->block_bytes, bytes, __ATOMIC_RELEASE);
-        drop_excess(supply, chunk, bytes);
+        hold(supply, chunk, bytes);
         note_returned(supply, old_bytes - bytes);
         return (char *)chunk + chunk->block_offset;
     }
@@ -387,23 +421,17 @@ char *tam_pool_supply_resize(struct tam_pool_supply *supply, struct tam_pool_chu
     if (!begin)
         return NULL;
     chunk = tam_pool_chunk_before(begin);
-    if (capacity_of(chunk) > old_capacity) {
-        bool is_huge = wants_huge(supply, bytes - old_bytes);
-        if (is_huge != chunk->is_huge)
-            tam_os_advise_huge_pages(chunk, chunk->mapped_bytes, is_huge);
-        chunk->is_huge = is_huge;
-    }
+    if (capacity_of(chunk) > old_capacity)
+        reconsider_huge(supply, chunk, bytes - old_bytes);
     __atomic_store_n(&chunk->block_bytes, bytes, __ATOMIC_RELEASE);
-    note_taken(supply, chunk, bytes - old_bytes, bytes - old_bytes, false);
+    note_taken(supply, chunk, bytes - old_bytes, hold(supply, chunk, bytes), false);
     return begin;
 }
 
 void tam_pool_supply_return_private(struct tam_pool_supply *supply, struct tam_pool_chunk *chunk,
                                     size_t bytes)
 {
-    chunk->idle_bytes = bytes;
-    supply->idle_bytes += bytes;
-    tam_pool_link_append(&supply->spare_chunks, &chunk->idleness);
+    hold(supply, chunk, 0);
     if (!supply->is_for_malloc)
         release(supply, chunk);
     note_returned(supply, bytes);

@@ -2,7 +2,10 @@
 //
 // What is freed stays idle for a while, since touching it anew costs far more than allocating. An
 // arena keeps a share of what it uses, and malloc's also as much as they have lately had to take
-// back from the system. Idle memory hardly adds to a peak: it goes as other memory is touched.
+// back from the system. Idle memory adds little to a peak: it goes as other memory is touched.
+//
+// A private chunk keeps the pages that it has had when it gets a smaller block, or its block
+// shrinks. So blocks of varying sizes go round in the same few mappings.
 //
 // All of this is for the holder of the arena.
 #pragma once
@@ -28,6 +31,7 @@ struct tam_pool_supply {
     struct tam_pool_link chunks_with_span;
     struct tam_pool_link idle_chunks;  // Shared ones, those that were given pages last at the end.
     struct tam_pool_link spare_chunks; // Private ones without a block, likewise.
+    struct tam_pool_link slack_chunks; // Private ones with idle pages after their block, likewise.
     struct tam_pool_link retired_chunks;
 };
 

@@ -95,6 +95,28 @@ static void check_phases(void)
           after.ru_minflt - before.ru_minflt);
 }
 
+// Nor do large buffers whose sizes vary, and what is kept for them goes back in the end.
+static void check_varying_buffers(void)
+{
+    struct rusage before, after;
+    for (size_t round = 0; round < 60; round++) {
+        if (round == 10)
+            getrusage(RUSAGE_SELF, &before);
+        size_t bytes = (round % 2 ? 2 : 12) * MIB;
+        char *buffer = must(round % 3 ? malloc(bytes) : calloc(1, bytes));
+        CHECK(round % 3 || is_filled(buffer, bytes, 0), "calloc gave what had been written");
+        free(memset(buffer, 1, bytes));
+    }
+    getrusage(RUSAGE_SELF, &after);
+    CHECK(after.ru_minflt - before.ru_minflt < 20000, "buffers took %ld faults",
+          after.ru_minflt - before.ru_minflt);
+    char *small = memset(must(malloc(2 * MIB)), 2, 2 * MIB);
+    malloc_trim(0);
+    check_resident(8 * MIB, "with a small buffer where a large one was");
+    CHECK(is_filled(small, 2 * MIB, 2), "malloc_trim changed a buffer");
+    free(small);
+}
+
 // What one size has freed, another can have, and so can the program.
 static void check_address_limit(void)
 {
@@ -125,6 +147,7 @@ int main(void)
     resident_at_start = process_bytes("VmRSS:");
     check_phases();
     check_given_back();
+    check_varying_buffers();
     check_threads_leave_nothing();
     check_growth();
     check_address_limit();

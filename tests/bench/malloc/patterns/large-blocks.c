@@ -3,14 +3,5 @@
 
 int main(void)
 {
-    enum { SLOTS = 24 };
-    static unsigned char *slots[SLOTS];
-    uint64_t state = 1;
-    size_t sum = 0;
-    for (int i = 0; i < 1500; i++) {
-        size_t slot = draw(&state, SLOTS);
-        sum += last_use(slots[slot]);
-        slots[slot] = filled(draw_size(&state, (size_t)256 << 10, 6));
-    }
-    printf("%zu\n", sum);
+    printf("%zu\n", churn(1, 24, 1500, (size_t)256 << 10, 6));
 }

@@ -35,6 +35,21 @@ static inline size_t last_use(unsigned char *block)
     return first;
 }
 
+// Keeps so many blocks, and replaces one at random in each round.
+static inline size_t churn(uint64_t state, size_t count, size_t rounds, size_t least,
+                           size_t doublings)
+{
+    unsigned char *slots[count];
+    memset(slots, 0, sizeof slots);
+    size_t sum = 0;
+    for (size_t i = 0; i < rounds; i++) {
+        size_t slot = draw(&state, count);
+        sum += last_use(slots[slot]);
+        slots[slot] = filled(draw_size(&state, least, doublings));
+    }
+    return sum;
+}
+
 static inline void run_threads(void *(*work)(void *), size_t count)
 {
     pthread_t threads[count];
