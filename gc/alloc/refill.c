@@ -4,6 +4,7 @@
 #include "gc/alloc/edit.h"
 #include "gc/alloc/ledger.h"
 #include "gc/alloc/prefault.h"
+#include "gc/cycle/cycle.h"
 #include "gc/cycle/events.h"
 #include "gc/cycle/finalize.h"
 #include "gc/cycle/pace.h"
@@ -40,6 +41,9 @@ static void sweep_for(size_t bytes)
 // busy thread may have more than its part of that, for as long as idle ones leave it.
 static size_t most_pages_to_claim(void)
 {
+    // A program that is slowed by faults takes milliseconds to fill a claim of the usual size.
+    if (__atomic_load_n(&tam_cycle.is_closing, __ATOMIC_RELAXED) && !GC_dont_gc)
+        return 1;
     size_t room = tam_min(tam_schedule.pacer.budget,
                           tam_saturating_sub(tam_footprint.limit, tam_footprint.used));
     size_t share = room / TAM_PAGE / 16;

@@ -22,6 +22,8 @@ static void enter_phase(enum tam_phase phase)
     tam_assert_held(&tam_collector_lock);
     tam_cycle.moves++;
     __atomic_store_n(&tam_cycle.phase, phase, __ATOMIC_RELAXED);
+    if (!tam_cycle_is_marking())
+        __atomic_store_n(&tam_cycle.is_closing, false, __ATOMIC_RELAXED);
 }
 
 void tam_cycle_open(bool young, bool requested)

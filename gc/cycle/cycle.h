@@ -26,6 +26,8 @@ struct tam_cycle {
     bool was_unmarked;      // The program has cleared a mark since marking last began. Atomic.
     // The program is hearing the last events of a pause that tried to finish, and could not.
     bool is_announcing_failure;
+    // Its first round is over, and the program is held back so that the others shrink. Atomic.
+    bool is_closing;
     size_t moves; // Counts pauses and changes of phase, to tell a stale decision.
     uint64_t work_before_ns;
     size_t marked_before;

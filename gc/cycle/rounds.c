@@ -16,21 +16,18 @@ static struct {
     unsigned number;
     unsigned failures;  // Of pauses that tried to finish.
     bool has_failed;    // In this round.
-    unsigned setbacks;  // Rounds in which the program wrote about as fast as markers rescan.
     uint64_t began_ns;  // When this round's protecting did.
     uint64_t before_ns; // How long the round before took.
     uint64_t work_before_ns;
+    uint64_t slice_ended_ns;
 } rounds;
 
 static void start_round(void)
 {
     uint64_t now = tam_now_ns();
-    uint64_t length = rounds.number ? now - rounds.began_ns : 0;
-    rounds.setbacks += rounds.number >= 2 && length > rounds.before_ns / 4 * 3 &&
-                       length > tam_stalls_short_ns(tam_schedule_target_ns());
-    rounds.number++;
+    rounds.before_ns = rounds.number ? now - rounds.began_ns : 0;
+    __atomic_store_n(&tam_cycle.is_closing, ++rounds.number > 1, __ATOMIC_RELAXED);
     rounds.has_failed = false;
-    rounds.before_ns = length;
     rounds.began_ns = now;
     tam_dirty_set_manner(false, tam_workers_count() == 1);
     tam_cycle_protect();
@@ -82,13 +79,13 @@ static void presettle(void *deadline_ns)
 
 // A pause would have to deal with what has been written since this round's protecting. The work
 // that the round has found tells what that costs, for as long a time as the round before.
-static bool would_be_short(uint64_t short_ns)
+static bool would_be_short(void)
 {
     double since_ns = (double)(tam_now_ns() - rounds.began_ns);
     double work_ns = (double)(tam_work_busy_ns() - rounds.work_before_ns);
     double expected_ns =
         rounds.before_ns ? work_ns * since_ns / (double)rounds.before_ns : since_ns;
-    return expected_ns <= (double)short_ns;
+    return expected_ns <= (double)tam_stalls_short_ns(tam_schedule_target_ns());
 }
 
 static void protect_roots(void *deadline_ns)
@@ -120,12 +117,10 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         return (struct tam_next_pause){0};
     uint64_t limit_ns =
         tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
-    uint64_t bearable_ns = tam_stalls_bearable_ns(tam_schedule_target_ns(), rounds.setbacks);
-    limit_ns = tam_max(limit_ns, bearable_ns + bearable_ns / 8);
     if (slice_ns > TAM_NS_PER_S)
         return (struct tam_next_pause){true, TAM_FOREVER};
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
-        (would_be_short(bearable_ns) || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
+        (would_be_short() || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
         return (struct tam_next_pause){true, limit_ns};
     start_round();
     return tam_work_is_done() ? end_protecting(slice_ns) : (struct tam_next_pause){0};
@@ -141,13 +136,16 @@ struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
     struct tam_progress progress = tam_schedule_progress(request);
     tam_cycle_count_work();
     progress.work_ns = tam_cycle.report.work_ns;
+    progress.is_closing = tam_cycle.is_closing;
+    progress.since_slice_ns = tam_now_ns() - rounds.slice_ended_ns;
     uint64_t owed_ns = tam_stalls_assist(progress, target_ns);
-    if (eager || rounds.setbacks)
+    if (eager)
         owed_ns = tam_max(owed_ns, slice_ns);
     if (owed_ns && !tam_work_is_done()) {
         uint64_t began_ns = tam_now_ns();
         tam_collect_on_own_stack(assist, &(uint64_t){began_ns + owed_ns});
-        tam_cycle.report.assist_ns += tam_now_ns() - began_ns;
+        rounds.slice_ended_ns = tam_now_ns();
+        tam_cycle.report.assist_ns += rounds.slice_ended_ns - began_ns;
         tam_cycle_count_work();
     }
     return tam_work_is_done() ? end_round(tam_max(owed_ns, slice_ns)) : (struct tam_next_pause){0};

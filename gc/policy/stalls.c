@@ -3,6 +3,9 @@
 enum {
     LEAST_SLICE_NS = 20000, // Less would be spent mostly on starting and stopping.
     FAILURES_WITHIN_TARGET = 6,
+    // A program can dirty pages about as fast as a marker rescans them. Given a fifth of the time,
+    // it leaves each round about a tenth of the one before.
+    SLICE_PER_RESPITE = 4,
 };
 
 // The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
@@ -38,15 +41,10 @@ uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns
     return forecast.pause_ns <= limit - limit / 4 ? limit : 0;
 }
 
-uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks)
-{
-    uint64_t short_ns = tam_stalls_short_ns(target_ns);
-    return tam_min(short_ns * (1 + tam_min(setbacks, 2)), marking_share(target_ns));
-}
-
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)
 {
-    uint64_t limit = tam_max(tam_stalls_short_ns(target_ns), forecast.final_pause_ns / 4 * 5);
+    uint64_t limit =
+        tam_max(tam_stalls_short_ns(target_ns) / 8 * 9, forecast.final_pause_ns / 4 * 5);
     // Work that only a pause can do may be more than any target allows.
     uint64_t most = tam_max(marking_share(target_ns), limit);
     for (unsigned i = 1; i <= failures && limit < UINT64_MAX / 4; i++)
@@ -85,6 +83,8 @@ uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
         return over > progress.budget ? UINT64_MAX / 4
                                       : slice * (1 + over / tam_max(progress.budget / 16, 1));
     }
+    if (progress.is_closing)
+        return progress.since_slice_ns >= slice / SLICE_PER_RESPITE ? slice : 0;
     // There is more work than was expected, as long as it is not over.
     double done = (double)progress.work_ns;
     double expected = (double)tam_max(progress.expected_work_ns, progress.work_ns / 16 * 17);

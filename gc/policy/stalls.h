@@ -4,6 +4,7 @@
 // A collection that is expected to fit in the target is done in one pause, which is the cheapest
 // way. Any other marks while the program runs. It begins early enough for the helpers to finish as
 // the budget runs out. If they fall behind, allocation makes up the difference in short slices.
+// After the first round it marks for most of the time, or rounds might never shrink.
 #pragma once
 
 #include "gc/os/base.h"
@@ -32,10 +33,6 @@ uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_
 // `frequent` is for a young collection in a heap whose full ones do not fit in the target.
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent);
 
-// How much expected marking is left to the last pause. Each round costs the program faults, so this
-// grows with the number of rounds that were hardly shorter than the one before.
-uint64_t tam_stalls_bearable_ns(uint64_t target_ns, unsigned setbacks);
-
 // How long a pause may mark for that tries to finish, after so many have failed. It grows without
 // bound, so that a collection always ends.
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns,
@@ -52,6 +49,8 @@ struct tam_progress {
     size_t budget;
     uint64_t work_ns;
     uint64_t expected_work_ns;
+    bool is_closing;         // All that is left is to catch up with the program's writes.
+    uint64_t since_slice_ns; // Since a thread last marked for its allocation.
 };
 
 // How long the allocating thread should mark for now, which may be 0.

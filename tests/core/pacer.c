@@ -129,11 +129,17 @@ Test(stalls, final_pauses_stay_within_the_target_at_first_and_then_grow_without_
     cr_assert_gt(tam_stalls_final_limit(forecast, 0, 40), 100000ULL * MS);
 }
 
-Test(stalls, rounds_that_do_not_shrink_leave_more_to_the_last_pause_but_within_the_target)
+Test(stalls, later_rounds_take_most_of_the_time_but_leave_the_program_some)
 {
-    cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 0), MS);
-    cr_assert_gt(tam_stalls_bearable_ns(10 * MS, 1), tam_stalls_bearable_ns(10 * MS, 0));
-    cr_assert_leq(tam_stalls_bearable_ns(10 * MS, 1000), 2 * MS);
+    struct tam_progress progress = {.runway = TAM_MIB, .budget = TAM_MIB, .since_slice_ns = MS};
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), 0);
+    progress.is_closing = true;
+    uint64_t slice = tam_stalls_assist(progress, 10 * MS);
+    cr_assert(slice > 0 && slice < MS);
+    progress.since_slice_ns = slice / 2;
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), slice);
+    progress.since_slice_ns = slice / 10;
+    cr_assert_eq(tam_stalls_assist(progress, 10 * MS), 0);
 }
 
 Test(stalls, the_lead_covers_the_helpers_work_unless_running_meanwhile_is_costly)
