@@ -116,7 +116,9 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
         return TAM_MARKING_UNFINISHED;
 
     uint64_t began_ns = tam_now_ns();
-    tam_mark_set_deadline(began_ns + tam_min(limit_ns, TAM_FOREVER - began_ns), should_stop);
+    // A later pause gets its time however long the roots took, or it might never finish.
+    uint64_t from_ns = report->concurrent ? began_ns : report->last_pause.stopped_ns;
+    tam_mark_set_deadline(from_ns + tam_min(limit_ns, TAM_FOREVER - from_ns), should_stop);
     while (!tam_root_scan_finish()) {
         if (tam_mark_was_told_to_stop())
             return TAM_MARKING_FAILED;

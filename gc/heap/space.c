@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <gc/gc_mark.h>
+#include <limits.h>
 
 struct tam_space tam_space = {.colour = TAM_COLOUR_A};
 struct tam_tags tam_tags = {.mask = UINTPTR_MAX};
@@ -37,6 +38,8 @@ static struct table {
     char *begin;
     size_t mapped;
 } tables[TABLES];
+
+static uint32_t is_growing; // A futex, and only a hint.
 
 // The bytes of a table that describe the heap's first pages.
 static size_t table_bytes(size_t table, size_t pages)
@@ -149,11 +152,20 @@ size_t tam_space_grow(size_t chunks)
     for (size_t gap = 0; tam_space.bytes + gap + bytes <= tam_space.capacity;
          gap = tam_max(2 * gap, TAM_CHUNK_BYTES)) {
         size_t from = tam_space.bytes + gap;
+        __atomic_store_n(&is_growing, true, __ATOMIC_RELAXED);
         int error = map_stretch(from, from + bytes);
+        __atomic_store_n(&is_growing, false, __ATOMIC_RELAXED);
+        tam_futex_wake(&is_growing, INT_MAX);
         if (error != EEXIST)
             return error ? 0 : from / TAM_PAGE;
     }
     return 0;
+}
+
+void tam_space_let_growth_pass(void)
+{
+    if (__atomic_load_n(&is_growing, __ATOMIC_RELAXED))
+        tam_futex_wait(&is_growing, true, TAM_NS_PER_MS);
 }
 
 void tam_space_release_tables(size_t page, size_t end)

@@ -99,6 +99,10 @@ extern TAM_HIDDEN struct tam_space tam_space;
 // refuses. A foreign mapping in the way is stepped over.
 size_t tam_space_grow(size_t chunks);
 
+// Waits until the space is not growing. That takes a dozen system calls, and the kernel makes each
+// wait for any call that is changing the protection of pages. So a series of those leaves room.
+void tam_space_let_growth_pass(void);
+
 // Sets GC_least_plausible_heap_addr and its partner.
 void tam_space_publish_bounds(void);
 

@@ -204,6 +204,7 @@ static size_t piece_end(size_t piece)
 
 void tam_dirty_protect_piece(size_t piece)
 {
+    tam_space_let_growth_pass();
     size_t last = piece_end(piece);
     size_t page = piece * PIECE_PAGES;
     while ((page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, page, last)) < last) {
@@ -274,6 +275,7 @@ bool tam_dirty_unprotect(size_t piece, bool spares_old)
 {
     if (!tam_dirty_has_protection_from(piece) || !tam_tracking_intact())
         return false;
+    tam_space_let_growth_pass();
     for (size_t page = piece * PIECE_PAGES, last = piece_end(piece); page < last;) {
         size_t old = spares_old ? page : last;
         size_t old_end = next_old_run(&old, last);

@@ -38,7 +38,9 @@ static uint64_t marking_share(uint64_t target_ns)
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
 {
     uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 8 : 1), LEAST_SLICE_NS);
-    return forecast.pause_ns <= limit - limit / 4 ? limit : 0;
+    // A pause that runs late is both the longest and in vain, so it is not tried on a guess.
+    bool is_guess = frequent && !forecast.work_ns;
+    return !is_guess && forecast.pause_ns <= limit - limit / 4 ? limit : 0;
 }
 
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)

@@ -109,6 +109,9 @@ Test(stalls, a_collection_is_one_pause_only_if_that_is_expected_to_fit)
     cr_assert(limit > 5 * MS && limit < 10 * MS);
     cr_assert_eq(tam_stalls_first_limit(forecast, 5 * MS, false), 0);
     cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), 0);
+    cr_assert_eq(tam_stalls_first_limit((struct tam_forecast){0}, 10 * MS, true), 0);
+    forecast = (struct tam_forecast){.pause_ns = MS / 2, .work_ns = MS};
+    cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), MS);
 }
 
 Test(stalls, a_concurrent_collection_is_judged_by_how_fast_earlier_pauses_marked)
