@@ -9,12 +9,10 @@ enum {
     TAM_MAX_FILTERED_WORDS = 256, // An object up to this long stays in the pipeline.
     TAM_BATCH = 64,               // Objects in each stage.
     TAM_BATCH_WORDS = TAM_BATCH * TAM_MAX_SHORT_SHAPE * TAM_GRANULE_WORDS,
-    TAM_STATES_AHEAD = 24,
     TAM_FLUSH_WORDS = 512, // Longer objects are flushed early, to find no more than about this.
-    TAM_MAX_FOUND = TAM_BATCH_WORDS + TAM_FLUSH_WORDS + TAM_MAX_FILTERED_WORDS + TAM_FILTER_SLACK +
-                    TAM_STATES_AHEAD,
-    TAM_NARROW = 6,           // Up to this many waiting objects, following a chain is faster.
-    TAM_STEPS_PER_POLL = 512, // Objects scanned between looks at what other markers want.
+    TAM_MAX_FOUND = TAM_BATCH_WORDS + TAM_FLUSH_WORDS + TAM_MAX_FILTERED_WORDS + TAM_FILTER_SLACK,
+    TAM_NARROW = 6,            // Up to this many waiting objects, following a chain is faster.
+    TAM_STEPS_PER_POLL = 1024, // Objects scanned between looks at what other markers want.
 };
 
 // Copied to locals, as the compiler must assume that storing a state changes anything in memory.

@@ -4,6 +4,9 @@
 
 #define WITH_AVX512 __attribute__((target("avx512f,bmi2,popcnt")))
 
+// A vector is as long as a line of the cache. Every load here is aligned, since one that reaches
+// into the next line waits for it even if its mask leaves those lanes out. Such lanes are zero,
+// which is no address in the heap.
 enum { LANES = 8 };
 
 // Only where the instructions of the second generation are there too: the first processors with
@@ -38,17 +41,19 @@ WITH_AVX512 static size_t filter_words_with_avx512(uintptr_t *found, const tam_w
                                                    const tam_word *end)
 {
     const struct bounds bounds = heap_bounds();
+    const tam_word *line = (const tam_word *)tam_align_down((uintptr_t)word, sizeof(__m512i));
+    unsigned lanes = UINT8_MAX << (word - line) & UINT8_MAX;
     __m512i before = _mm512_setzero_si512();
     size_t count = 0;
-    for (; end - word >= LANES; word += LANES) {
-        __m512i words = _mm512_loadu_si512(word);
+    for (; end - line > LANES; line += LANES, lanes = UINT8_MAX) {
+        __m512i words = _mm512_maskz_load_epi64((__mmask8)lanes, line);
         __mmask8 differing =
             _mm512_cmpneq_epu64_mask(words, _mm512_alignr_epi64(words, before, LANES - 1));
         count = filter_lanes(found, count, words, differing, bounds);
         before = words;
     }
-    __mmask8 rest = (__mmask8)_bzhi_u32(UINT8_MAX, (unsigned)(end - word));
-    return filter_lanes(found, count, _mm512_maskz_loadu_epi64(rest, word), rest, bounds);
+    __mmask8 rest = (__mmask8)_bzhi_u32(lanes, (unsigned)(end - line));
+    return filter_lanes(found, count, _mm512_maskz_load_epi64(rest, line), rest, bounds);
 }
 
 // Objects of up to a vector take no branch, however their sizes are mixed.
@@ -59,13 +64,19 @@ WITH_AVX512 static size_t filter_objects_with_avx512(uintptr_t *found, const tam
     const uintptr_t base = tam_space.base;
     size_t count = 0;
     for (size_t i = 0; i < objects; i++) {
-        const tam_word *word = (const tam_word *)(base + tam_grey_granule(greys[i]) * TAM_GRANULE);
-        uint32_t lanes = _bzhi_u32(UINT32_MAX, 2 * tam_grey_shape(greys[i]));
+        size_t granule = tam_grey_granule(greys[i]);
+        const __m512i *line = (const __m512i *)base + granule / 4;
+        unsigned skipped = granule % 4 * 2;
+        uint32_t words = _bzhi_u32(UINT32_MAX, 2 * tam_grey_shape(greys[i]));
         do {
-            count = filter_lanes(found, count, _mm512_maskz_loadu_epi64((__mmask8)lanes, word),
-                                 (__mmask8)lanes, bounds);
-            word += LANES;
-        } while (lanes >>= LANES);
+            // A vector's worth of words that lie in two lines fall into different lanes.
+            unsigned lanes = (words & UINT8_MAX) << skipped;
+            const __m512i *second = line + (lanes > UINT8_MAX);
+            __m512i both = _mm512_mask_load_epi64(_mm512_maskz_load_epi64((__mmask8)lanes, line),
+                                                  (__mmask8)(lanes >> LANES), second);
+            count = filter_lanes(found, count, both, UINT8_MAX, bounds);
+            line++;
+        } while (words >>= LANES);
     }
     return count;
 }

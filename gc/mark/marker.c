@@ -15,7 +15,12 @@
 
 #include <string.h>
 
-enum { SHARED_SPAN_WORDS = 512 };
+enum {
+    SHARED_SPAN_WORDS = 512,
+    STATES_AHEAD = 96, // About as many as can be looked up in the time that one takes to arrive.
+    LINE_BYTES = 64,
+    MOST_GRANULES_IN_TWO_LINES = 5,
+};
 
 #define MIN_STACK_BYTES (64 * TAM_KIB)
 
@@ -37,17 +42,29 @@ TAM_INLINE void prefetch_state(const struct tam_view *view, uintptr_t offset)
     __builtin_prefetch(&view->states[offset >> TAM_GRANULE_SHIFT]);
 }
 
-TAM_INLINE size_t drop_marked(const struct tam_view *view, uintptr_t *found, size_t count)
+// The loops below ask for each later state as they go.
+TAM_INLINE void prefetch_first_states(const struct tam_view *view, const uintptr_t *found,
+                                      size_t count)
 {
-    size_t kept = 0;
+    count = tam_min(count, STATES_AHEAD);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        prefetch_state(view, found[i]);
+}
+
+// Copies those of `from` that are not marked to `to`, and returns its new end.
+TAM_INLINE uintptr_t *drop_marked(const struct tam_view *view, uintptr_t *to, const uintptr_t *from,
+                                  size_t count, bool prefetches)
+{
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uintptr_t offset = found[i];
-        prefetch_state(view, found[i + TAM_STATES_AHEAD]);
-        found[kept] = offset;
-        kept += (tam_view_state(view, offset >> TAM_GRANULE_SHIFT) & view->colour) < 1;
+        uintptr_t offset = from[i];
+        if (prefetches)
+            prefetch_state(view, from[i + STATES_AHEAD]);
+        *to = offset;
+        to += (tam_view_state(view, offset >> TAM_GRANULE_SHIFT) & view->colour) < 1;
     }
-    return kept;
+    return to;
 }
 
 // Returns how many it marked.
@@ -61,7 +78,7 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
         size_t granule;
         unsigned shape;
         if (prefetches)
-            prefetch_state(view, found[i + TAM_STATES_AHEAD]);
+            prefetch_state(view, found[i + STATES_AHEAD]);
         if (tam_unlikely(!tam_claim(view, found[i], &granule, &shape))) {
             marked--;
             continue;
@@ -74,30 +91,44 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
 }
 
 // Dropping the marked ones first makes the branch in `tam_claim` predictable, unless it already is.
-TAM_INLINE void mark_found(struct tam_marker *marker, struct tam_view view, uintptr_t *found,
-                           size_t count)
+TAM_INLINE void mark_found_in(struct tam_marker *marker, struct tam_view view, uintptr_t *found,
+                              size_t count)
 {
-    // So that prefetching needs no test for the end.
-    memset(found + count, 0, TAM_STATES_AHEAD * sizeof *found);
-    size_t marked = marker->finds_mostly_new
-                        ? claim_all(marker, &view, found, count, true)
-                        : claim_all(marker, &view, found, drop_marked(&view, found, count), false);
+    size_t early = tam_saturating_sub(count, STATES_AHEAD);
+    uintptr_t *rest = found + early;
+    uintptr_t *end = found + count;
+    size_t marked = 0;
+    if (!marker->finds_mostly_new) {
+        end = drop_marked(&view, found, found, early, true);
+        end = drop_marked(&view, end, rest, count - early, false);
+        rest = found;
+    } else if (early) {
+        marked = claim_all(marker, &view, found, early, true);
+    }
+    marked += claim_all(marker, &view, rest, (size_t)(end - rest), false);
     marker->marked += marked;
     marker->finds_mostly_new = count - marked <= count / 16;
 }
 
-// The two common cases get loops of their own.
-TAM_NOINLINE void tam_mark_found(struct tam_marker *marker, bool total, uintptr_t *found,
-                                 size_t count)
+// After prefetch_first_states. The two common cases get loops of their own.
+static TAM_NOINLINE void mark_prefetched(struct tam_marker *marker, bool total, uintptr_t *found,
+                                         size_t count)
 {
     if (!count)
         return;
     if (tam_unlikely(marker->careful))
-        mark_found(marker, tam_view_for(total, true), found, count);
+        mark_found_in(marker, tam_view_for(total, true), found, count);
     else if (total)
-        mark_found(marker, tam_view_for(true, false), found, count);
+        mark_found_in(marker, tam_view_for(true, false), found, count);
     else
-        mark_found(marker, tam_view_for(false, false), found, count);
+        mark_found_in(marker, tam_view_for(false, false), found, count);
+}
+
+void tam_mark_found(struct tam_marker *marker, bool total, uintptr_t *found, size_t count)
+{
+    const struct tam_view view = tam_view_for(total, false);
+    prefetch_first_states(&view, found, count);
+    mark_prefetched(marker, total, found, count);
 }
 
 void tam_marker_count_steps(struct tam_marker *marker, size_t steps)
@@ -123,25 +154,53 @@ struct batch {
     size_t other_count;
 };
 
-// Asks for each object's memory too. The last byte is exact for a short one, and a fair guess for
-// any other.
+// For objects that may reach over more than two lines of the cache. Takes no branch on their sizes.
+TAM_INLINE void prefetch_middles(const struct tam_view *view, const tam_grey *greys, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *object = (const char *)tam_view_words(view, tam_grey_granule(greys[i]));
+        size_t quarter = (greys[i] & TAM_LENGTH_MASK) * (TAM_GRANULE / 4);
+        __builtin_prefetch(object + quarter);
+        __builtin_prefetch(object + 2 * quarter);
+        __builtin_prefetch(object + 3 * quarter);
+    }
+}
+
+// What filter_uncommon will read besides: the page's entry, and more of a long object.
+TAM_INLINE void prefetch_uncommon(const struct tam_view *view, tam_grey grey)
+{
+    size_t granule = tam_grey_granule(grey);
+    __builtin_prefetch(&tam_space.pages[granule / TAM_PAGE_GRANULES]);
+    if ((grey & TAM_LENGTH_MASK) != TAM_LENGTH_LONG)
+        return;
+    size_t granules = tam_min(tam_class_granules[*tam_class_at(granule)],
+                              TAM_MAX_FILTERED_WORDS / TAM_GRANULE_WORDS);
+    const char *object = (const char *)tam_view_words(view, granule);
+    for (ptrdiff_t at = (ptrdiff_t)granules * TAM_GRANULE - 1; at >= TAM_LENGTH_LONG * TAM_GRANULE;
+         at -= LINE_BYTES)
+        __builtin_prefetch(object + at);
+}
+
+// Asks for each object's memory too.
 TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view,
                           struct batch *batch)
 {
     size_t count = tam_min(marker->stack.count, TAM_BATCH);
     const tam_grey *top = marker->stack.items + marker->stack.count;
-    tam_grey rounded = 0;
+    // Sums that carry into the higher bits of the shape if any object is not short, or not small.
+    tam_grey past_short = 0, past_small = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         tam_grey grey = batch->shorts[i] = *--top;
         const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
-        size_t half = (grey & TAM_LENGTH_MASK) * (TAM_GRANULE / 2);
         __builtin_prefetch(object);
-        __builtin_prefetch(object + half);
-        __builtin_prefetch(object + 2 * half - 1);
-        rounded |= grey + 1;
+        __builtin_prefetch(object + (grey & TAM_LENGTH_MASK) * TAM_GRANULE - 1);
+        past_short |= grey + (15 - TAM_MAX_SHORT_SHAPE);
+        past_small |= grey + (7 - MOST_GRANULES_IN_TWO_LINES);
     }
-    size_t shorts = tam_grey_shape(rounded) <= TAM_LENGTH_MASK ? count : 0;
+    if (tam_grey_shape(past_small) > 7)
+        prefetch_middles(view, batch->shorts, count);
+    size_t shorts = tam_grey_shape(past_short) > 15 ? 0 : count;
     for (size_t i = shorts; i < count; i++) {
         tam_grey grey = batch->shorts[i];
         batch->shorts[shorts] = batch->others[i - shorts] = grey;
@@ -149,6 +208,8 @@ TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view
     }
     batch->short_count = shorts;
     batch->other_count = count - shorts;
+    for (size_t i = 0; i < batch->other_count; i++)
+        prefetch_uncommon(view, batch->others[i]);
     tam_close_stack(marker, top);
     tam_marker_count_steps(marker, count);
 }
@@ -206,24 +267,39 @@ static TAM_NOINLINE void mark_tagged(struct tam_marker *marker, bool total, uint
     tam_mark_found(marker, total, found, count);
 }
 
-// Runs until little is waiting or a poll is due.
+TAM_INLINE size_t filter_batch(struct tam_marker *marker, bool total, uintptr_t *found,
+                               const struct batch *batch)
+{
+    if (tam_unlikely(tam_tags.in_use))
+        mark_tagged(marker, total, found, batch);
+    size_t count = tam_filter_objects(found, batch->shorts, batch->short_count);
+    for (size_t i = 0; i < batch->other_count; i++)
+        count = filter_uncommon(marker, batch->others[i], found, count);
+    return count;
+}
+
+// Runs until little is waiting or a poll is due. Three batches are under way, so that each has a
+// whole turn for its objects to arrive, and another for the states that they point to.
 static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
     const struct tam_view view = tam_view_for(total, marker->careful);
-    struct batch batch;
-    uintptr_t found[TAM_MAX_FOUND];
-    size_t count = 0;
-    do {
-        pop_batch(marker, &view, &batch);
-        // The last batch's, while this one's memory arrives.
-        tam_mark_found(marker, total, found, count);
-        if (tam_unlikely(tam_tags.in_use))
-            mark_tagged(marker, total, found, &batch);
-        count = tam_filter_objects(found, batch.shorts, batch.short_count);
-        for (size_t i = 0; i < batch.other_count; i++)
-            count = filter_uncommon(marker, batch.others[i], found, count);
-    } while (marker->stack.count + count > TAM_NARROW && marker->steps_to_poll);
-    tam_mark_found(marker, total, found, count);
+    struct batch batches[2];
+    uintptr_t found[2][TAM_MAX_FOUND];
+    size_t counts[2] = {0, 0};
+    size_t turn = 0;
+    pop_batch(marker, &view, &batches[turn]);
+    for (bool goes_on = true; goes_on; turn = !turn) {
+        const struct batch *batch = &batches[turn];
+        size_t waiting =
+            marker->stack.count + batch->short_count + batch->other_count + counts[!turn];
+        goes_on = waiting > TAM_NARROW && marker->steps_to_poll;
+        if (goes_on)
+            pop_batch(marker, &view, &batches[!turn]);
+        counts[turn] = filter_batch(marker, total, found[turn], batch);
+        prefetch_first_states(&view, found[turn], counts[turn]);
+        mark_prefetched(marker, total, found[!turn], counts[!turn]);
+    }
+    mark_prefetched(marker, total, found[!turn], counts[!turn]);
 }
 
 void tam_marker_trace(struct tam_marker *marker)

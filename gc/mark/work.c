@@ -13,8 +13,8 @@ enum {
     MAX_HANDFUL = 1024, // Greys that change hands at once.
     // Waking a thread takes tens of microseconds, so work that takes fewer polls than this is over
     // before it could help.
-    POLLS_BEFORE_WAKING = 8,
-    POLLS_PER_CLOCK = 4,
+    POLLS_BEFORE_WAKING = 4,
+    POLLS_PER_CLOCK = 2,
     YIELDS_BEFORE_NAPS = 64,
     NAP_NS = 20000, // Which the kernel's usual slack makes 70 us.
 };
