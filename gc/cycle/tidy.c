@@ -5,6 +5,7 @@
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/protection.h"
 #include "gc/cycle/schedule.h"
+#include "gc/mark/trail.h"
 #include "gc/os/system.h"
 
 // The kernel takes up to half a millisecond to free this much.
@@ -78,14 +79,18 @@ void tam_tidy_release_now(bool all)
     TAM_HEAP_LOCK_SCOPE();
     size_t wanted = all ? 0 : tam_schedule_wanted_bytes();
     release.is_pending = false;
-    if (all)
+    if (all) {
         tam_ledger.promised = 0;
+        tam_trail_forget();
+    }
     if (tam_footprint.resident > wanted + wanted / 4)
         tam_pages_release_above(0, wanted);
 }
 
 bool tam_tidy_release_some(void)
 {
+    if (!tam_cycle_is_marking())
+        tam_trail_forget();
     return release_step(0, 0);
 }
 

@@ -13,14 +13,19 @@ enum {
 
 // The links of a chain were often made one after another, and so lie in one direction, near each
 // other or evenly spaced. Then those to come can be fetched before their addresses are known.
-TAM_INLINE void run_ahead(const struct tam_view *view, size_t from, size_t to, size_t granules)
+TAM_INLINE void run_ahead(struct tam_marker *marker, const struct tam_view *view, size_t from,
+                          size_t to, size_t granules)
 {
     ptrdiff_t stride = (ptrdiff_t)(to - from);
     size_t distance = (size_t)(stride < 0 ? -stride : stride);
     size_t ahead = to + LINKS_AHEAD * (size_t)stride;
-    if (distance < NEAR_GRANULES) {
+    if (tam_likely(distance < NEAR_GRANULES)) {
         ahead = to + (stride < 0 ? -(size_t)TAM_PAGE_GRANULES : TAM_PAGE_GRANULES);
         granules = distance;
+    } else if (stride != marker->last_stride) {
+        marker->last_stride = stride;
+        tam_trail_hop(&marker->walker, to, granules);
+        return;
     }
     __builtin_prefetch(view->states + ahead);
     for (size_t i = 0; i < granules; i += GRANULES_PER_LINE)
@@ -59,7 +64,7 @@ TAM_INLINE void follow_spine(struct tam_marker *marker, bool total, size_t curre
         uintptr_t offset = words[link] - view.base;
         size_t next;
         if (offset < view.bytes && tam_claim(&view, offset, &next, &next_shape))
-            run_ahead(&view, current, next, length / TAM_GRANULE_WORDS);
+            run_ahead(marker, &view, current, next, length / TAM_GRANULE_WORDS);
         else
             next = 0;
         if (shape == TAM_LENGTH_LONG) {
@@ -124,7 +129,7 @@ TAM_INLINE void follow_mixed_chain(struct tam_marker *marker, bool total, size_t
             current = granule;
             shape = found_shape;
         }
-        run_ahead(&view, last, current, 1);
+        run_ahead(marker, &view, last, current, shape & TAM_LENGTH_MASK);
     } while (++steps < TAM_STEPS_PER_POLL && shape <= TAM_MAX_SHORT_SHAPE && shape != last_shape &&
              top < wide);
     *top = tam_grey_at(current, shape);
@@ -148,7 +153,7 @@ void tam_follow_chain(struct tam_marker *marker, bool total)
         follow_mixed_chain(marker, total, granule, shape);
     } else {
         if (shape <= TAM_SHAPE_MASK) {
-            run_ahead(&view, marker->last_link, granule, NEAR_GRANULES / 2);
+            run_ahead(marker, &view, marker->last_link, granule, NEAR_GRANULES / 2);
             marker->last_link = granule;
         }
         tam_task_run(marker, grey);

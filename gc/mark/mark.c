@@ -54,6 +54,7 @@ void tam_mark_leave_pause(void)
 void tam_mark_begin_full(void)
 {
     tam_assert(tam_marking_in_pause);
+    tam_trail_turn();
     tam_space.colour ^= TAM_UNCOLLECTABLE;
     size_t end = tam_space_pages();
     for (uint8_t *card = tam_space.cards, *last = card + end;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "gc/heap/object.h"
+#include "gc/mark/trail.h"
 #include "gc/os/vector.h"
 
 // A piece of work, mostly a marked object that is yet to be scanned. From the top: 36 bits for a
@@ -27,8 +28,10 @@ struct tam_marker {
     bool finds_mostly_new; // Few of the pointers seen lately led to marked objects.
     bool careful;          // It compares and swaps.
     unsigned steps_to_poll;
-    size_t marked;    // Objects, ever. Others read it when the marker is idle.
-    size_t last_link; // The granule of the last described object that it met in a chain.
+    size_t marked;         // Objects, ever. Others read it when the marker is idle.
+    size_t last_link;      // The granule of the last described object that it met in a chain.
+    ptrdiff_t last_stride; // Of the last long hop along a chain.
+    struct tam_trail_walker walker;
     // If set, nothing is marked: each word that would be followed is passed here instead.
     void (*report)(struct tam_marker *marker, uintptr_t word, const void *slot);
 };

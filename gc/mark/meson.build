@@ -9,6 +9,7 @@ sources += files(
   'mark.c',
   'marker.c',
   'tasks.c',
+  'trail.c',
   'work.c',
   'workers.c',
 )
