@@ -114,6 +114,14 @@ void tam_large_roots_forget_scans(void)
         piece->unscanned = ALL_PAGES;
 }
 
+size_t tam_large_roots_watched_bytes(void)
+{
+    size_t bytes = 0;
+    TAM_FOR_EACH_ENTRY (struct piece, piece, &pieces, false)
+        bytes += piece->entry.tag == UNWATCHABLE ? 0 : PIECE_BYTES;
+    return bytes;
+}
+
 static void stop_watching(void)
 {
     TAM_FOR_EACH_ENTRY (struct piece, piece, &pieces, false)

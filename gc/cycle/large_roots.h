@@ -27,6 +27,9 @@ void tam_large_roots_begin_protecting(bool thrifty);
 bool tam_large_roots_protect(uint64_t deadline_ns);
 bool tam_large_roots_scan_ahead(uint64_t deadline_ns);
 
+// How much of these roots a young collection could skip, if it were not written.
+size_t tam_large_roots_watched_bytes(void);
+
 // The verifier sets this, so that it can ask the question below.
 extern TAM_HIDDEN bool tam_large_roots_keep_digests;
 // Whether the address is on a watched page that is as it was when it was last scanned.

@@ -1,4 +1,5 @@
 #include "gc/cycle/schedule.h"
+#include "gc/cycle/large_roots.h"
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/cycle.h"
@@ -334,7 +335,7 @@ static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_
                           .cost_ns = sample.cost_ns,
                           .allocated = interval.allocated,
                           .growth = live_growth(report),
-                          .scanned = report->live.scanned,
+                          .scanned = report->live.scanned + tam_large_roots_watched_bytes(),
                           .exposed = report->live.exposed,
                           .room = room,
                       });
