@@ -1,5 +1,6 @@
 sources += files(
   'client_roots.c',
+  'control_group.c',
   'cycle.c',
   'finalize.c',
   'idle.c',

@@ -8,11 +8,6 @@
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
 
-// A heap this small is not what brings a control group to its limit, and asking reads files.
-#define GROUP_WORTHY_BYTES (16 * TAM_MIB)
-#define GROUP_POLL_NS (100 * TAM_NS_PER_MS)
-enum { GROUP_RESERVE_SHARE = 12 };
-
 // A look costs a system call, which this many registrations make negligible.
 enum { FINALIZERS_PER_LOOK = 16, MOST_FINALIZERS_PER_LOOK = 1024 };
 
@@ -29,7 +24,6 @@ enum { USUAL_BYTES_PER_FINALIZER = 10000, MOST_HASTE = 8 };
 
 size_t tam_bytes_per_finalizer = USUAL_BYTES_PER_FINALIZER;
 
-static size_t memory_ceiling = SIZE_MAX;
 static size_t finalizers; // Registered since the last collection.
 static size_t next_look = FINALIZERS_PER_LOOK;
 static size_t alarm_descriptor; // 0 if it has to be chosen anew.
@@ -45,29 +39,6 @@ static struct {
     size_t weight;     // Of a finalizer.
     size_t allowed_bytes; // For new finalizers, whatever the heap's budget.
 } outside = {.next = LEAST_FINALIZERS_PER_WEIGHING};
-
-// Half of the group's room is left for side tables and the rest of the program. Asked again and
-// again, that alone would creep up to the limit, which a collection that ends late then passes. So
-// a part of all that the heap could have stays free however far it has grown.
-void tam_scarcity_ask_control_group(size_t bytes)
-{
-    static uint64_t asked_ns;
-    static size_t asked_at_bytes;
-    uint64_t now = tam_now_ns();
-    if (bytes < GROUP_WORTHY_BYTES ||
-        (now - asked_ns < GROUP_POLL_NS && bytes < asked_at_bytes + asked_at_bytes / 8))
-        return;
-    asked_ns = now;
-    asked_at_bytes = bytes;
-    size_t room = tam_os_memory_room();
-    size_t reserve = tam_max(room / 2, (bytes + room) / GROUP_RESERVE_SHARE);
-    memory_ceiling = room == SIZE_MAX ? SIZE_MAX : bytes + room - reserve;
-}
-
-size_t tam_scarcity_memory_ceiling(void)
-{
-    return memory_ceiling;
-}
 
 // Descriptors are handed out lowest first. So the alarm is a number halfway from those that the
 // last collection left open to the limit, and it rings once that one is open too.

@@ -2,6 +2,7 @@
 #include "gc/cycle/large_roots.h"
 
 #include "gc/alloc/ledger.h"
+#include "gc/cycle/control_group.h"
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/protection.h"
 #include "gc/cycle/root_scan.h"
@@ -62,7 +63,7 @@ static struct tam_pacer_limits limits(void)
     return (struct tam_pacer_limits){
         .divisor = GC_free_space_divisor * (GC_dont_expand ? 2 : 1),
         .least_budget = tam_schedule.least_budget,
-        .ceiling = tam_min(tam_schedule.soft_limit, tam_scarcity_memory_ceiling()),
+        .ceiling = tam_min(tam_schedule.soft_limit, tam_control_group_ceiling()),
     };
 }
 
@@ -378,7 +379,7 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
 
 void tam_schedule_plan_next(const struct tam_report *report)
 {
-    tam_scarcity_ask_control_group(tam_footprint.resident + tam_schedule.outside);
+    tam_control_group_ask(tam_footprint.resident + tam_schedule.outside);
     struct tam_pacer_sample sample = sample_of(report);
     tam_pacer_update(&tam_schedule.pacer, limits(), sample);
     double growth = 1;
