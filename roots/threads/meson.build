@@ -3,6 +3,8 @@ if system == 'linux'
   sources += files(
     'linux/absent.c',
     'linux/activity.c',
+    'linux/calls/completions.c',
+    'linux/calls/descriptors.c',
     'linux/calls/doze.c',
     'linux/calls/instruction_' + arch + '.c',
     'linux/calls/resume.c',

@@ -70,6 +70,23 @@ Test(stack_bounds, also_in_shared_memory)
     try_every_way(on_split_shared_mapping);
 }
 
+// Each piece of shared memory is a file of its own.
+static void on_shared_pieces(void)
+{
+    char *stack = map_stack(STACK_BYTES);
+    for (size_t at = STACK_BYTES / 4; at < STACK_BYTES; at += STACK_BYTES / 4)
+        CHECK(mmap(stack + at, STACK_BYTES / 4, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED,
+              "mmap: %s", strerror(errno));
+    foreign_body = hold_above_gap;
+    run_on(stack);
+}
+
+Test(stack_bounds, also_where_it_is_made_of_several_files)
+{
+    try_every_way(on_shared_pieces);
+}
+
 static struct batch *beyond;
 
 static void hold_and_look_beyond(void)

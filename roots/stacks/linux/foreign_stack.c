@@ -1,7 +1,8 @@
 // The end of a mapping says nothing of the end of a stack. fork, mlock and madvise split a mapping
 // in the middle of one, and the kernel merges neighbours, even across a guard page that was made
-// with madvise. What a stack cannot span is a page that cannot be read and written, or a step from
-// anonymous memory into a file.
+// with madvise. What a stack cannot span is a page that cannot be read and written. It could even
+// be made of several files, as shared memory is, but most that lie above a stack are large and no
+// part of it. So only so much of those is read.
 //
 // Many threads may have their stacks in one large heap, and each would scan all that lies above it.
 // So a scan ends at the next thread's stack pointer, and leaves the rest to that thread's scan, or
@@ -19,6 +20,8 @@
 #define DEEPEST_DECLARED_STACK (64 * TAM_MIB)
 // If readable memory ends this soon, as it does below the next stack's guard, /proc is not asked.
 #define SHALLOW_STACK (64 * TAM_KIB)
+// The usual limit on a stack's size.
+#define DEEPEST_STACK_OF_FILES (8 * TAM_MIB)
 // How far into its guard a stack pointer may have gone, in a thread that is handling the overflow.
 #define DEEPEST_OVERFLOW TAM_MIB
 
@@ -86,21 +89,22 @@ static bool report_in_mapping(const struct tam_visit *visit, char *begin, char *
 }
 
 // Returns whether the stack could go on beyond the limit.
-static bool report_up_to(const struct tam_visit *visit, char *begin, char *limit)
+static bool report_up_to(const struct tam_visit *visit, char *begin, char *const furthest)
 {
+    char *limit = furthest;
     struct tam_mapping mapping;
     uint64_t inode = 0;
     for (char *at = begin; at < limit; at = mapping.end, inode = mapping.inode) {
         if (!tam_mapping_above(at, &mapping))
-            return tam_report_readable(visit, TAM_ROOT_STACK, at, limit) == limit;
-        // A data segment is the end of a file's mapping followed by an anonymous one.
-        bool enters_file = at != begin && mapping.inode && mapping.inode != inode;
-        if (mapping.begin > at || !mapping.writable || enters_file ||
+            return tam_report_readable(visit, TAM_ROOT_STACK, at, limit) == furthest;
+        if (at != begin && mapping.inode && mapping.inode != inode)
+            limit = (char *)tam_min((uintptr_t)limit, (uintptr_t)begin + DEEPEST_STACK_OF_FILES);
+        if (mapping.begin > at || !mapping.writable ||
             !report_in_mapping(visit, at, mapping.end < limit ? mapping.end : limit,
                                !mapping.inode))
             return false;
     }
-    return true;
+    return limit == furthest;
 }
 
 static void report_deep(const struct tam_visit *visit, char *begin)

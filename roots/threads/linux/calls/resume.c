@@ -112,12 +112,13 @@ static bool is_due_to_stop(const struct tam_wait *wait)
         return false;
     // The kernel sets up again only what has no timeout. Any other call was just about to begin.
     if (wait->result == TAM_UNMADE)
-        return family == TAM_UNTIMED || family >= TAM_RECEIVING ||
+        return family == TAM_UNTIMED || family >= TAM_RING ||
                wait->call.number == SYS_restart_syscall;
     if (has_just_been_finished(wait))
         return false;
     if (wait->result > 0)
-        return family >= TAM_RECEIVING && tam_transfer_is_short(wait, wait->result);
+        return family >= TAM_RECEIVING ? tam_transfer_is_short(wait, wait->result)
+                                       : tam_completions_are_missing(wait, wait->result);
     // The signal may have come as a handler of the program's returned, and then the context looks
     // the same. A call that is there to wait for signals must not miss that one.
     return !wait->shape.awaits_signals || !tam_handler_may_have_returned(wait);
@@ -131,10 +132,19 @@ static void bid_farewell(const struct tam_wait *wait, long result)
         (struct tam_farewell){wait->site, tam_context_sp(wait->context), result, usage_now()};
 }
 
+static long take_to_its_end(struct tam_wait *wait)
+{
+    if (wait->shape.family >= TAM_RECEIVING)
+        return tam_finish_transfer(wait);
+    if (wait->shape.family == TAM_RING)
+        return tam_finish_ring_call(wait);
+    return wait->shape.counts_events ? tam_finish_getting_events(wait)
+                                     : tam_finish_timed_call(wait);
+}
+
 static void finish(struct tam_wait *wait)
 {
-    long result = wait->shape.family >= TAM_RECEIVING ? tam_finish_transfer(wait)
-                                                      : tam_finish_timed_call(wait);
+    long result = take_to_its_end(wait);
     // A handler has the default protection keys, which may not reach the call's memory.
     bid_farewell(wait, result == -EFAULT ? wait->result : result);
 }
@@ -165,6 +175,12 @@ static size_t room_on_own_stack(const struct tam_thread *thread, const char *sp)
     return thread->own_stack_grows ? SIZE_MAX : (size_t)(sp - own.low);
 }
 
+static bool may_be_left_to_kernel(const struct tam_wait *wait)
+{
+    return wait->result == TAM_UNMADE && !tam_interruption_is_pending(wait->context) &&
+           !(wait->shape.family == TAM_RECEIVING && tam_terminal_timeout_ns(wait));
+}
+
 // Returns false if there is no room for a doze.
 static bool finish_where_there_is_room(struct tam_wait *wait)
 {
@@ -188,8 +204,7 @@ static bool finish_where_there_is_room(struct tam_wait *wait)
     else if (own_room)
         fits = own_room >= 2 * needed - OWN_NEEDS;
     else // This stack's end is unknown, so it is not risked just to spare the thread a signal.
-        fits = (wait->result != TAM_UNMADE || tam_interruption_is_pending(wait->context)) &&
-               has_room(frame, needed);
+        fits = !may_be_left_to_kernel(wait) && has_room(frame, needed);
     if (fits)
         finish(wait);
     return fits;

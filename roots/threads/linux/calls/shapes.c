@@ -2,14 +2,16 @@
 // restart_syscall(2).
 #include "roots/threads/linux/calls/wait.h"
 
+#include "gc/os/system.h"
 #include "roots/threads/linux/calls/readable.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 #include <time.h>
 
 // The same on every processor, and missing from older headers.
 enum { IO_URING_ENTER = 426, OPENAT2 = 437, EPOLL_PWAIT2 = 441, FUTEX_WAITV = 449 };
-enum { FUTEX2_WAIT = 455 };
+enum { FUTEX2_WAIT = 455, NO_WAIT = 8 }; // The second is RWF_NOWAIT.
 
 // From <linux/futex.h>, which musl's compiler wrapper cannot see.
 enum { FUTEX_WAIT = 0, FUTEX_LOCK_PI = 6, FUTEX_WAIT_BITSET = 9, FUTEX_LOCK_PI2 = 13 };
@@ -30,6 +32,16 @@ static struct tam_call_shape shape_of_futex(const long *arguments)
     default:
         return SHAPE(TAM_LEFT_ALONE);
     }
+}
+
+// One that fills a pipe takes what there is, and one that empties a pipe goes on until it has.
+static struct tam_call_shape shape_of_splice(const long *arguments)
+{
+    if (arguments[5] & SPLICE_F_NONBLOCK)
+        return SHAPE(TAM_UNTIMED);
+    return tam_syscall(SYS_fcntl, arguments[2], F_GETPIPE_SZ) > 0
+               ? SHAPE(TAM_RECEIVING)
+               : SHAPE(TAM_SENDING, TAM_BYTE_COUNT, 5, .writes_third = true);
 }
 
 // pselect6 and io_pgetevents take a pair of words, of which the first points to the mask.
@@ -75,13 +87,13 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call)
     case SYS_msgsnd:
     case SYS_msgrcv:
     case SYS_semop:
-    case SYS_splice:
     case SYS_tee:
     case SYS_vmsplice:
     case FUTEX_WAITV:
     case FUTEX2_WAIT:
-    case IO_URING_ENTER:
         return SHAPE(TAM_UNTIMED);
+    case IO_URING_ENTER:
+        return SHAPE(TAM_RING);
     case SYS_rt_sigsuspend:
         return with_mask(SHAPE(TAM_UNTIMED), true);
     case SYS_futex:
@@ -107,18 +119,26 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call)
     case SYS_semtimedop:
         return SHAPE(TAM_UNDATED, TAM_TIMESPEC, 4);
     case SYS_io_getevents:
-        return SHAPE(TAM_UNDATED, TAM_TIMESPEC, 5);
+        return SHAPE(TAM_UNDATED, TAM_TIMESPEC, 5, .counts_events = true);
     case SYS_io_pgetevents:
-        return with_mask(SHAPE(TAM_UNDATED, TAM_TIMESPEC, 5), has_mask(arguments[5]));
+        return with_mask(SHAPE(TAM_UNDATED, TAM_TIMESPEC, 5, .counts_events = true),
+                         has_mask(arguments[5]));
     case SYS_accept:
     case SYS_accept4:
         return SHAPE(TAM_RECEIVING);
     case SYS_getrandom:
         return SHAPE(TAM_RECEIVING, TAM_BUFFER, 1);
     case SYS_read:
+    case SYS_pread64:
         return SHAPE(TAM_RECEIVING, TAM_BUFFER, 2);
     case SYS_readv:
+    case SYS_preadv:
         return SHAPE(TAM_RECEIVING, TAM_IOVECS, 2);
+    case SYS_preadv2:
+        return arguments[5] & NO_WAIT ? SHAPE(TAM_LEFT_ALONE) : SHAPE(TAM_RECEIVING, TAM_IOVECS, 2);
+    case SYS_pwritev2: // With no offset and no flags it is writev.
+        return arguments[3] != -1 || (int)arguments[5] ? SHAPE(TAM_SENDING)
+                                                       : SHAPE(TAM_SENDING, TAM_IOVECS, 2);
     case SYS_recvfrom:
         return SHAPE(TAM_RECEIVING, TAM_BUFFER, 2, .flags = 4);
     case SYS_recvmsg:
@@ -139,6 +159,10 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call)
         return SHAPE(TAM_SENDING, TAM_MESSAGES, 2, .flags = 4);
     case SYS_sendfile:
         return SHAPE(TAM_SENDING, TAM_BYTE_COUNT, 4);
+    case SYS_copy_file_range:
+        return SHAPE(TAM_SENDING, TAM_BYTE_COUNT, 5, .writes_third = true);
+    case SYS_splice:
+        return shape_of_splice(arguments);
     default:
         return SHAPE(TAM_LEFT_ALONE);
     }

@@ -24,7 +24,7 @@ static uint64_t ns_per_fraction(enum tam_argument_form form)
     return form == TAM_TIMEVAL ? 1000 : 1;
 }
 
-static uint64_t timeout_ns(enum tam_argument_form form, long argument)
+uint64_t tam_timeout_ns(enum tam_argument_form form, long argument)
 {
     if (form == TAM_MILLISECONDS)
         return (int)argument < 0 ? TAM_FOREVER : (uint64_t)(int)argument * TAM_NS_PER_MS;
@@ -117,13 +117,13 @@ long tam_finish_timed_call(struct tam_wait *wait)
         if (!wait->call_is_whole)
             return -EINTR;
         if (shape->remainder && arguments[shape->remainder - 1])
-            return doze_until(wait,
-                              wait->interrupted.clock_ns +
-                                  tam_min(timeout_ns(shape->form, arguments[shape->remainder - 1]),
-                                          LONGEST_SECONDS * TAM_NS_PER_S));
+            return doze_until(
+                wait, wait->interrupted.clock_ns +
+                          tam_min(tam_timeout_ns(shape->form, arguments[shape->remainder - 1]),
+                                  LONGEST_SECONDS * TAM_NS_PER_S));
     }
     uint64_t timeout =
-        shape->subject ? timeout_ns(shape->form, arguments[shape->subject - 1]) : TAM_FOREVER;
+        shape->subject ? tam_timeout_ns(shape->form, arguments[shape->subject - 1]) : TAM_FOREVER;
     if (timeout == TAM_FOREVER)
         return tam_doze_to_the_end(wait, &wait->call);
     if (shape->family == TAM_COUNTED_DOWN)

@@ -14,6 +14,7 @@ enum tam_call_family {
     TAM_COUNTED_DOWN,  // The kernel has left the remaining time in its argument.
     TAM_UNDATED,       // Nothing says when it began.
     TAM_UNDATED_EINTR, // The same, but callers expect EINTR even with no handler, after Ctrl-Z.
+    TAM_RING,          // io_uring_enter.
     TAM_RECEIVING,
     TAM_SENDING,
 };
@@ -38,6 +39,8 @@ struct tam_call_shape {
     uint8_t subject;   // The timeout or the data.
     uint8_t remainder; // Where a sleep may store the time that it had left.
     uint8_t flags;     // MSG_ flags.
+    bool writes_third; // Its descriptor is that argument, and not the first.
+    bool counts_events;
     bool awaits_signals;
     bool sets_mask;
     bool never_interrupted; // The program's handlers do not make it fail.
@@ -74,9 +77,43 @@ bool tam_handler_may_have_returned(const struct tam_wait *wait);
 
 // timeouts.c. Returns the call's result.
 long tam_finish_timed_call(struct tam_wait *wait);
+// TAM_FOREVER if the argument gives none.
+uint64_t tam_timeout_ns(enum tam_argument_form form, long argument);
 // Dozes in a call, which has a timeout of this form as this argument, until the deadline.
 long tam_doze_until(struct tam_wait *wait, struct tam_call call, enum tam_argument_form form,
                     int argument, uint64_t deadline_ns);
+
+// completions.c
+// Whether a call that has returned this would have gone on waiting, but for a signal.
+bool tam_completions_are_missing(const struct tam_wait *wait, long result);
+long tam_finish_ring_call(struct tam_wait *wait);
+long tam_finish_getting_events(struct tam_wait *wait);
+
+// The rest is for calls that send or receive.
+
+TAM_INLINE bool tam_is_sending(const struct tam_wait *wait)
+{
+    return wait->shape.family == TAM_SENDING;
+}
+
+TAM_INLINE long tam_descriptor_of(const struct tam_wait *wait)
+{
+    return wait->call.arguments[wait->shape.writes_third ? 2 : 0];
+}
+
+TAM_INLINE long tam_flags_of(const struct tam_wait *wait)
+{
+    return wait->shape.flags ? (int)wait->call.arguments[wait->shape.flags - 1] : 0;
+}
+
+// descriptors.c. These give false or 0 if the descriptor has no such thing.
+bool tam_socket_option(const struct tam_wait *wait, int name, void *value, unsigned bytes);
+int tam_socket_number(const struct tam_wait *wait, int name);
+uint64_t tam_socket_timeout_ns(const struct tam_wait *wait);
+// The kernel makes a read with this timeout again after a signal, and starts the timer afresh.
+uint64_t tam_terminal_timeout_ns(const struct tam_wait *wait);
+// How many bytes or messages the call waits for, if it has that many to move.
+size_t tam_transfer_goal(const struct tam_wait *wait);
 
 // transfers.c
 // Whether a call that has returned this count would have gone on, but for a signal.
