@@ -51,14 +51,32 @@ uint64_t tam_terminal_timeout_ns(const struct tam_wait *wait)
                : 0;
 }
 
+static bool read_timeout(const struct tam_wait *wait, struct timeval *timeout)
+{
+    return tam_socket_option(wait, tam_is_sending(wait) ? SO_SNDTIMEO : SO_RCVTIMEO, timeout,
+                             sizeof *timeout);
+}
+
 uint64_t tam_socket_timeout_ns(const struct tam_wait *wait)
 {
     struct timeval timeout;
-    if (!tam_socket_option(wait, tam_is_sending(wait) ? SO_SNDTIMEO : SO_RCVTIMEO, &timeout,
-                           sizeof timeout))
+    if (!read_timeout(wait, &timeout))
         return 0;
     return tam_min((uint64_t)timeout.tv_sec, UINT32_MAX) * TAM_NS_PER_S +
            (uint64_t)timeout.tv_usec * 1000;
+}
+
+bool tam_descriptor_restarts_calls(const struct tam_wait *wait)
+{
+    struct stat status;
+    struct timeval timeout;
+    if (wait->call.number == SYS_getrandom || wait->shape.form == TAM_BYTE_COUNT ||
+        wait->call.number == SYS_splice)
+        return false;
+    if (read_timeout(wait, &timeout))
+        return !timerisset(&timeout);
+    return tam_syscall(SYS_fstat, tam_descriptor_of(wait), &status) == 0 &&
+           S_ISFIFO(status.st_mode);
 }
 
 // These fill any buffer unless a signal comes.

@@ -105,6 +105,13 @@ static bool has_just_been_finished(const struct tam_wait *wait)
            last->result == wait->result && last->usage.sleeps == wait->interrupted.sleeps;
 }
 
+// For the stop's signal, so that EINTR is the doing of one of the program's.
+static bool would_have_been_restarted(const struct tam_wait *wait)
+{
+    return !tam_is_emulated() && (wait->shape.restarts || (wait->shape.family >= TAM_RECEIVING &&
+                                                           tam_descriptor_restarts_calls(wait)));
+}
+
 static bool is_due_to_stop(const struct tam_wait *wait)
 {
     enum tam_call_family family = wait->shape.family;
@@ -119,6 +126,8 @@ static bool is_due_to_stop(const struct tam_wait *wait)
     if (wait->result > 0)
         return family >= TAM_RECEIVING ? tam_transfer_is_short(wait, wait->result)
                                        : tam_completions_are_missing(wait, wait->result);
+    if (would_have_been_restarted(wait))
+        return false;
     // The signal may have come as a handler of the program's returned, and then the context looks
     // the same. A call that is there to wait for signals must not miss that one.
     return !wait->shape.awaits_signals || !tam_handler_may_have_returned(wait);

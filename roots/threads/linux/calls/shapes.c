@@ -19,13 +19,15 @@ enum { FUTEX_OPERATION_BITS = 127 };
 
 #define SHAPE(...) ((struct tam_call_shape){.family = __VA_ARGS__})
 
+static const struct tam_call_shape restarting = {.family = TAM_UNTIMED, .restarts = true};
+
 static struct tam_call_shape shape_of_futex(const long *arguments)
 {
     switch (arguments[1] & FUTEX_OPERATION_BITS) {
     case FUTEX_WAIT:
-        return arguments[3] ? SHAPE(TAM_KERNEL_TIMED, TAM_TIMESPEC, 4) : SHAPE(TAM_UNTIMED);
+        return arguments[3] ? SHAPE(TAM_KERNEL_TIMED, TAM_TIMESPEC, 4) : restarting;
     case FUTEX_WAIT_BITSET:
-        return SHAPE(arguments[3] ? TAM_KERNEL_TIMED : TAM_UNTIMED);
+        return arguments[3] ? SHAPE(TAM_KERNEL_TIMED) : restarting;
     case FUTEX_LOCK_PI:
     case FUTEX_LOCK_PI2:
         return SHAPE(TAM_UNTIMED, .never_interrupted = true);
@@ -74,16 +76,17 @@ struct tam_call_shape tam_shape_of(const struct tam_call *call)
         return SHAPE(TAM_UNDATED_EINTR, TAM_MILLISECONDS, 4);
     case SYS_pause:
         return SHAPE(TAM_UNTIMED, .awaits_signals = true);
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_mq_timedsend:
+    case SYS_mq_timedreceive:
+        return restarting;
     case SYS_open:
     case SYS_openat:
     case OPENAT2:
-    case SYS_wait4:
-    case SYS_waitid:
     case SYS_flock:
     case SYS_fcntl:
     case SYS_ioctl:
-    case SYS_mq_timedsend:
-    case SYS_mq_timedreceive:
     case SYS_msgsnd:
     case SYS_msgrcv:
     case SYS_semop:

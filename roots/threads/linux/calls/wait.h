@@ -43,6 +43,7 @@ struct tam_call_shape {
     bool counts_events;
     bool awaits_signals;
     bool sets_mask;
+    bool restarts;          // The kernel sets it up again for any handler with SA_RESTART.
     bool never_interrupted; // The program's handlers do not make it fail.
 };
 
@@ -112,6 +113,8 @@ int tam_socket_number(const struct tam_wait *wait, int name);
 uint64_t tam_socket_timeout_ns(const struct tam_wait *wait);
 // The kernel makes a read with this timeout again after a signal, and starts the timer afresh.
 uint64_t tam_terminal_timeout_ns(const struct tam_wait *wait);
+// Whether it is a pipe, or a socket with no timeout.
+bool tam_descriptor_restarts_calls(const struct tam_wait *wait);
 // How many bytes or messages the call waits for, if it has that many to move.
 size_t tam_transfer_goal(const struct tam_wait *wait);
 
