@@ -64,13 +64,25 @@ static void assist(void *deadline_ns)
     tam_my_marker = NULL;
 }
 
-static void presettle(void *deadline_ns)
+// Work between pauses that may take several slices.
+struct slice {
+    uint64_t deadline_ns;
+    bool has_finished;
+};
+
+static bool finishes_within(void (*work)(void *slice), uint64_t slice_ns)
 {
-    // The deadline doubles as the answer.
+    struct slice slice = {.deadline_ns = tam_now_ns() + slice_ns};
+    tam_collect_on_own_stack(work, &slice);
+    return slice.has_finished;
+}
+
+static void presettle(void *argument)
+{
+    struct slice *slice = argument;
     uint64_t began_ns = tam_now_ns();
-    if (tam_root_scan_ahead(*(uint64_t *)deadline_ns) &&
-        tam_weak_presettle(*(uint64_t *)deadline_ns))
-        *(uint64_t *)deadline_ns = 0;
+    slice->has_finished =
+        tam_root_scan_ahead(slice->deadline_ns) && tam_weak_presettle(slice->deadline_ns);
     uint64_t ns = tam_now_ns() - began_ns;
     tam_cycle.report.ahead_ns += ns;
     tam_cycle.report.assist_ns += ns;
@@ -88,17 +100,15 @@ static bool would_be_short(void)
     return expected_ns <= (double)tam_stalls_short_ns(tam_schedule_target_ns());
 }
 
-static void protect_roots(void *deadline_ns)
+static void protect_roots(void *argument)
 {
-    if (tam_root_scan_protect(*(uint64_t *)deadline_ns))
-        *(uint64_t *)deadline_ns = 0;
+    struct slice *slice = argument;
+    slice->has_finished = tam_root_scan_protect(slice->deadline_ns);
 }
 
 static struct tam_next_pause end_protecting(uint64_t slice_ns)
 {
-    uint64_t deadline_ns = tam_now_ns() + slice_ns;
-    tam_collect_on_own_stack(protect_roots, &deadline_ns);
-    return (struct tam_next_pause){.wanted = !deadline_ns};
+    return (struct tam_next_pause){.wanted = finishes_within(protect_roots, slice_ns)};
 }
 
 static struct tam_next_pause end_round(uint64_t slice_ns)
@@ -111,13 +121,11 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         report->first_protecting_ns = rounds.work_before_ns - tam_cycle.work_before_ns;
         report->first_marked = report->marked;
     }
-    uint64_t deadline_ns = tam_now_ns() + slice_ns;
-    tam_collect_on_own_stack(presettle, &deadline_ns);
-    if (deadline_ns)
+    if (!finishes_within(presettle, slice_ns))
         return (struct tam_next_pause){0};
     uint64_t limit_ns =
         tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
-    if (slice_ns > TAM_NS_PER_S)
+    if (slice_ns == TAM_UNTIL_THE_END)
         return (struct tam_next_pause){true, TAM_FOREVER};
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
         (would_be_short() || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))

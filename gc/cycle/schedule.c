@@ -1,9 +1,9 @@
 #include "gc/cycle/schedule.h"
-#include "gc/cycle/large_roots.h"
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/control_group.h"
 #include "gc/cycle/cycle.h"
+#include "gc/cycle/large_roots.h"
 #include "gc/cycle/protection.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/scarcity.h"

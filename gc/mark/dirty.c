@@ -1,15 +1,14 @@
 #include "gc/mark/dirty.h"
 
 #include "gc/heap/cards.h"
+#include "gc/mark/old_runs.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
 #include "gc/os/write_tracking.h"
 
 enum {
     PIECE_PAGES = 2048, // The kernel takes up to a few tenths of a millisecond over this many.
-    // A call that changes protection interrupts every running thread, which costs as much as about
-    // this many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.
-    LEAST_RUN_PAGES = 16,
+    // Protecting pages that need none is cheaper than a second call, up to this many.
     MOST_BRIDGED_PAGES = 128,
     // Lifting protection is slower than setting it, but cheap if no other thread is running.
     LEAST_LIFTED_PAGES = 40,
@@ -30,9 +29,6 @@ static bool unchecked; // Pages have been protected since the last look for pinn
 
 static const char *obstacle;
 
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
-#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
-
 // Protection is by whole system pages.
 static size_t system_page_pages(void)
 {
@@ -42,7 +38,7 @@ static size_t system_page_pages(void)
 static void stop_kernel_tracking(void)
 {
     tam_bitmap_fill(TAM_BITMAP_PROTECTED, false, 0, registered_pages);
-    STORE(registered_pages, 0);
+    tam_store_relaxed(registered_pages, 0);
     failed = unchecked = false;
     tam_tracking_close();
     if (tam_tracking == TAM_TRACKING_KERNEL)
@@ -121,10 +117,10 @@ static void collect_written(size_t page, size_t end, bool protects)
     page = tam_align_down(page, system_page_pages());
     end = tam_align_up(end, system_page_pages());
     if (protects)
-        STORE(unchecked, true);
+        tam_store_relaxed(unchecked, true);
     if (!tam_tracking_visit_written(tam_page_address(page), tam_page_address(end), protects,
                                     note_written, NULL)) {
-        STORE(failed, true);
+        tam_store_relaxed(failed, true);
         tam_cards_set_within(TAM_BITMAP_SCANNABLE, page, end);
     } else if (protects) {
         tam_bitmap_fill(TAM_BITMAP_PROTECTED, true, page, end);
@@ -143,27 +139,28 @@ static void unprotect_if_worthwhile(size_t page, size_t end)
 {
     page = tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end);
     end = tam_bitmap_rewind(TAM_BITMAP_PROTECTED, false, page, end);
-    if (end >= page + (LOAD(is_alone) ? LEAST_LIFTED_PAGES_ALONE : LEAST_LIFTED_PAGES))
+    if (end >= page + (tam_load_relaxed(is_alone) ? LEAST_LIFTED_PAGES_ALONE : LEAST_LIFTED_PAGES))
         unprotect(page, end);
 }
 
 void tam_dirty_expect_writes(size_t page, size_t end)
 {
-    size_t last = LOAD(registered_pages);
+    size_t last = tam_load_relaxed(registered_pages);
     end = tam_min(end, last);
     if (tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) >= end)
         return;
-    if (LOAD(is_generous))
+    if (tam_load_relaxed(is_generous))
         end = tam_min(tam_align_up(end, TAM_CHUNK_PAGES), last);
-    else if (!LOAD(is_alone)) // Allocation goes on in address order, up to the next full page.
+    else if (!tam_load_relaxed(
+                 is_alone)) // Allocation goes on in address order, up to the next full page.
         end = tam_bitmap_find(TAM_BITMAP_FULL, true, end, tam_min(end + MOST_LIFTED_AHEAD, last));
     unprotect_if_worthwhile(page, end);
 }
 
 void tam_dirty_set_manner(bool generous, bool alone)
 {
-    STORE(is_generous, generous);
-    STORE(is_alone, alone);
+    tam_store_relaxed(is_generous, generous);
+    tam_store_relaxed(is_alone, alone);
 }
 
 static void register_growth(void)
@@ -174,14 +171,14 @@ static void register_growth(void)
         return;
     if (tam_tracking_intact() && tam_tracking_register(tam_page_address(registered_pages),
                                                        (end - registered_pages) * TAM_PAGE))
-        STORE(registered_pages, end);
+        tam_store_relaxed(registered_pages, end);
     else
-        STORE(failed, true);
+        tam_store_relaxed(failed, true);
 }
 
 void tam_dirty_follow_growth(void)
 {
-    if (LOAD(registered_pages))
+    if (tam_load_relaxed(registered_pages))
         register_growth();
 }
 
@@ -191,15 +188,15 @@ size_t tam_dirty_prepare_protection(void)
     if (tam_tracking != TAM_TRACKING_KERNEL)
         return 0;
     if (!tam_tracking_intact())
-        STORE(failed, true);
+        tam_store_relaxed(failed, true);
     TAM_HEAP_LOCK_SCOPE();
     register_growth();
-    return LOAD(failed) ? 0 : (registered_pages + PIECE_PAGES - 1) / PIECE_PAGES;
+    return tam_load_relaxed(failed) ? 0 : (registered_pages + PIECE_PAGES - 1) / PIECE_PAGES;
 }
 
 static size_t piece_end(size_t piece)
 {
-    return tam_min((piece + 1) * PIECE_PAGES, LOAD(registered_pages));
+    return tam_min((piece + 1) * PIECE_PAGES, tam_load_relaxed(registered_pages));
 }
 
 void tam_dirty_protect_piece(size_t piece)
@@ -219,46 +216,10 @@ void tam_dirty_protect_piece(size_t piece)
     }
 }
 
-// Returns the end of the stretch from this full page on that gains most by protection. A page with
-// room costs a fault when it is filled, which is about twice what skipping a full one saves.
-static size_t best_end_from(size_t page, size_t last, ptrdiff_t *best_gain)
-{
-    size_t best_end = page;
-    ptrdiff_t gain = *best_gain = 0;
-    TAM_FOR_EACH_RUN (TAM_BITMAP_FULL, run, run_end, page, last) {
-        gain -= 2 * (ptrdiff_t)(run - page);
-        if (gain < 0 || run - page >= LEAST_RUN_PAGES)
-            break;
-        TAM_FOR_EACH_RUN (TAM_BITMAP_SCANNABLE, part, part_end, run, run_end)
-            gain += (ptrdiff_t)(part_end - part);
-        page = run_end;
-        if (gain > *best_gain) {
-            *best_gain = gain;
-            best_end = run_end;
-        }
-    }
-    return best_end;
-}
-
-// Moves *page to the next stretch of old pages that is worth a call, and returns its end. If there
-// is none, both are `last`. Pointer-free pages need no protection, but may lie inside it.
-static size_t next_old_run(size_t *page, size_t last)
-{
-    while ((*page = tam_bitmap_find(TAM_BITMAP_SCANNABLE, true, *page, last)) < last) {
-        size_t full = tam_bitmap_find(TAM_BITMAP_FULL, true, *page, last);
-        ptrdiff_t gain = 0;
-        size_t end = full > *page ? full : tam_max(best_end_from(*page, last, &gain), *page + 1);
-        if (gain >= LEAST_RUN_PAGES)
-            return tam_bitmap_rewind(TAM_BITMAP_SCANNABLE, false, *page, end);
-        *page = end;
-    }
-    return last;
-}
-
 void tam_dirty_protect_old(size_t piece, bool trusts_hint)
 {
     size_t last = piece_end(piece);
-    for (size_t page = piece * PIECE_PAGES, end; (end = next_old_run(&page, last)) > page;
+    for (size_t page = piece * PIECE_PAGES, end; (end = tam_next_old_run(&page, last)) > page;
          page = end)
         if (!trusts_hint || tam_bitmap_find(TAM_BITMAP_PROTECTED, false, page, end) < end)
             collect_written(page, end, true);
@@ -267,7 +228,7 @@ void tam_dirty_protect_old(size_t piece, bool trusts_hint)
 bool tam_dirty_has_protection_from(size_t piece)
 {
     size_t page = piece * PIECE_PAGES;
-    size_t end = LOAD(registered_pages);
+    size_t end = tam_load_relaxed(registered_pages);
     return page < end && tam_bitmap_find(TAM_BITMAP_PROTECTED, true, page, end) < end;
 }
 
@@ -278,7 +239,7 @@ bool tam_dirty_unprotect(size_t piece, bool spares_old)
     tam_space_let_growth_pass();
     for (size_t page = piece * PIECE_PAGES, last = piece_end(piece); page < last;) {
         size_t old = spares_old ? page : last;
-        size_t old_end = next_old_run(&old, last);
+        size_t old_end = tam_next_old_run(&old, last);
         unprotect_if_worthwhile(page, old);
         page = old_end;
     }
@@ -292,7 +253,7 @@ static void unprotect_pinned(const char *begin, const char *end, void *unused)
     uintptr_t low = tam_max((uintptr_t)begin, tam_space.base);
     uintptr_t high = tam_min((uintptr_t)end, (uintptr_t)tam_page_address(registered_pages));
     if (low < high && !unprotect(tam_page_of((char *)low), tam_page_of((char *)high - 1) + 1))
-        STORE(failed, true);
+        tam_store_relaxed(failed, true);
 }
 
 bool tam_dirty_check(void)
@@ -330,7 +291,7 @@ void tam_dirty_read(void)
 
 size_t tam_dirty_faults(void)
 {
-    return LOAD(faults);
+    return tam_load_relaxed(faults);
 }
 
 void tam_dirty_forget_in_child(void)

@@ -8,6 +8,7 @@ sources += files(
   'layout.c',
   'mark.c',
   'marker.c',
+  'old_runs.c',
   'tasks.c',
   'trail.c',
   'work.c',

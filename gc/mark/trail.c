@@ -23,12 +23,9 @@ static struct trail {
 
 static size_t hop_count; // Since the last turn, whether or not there was room. Atomic.
 
-#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
-#define STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
-
 static uint32_t hop_at(size_t place)
 {
-    return LOAD(followed.words.items[place & (followed.capacity - 1)]);
+    return tam_load_relaxed(followed.words.items[place & (followed.capacity - 1)]);
 }
 
 static uint32_t *signpost_for(const struct trail *trail, uint32_t hop)
@@ -44,9 +41,9 @@ static void write_down(struct tam_trail_walker *walker, uint32_t hop)
     size_t place = walker->written++;
     if (place >= laid.capacity)
         return;
-    STORE(laid.words.items[place], hop);
+    tam_store_relaxed(laid.words.items[place], hop);
     if (place % HOPS_PER_SIGNPOST == 0)
-        STORE(*signpost_for(&laid, hop), (uint32_t)place);
+        tam_store_relaxed(*signpost_for(&laid, hop), (uint32_t)place);
 }
 
 // A hop that is not found may be to a link that has been put in since, so the walker stays put.
@@ -57,7 +54,7 @@ static bool pass(struct tam_trail_walker *walker, uint32_t hop)
             walker->expected = place + 1;
             return true;
         }
-    size_t place = LOAD(*signpost_for(&followed, hop));
+    size_t place = tam_load_relaxed(*signpost_for(&followed, hop));
     if (hop_at(place) != hop)
         return false;
     walker->expected = walker->fetched = place + 1;

@@ -40,6 +40,10 @@ typedef uintptr_t __attribute__((may_alias)) tam_word;
 
 static_assert(sizeof(tam_word) == 8, "Tamis supports 64-bit targets only");
 
+// For a variable that threads share, and that orders no other access.
+#define tam_load_relaxed(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define tam_store_relaxed(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
+
 // Orders this thread's accesses as a signal handler, and so a collection, sees them.
 TAM_INLINE void tam_compiler_barrier(void)
 {

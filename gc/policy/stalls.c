@@ -82,7 +82,7 @@ uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
         // Each sixteenth of the budget that the heap is over lengthens the slices, and past a whole
         // budget allocation waits for the end.
         size_t over = progress.allocated - progress.runway;
-        return over > progress.budget ? UINT64_MAX / 4
+        return over > progress.budget ? TAM_UNTIL_THE_END
                                       : slice * (1 + over / tam_max(progress.budget / 16, 1));
     }
     if (progress.is_closing)

@@ -53,5 +53,8 @@ struct tam_progress {
     uint64_t since_slice_ns; // Since a thread last marked for its allocation.
 };
 
-// How long the allocating thread should mark for now, which may be 0.
+// A time that no marking takes, and that can still be added to a clock.
+#define TAM_UNTIL_THE_END (UINT64_MAX / 4)
+
+// How long the allocating thread should mark for now: 0, a slice, or TAM_UNTIL_THE_END.
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns);
