@@ -6,6 +6,7 @@
 #include "gc/inspect/path.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/tasks.h"
+#include "gc/weak/ephemerons.h"
 #include "roots/stacks/coroutine_scan.h"
 
 #include <string.h>
@@ -55,7 +56,8 @@ void tam_verify_marking(void)
 static bool is_leftover(const struct tam_step *step)
 {
     if (step->slot &&
-        (tam_coroutine_is_unchanged_at(step->slot) || tam_large_root_is_unchanged_at(step->slot)))
+        (tam_coroutine_is_unchanged_at(step->slot) || tam_large_root_is_unchanged_at(step->slot) ||
+         tam_ephemeron_is_unchanged_at(step->slot)))
         return true;
     if (step->edge != TAM_EDGE_FIELD || !tam_space_contains(step->slot))
         return false;

@@ -49,6 +49,7 @@ TAM_INLINE void prefetch_first_states(const struct tam_view *view, const uintptr
     count = tam_min(count, STATES_AHEAD);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of the count.
         prefetch_state(view, found[i]);
 }
 

@@ -1,6 +1,6 @@
 #include "gc/mark/old_runs.h"
 
-#include "gc/heap/space.h"
+#include "gc/heap/bitmap.h"
 
 // A call that changes protection interrupts every running thread, which costs as much as about this
 // many faults. So shorter runs of pages are not worth a call, nor shorter gaps two.

@@ -1,4 +1,5 @@
-// A pause skips settled ephemerons: they, their keys and their values are all marked.
+// A pause skips settled ephemerons: they, their keys and their values are all marked. An entry's
+// tag is the low bits of the value that was last known to be.
 #include "gc/weak/ephemerons.h"
 
 #include "gc/heap/tags.h"
@@ -26,10 +27,16 @@ void tam_ephemerons_visit(void (*visit)(const struct tamis_ephemeron *, void *),
         visit(ephemeron_of(entry), context);
 }
 
-static void mark_value(const void *ephemeron, const void *unused)
+static uint32_t tag_for(const void *value)
+{
+    return (uint32_t)(uintptr_t)value;
+}
+
+static void mark_value(const void *entry, const void *unused)
 {
     (void)unused;
-    void *const *value = &((const struct tamis_ephemeron *)ephemeron)->value;
+    void *const *value = &ephemeron_of(entry)->value;
+    ((struct tam_entry *)entry)->tag = tag_for(*value);
     tam_mark_word(tam_leader, (uintptr_t)*value, value, TAM_REACH_ANYWHERE);
 }
 
@@ -38,7 +45,7 @@ bool tam_ephemerons_presettle(void *entry)
     const struct tamis_ephemeron *ephemeron = ephemeron_of(entry);
     if (!tam_survives(ephemeron) || !tam_survives(ephemeron->key))
         return false;
-    mark_value(ephemeron, NULL);
+    mark_value(entry, NULL);
     return true;
 }
 
@@ -48,23 +55,32 @@ void tam_ephemerons_set_value(struct tamis_ephemeron *ephemeron, const void *val
     if (!ephemeron->key)
         return;
     __atomic_store_n(&ephemeron->value, (void *)value, __ATOMIC_RELEASE);
-    if (!tam_survives(ephemeron) || (tam_survives(value) && !tam_tags.in_use))
+    struct tam_entry *entry =
+        tam_survives(ephemeron) ? tam_table_find(&tam_ephemerons, (uintptr_t)ephemeron) : NULL;
+    if (!entry || !tam_table_is_settled(&tam_ephemerons, entry))
         return;
-    void *entry = tam_table_find(&tam_ephemerons, (uintptr_t)ephemeron);
-    if (entry && tam_table_is_settled(&tam_ephemerons, entry) &&
-        !tam_table_renew(&tam_ephemerons, entry))
+    if (tam_survives(value) && !tam_tags.in_use)
+        entry->tag = tag_for(value);
+    else if (!tam_table_renew(&tam_ephemerons, entry))
         tam_ephemerons.settled = 0;
 }
 
-static void await_key(const void *ephemeron, const void *unused)
+bool tam_ephemeron_is_unchanged_at(const void *slot)
 {
-    tam_await(((const struct tamis_ephemeron *)ephemeron)->key, mark_value, ephemeron, unused);
+    const struct tam_entry *entry =
+        tam_table_find(&tam_ephemerons, (uintptr_t)slot - offsetof(struct tamis_ephemeron, value));
+    return entry && entry->tag == tag_for(ephemeron_of(entry)->value);
+}
+
+static void await_key(const void *entry, const void *unused)
+{
+    tam_await(ephemeron_of(entry)->key, mark_value, entry, unused);
 }
 
 void tam_ephemerons_await(void)
 {
     TAM_FOR_EACH_ENTRY (struct tam_entry, entry, &tam_ephemerons, true)
-        tam_await(ephemeron_of(entry), await_key, ephemeron_of(entry), NULL);
+        tam_await(ephemeron_of(entry), await_key, entry, NULL);
 }
 
 static void clear_if_dead(void *entry)

@@ -20,6 +20,9 @@ void tam_ephemerons_visit(void (*visit)(const struct tamis_ephemeron *, void *),
 
 void tam_ephemerons_set_value(struct tamis_ephemeron *ephemeron, const void *value);
 
+// For the verifier: whether this is an ephemeron's value, and the same as when it was marked.
+bool tam_ephemeron_is_unchanged_at(const void *slot);
+
 // For tam_table_presettle.
 bool tam_ephemerons_presettle(void *entry);
 // The marking that this starts ends with the next drain.

@@ -5,6 +5,7 @@
 #include "gc/inspect/verify.h"
 #include "gc/os/memory.h"
 #include "gc/os/write_tracking.h"
+#include "gc/weak/ephemerons.h"
 #include "tests/support/batch.h"
 #include "tests/support/process.h"
 
@@ -12,6 +13,7 @@
 #include <fnmatch.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <tamis.h>
 
 enum { ABORTED = 128 + SIGABRT, NO_TRACKING = 77, OLD_WORDS = 64 * 1024 };
 
@@ -154,6 +156,41 @@ static void collect_with_dangling_pointer(void)
     reuse_freed_object();
     scrub();
     collect_automatically();
+}
+
+static void collect_with_dangling_value(void)
+{
+    slot *old = make_old_array();
+    old[0] = NULL;
+    kept[2] = tamis_ephemeron_new((void *)old, kept[1]);
+    collect_automatically();
+    reuse_freed_object();
+    scrub();
+    collect_automatically();
+}
+
+OUTLINE void change_value_unrecorded(void)
+{
+    ((struct tamis_ephemeron *)kept[2])->value = GC_malloc(64 * 1024);
+}
+
+static void collect_with_value_unrecorded(void)
+{
+    kept[2] = tamis_ephemeron_new((void *)make_old_array(), kept[1]);
+    collect_automatically();
+    change_value_unrecorded();
+    scrub();
+    collect_automatically();
+}
+
+Test(verify, sees_an_ephemerons_lost_value_but_allows_one_that_was_freed)
+{
+    struct outcome got = run_function(collect_with_value_unrecorded);
+    if (got.status == NO_TRACKING)
+        cr_skip_test("the kernel does not track writes here");
+    cr_assert(got.status == ABORTED && strstr(got.err, "ephemeron"), "%s", got.err);
+    got = run_function(collect_with_dangling_value);
+    cr_assert_eq(got.status, 0, "%s", got.err);
 }
 
 Test(verify, sees_a_lost_write_in_a_young_collection_but_allows_a_dangling_pointer)

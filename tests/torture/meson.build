@@ -20,6 +20,9 @@ foreach name, settings : {
     'TAMIS_TEST_DELAYS=2'],
   'model-barrier-verify': ['MODEL_BARRIER=1', 'GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100',
     'TAMIS_YOUNG=always', 'TAMIS_VERIFY=1'],
+  'model-spread': ['MODEL_SPREAD=1', 'TAMIS_STRESS=100'],
+  'model-spread-concurrent': ['MODEL_SPREAD=1', 'GC_PAUSE_TIME_TARGET=0', 'TAMIS_STRESS=100',
+    'TAMIS_YOUNG=always'],
   'model-profile': ['TAMIS_PROFILE=' + meson.current_build_dir() / 'profile',
     'TAMIS_PROFILE_PERIOD=128k'],
 }

@@ -1,5 +1,6 @@
 // Usage: model [SECONDS [SEED]], or MODEL_SECONDS and MODEL_SEED in the environment. With
-// MODEL_BARRIER set, the collector relies on the write barrier instead of the kernel.
+// MODEL_BARRIER set, the collector relies on the write barrier instead of the kernel. With
+// MODEL_SPREAD set, the objects lie far apart, so that a sweep goes on while they change.
 //
 // A seed fixes each world's operations, apart from those that wait for the collector. How threads
 // interleave is up to the system.
@@ -108,6 +109,19 @@ static void *run_world(void *argument)
     return NULL;
 }
 
+// Fills the bottom of the heap with cells that stay, but for a few here and there.
+static void spread_heap(void)
+{
+    enum { CELLS = 16384, CELL_BYTES = 8000, PERIOD = 64, GAP = 8 };
+    static void **volatile cells;
+    cells = GC_malloc(CELLS * sizeof *cells);
+    for (size_t i = 0; i < CELLS; i++)
+        GC_ptr_store_and_dirty(&cells[i], GC_malloc_atomic(CELL_BYTES));
+    for (size_t i = 0; i < CELLS; i += PERIOD)
+        memset(&cells[i], 0, GAP * sizeof *cells);
+    GC_gcollect();
+}
+
 static const char *setting(int argc, char **argv, int index, const char *variable)
 {
     return getenv(variable) ? getenv(variable) : index < argc ? argv[index] : NULL;
@@ -126,6 +140,8 @@ int main(int argc, char **argv)
 
     if (getenv("MODEL_BARRIER"))
         tamis_use_barrier();
+    if (getenv("MODEL_SPREAD"))
+        spread_heap();
     graph_init();
     homes_init();
     struct world *worlds = calloc(WORLDS, sizeof *worlds);

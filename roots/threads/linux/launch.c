@@ -6,6 +6,7 @@
 #include "roots/threads/linux/scheduling.h"
 
 #include <errno.h>
+#include <limits.h>
 
 // Enough for the program's mark procedures, without the default's 8 MiB of address space.
 #define INTERNAL_STACK_BYTES TAM_MIB
@@ -26,6 +27,8 @@ struct launch {
 
 static struct tam_slab slab = {.size = sizeof(struct launch)};
 static struct launch *launches;
+// Starters sleep on this count, as a verdict's own word may be gone before it could be woken.
+static uint32_t verdicts_given;
 
 static struct launch *add_launch(struct launch request)
 {
@@ -84,7 +87,8 @@ static void *run_internal_thread(void *data)
         tam_opt_out();
     }
     __atomic_store_n(verdict, self ? ACCEPTED : REFUSED, __ATOMIC_RELEASE);
-    tam_futex_wake(verdict, 1);
+    __atomic_fetch_add(&verdicts_given, 1, __ATOMIC_RELEASE);
+    tam_futex_wake(&verdicts_given, INT_MAX);
     if (!self)
         return NULL;
     function(argument);
@@ -145,8 +149,12 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
                                       .argument = argument,
                                       .verdict = &verdict,
                                       .must_adopt = must_adopt});
-    while (error == 0 && __atomic_load_n(&verdict, __ATOMIC_ACQUIRE) == UNDECIDED)
-        tam_futex_wait(&verdict, UNDECIDED, TAM_FOREVER);
+    while (error == 0) {
+        uint32_t given = __atomic_load_n(&verdicts_given, __ATOMIC_ACQUIRE);
+        if (__atomic_load_n(&verdict, __ATOMIC_ACQUIRE) != UNDECIDED)
+            break;
+        tam_futex_wait(&verdicts_given, given, TAM_FOREVER);
+    }
     was_refused = verdict == REFUSED;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 

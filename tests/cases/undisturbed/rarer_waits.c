@@ -168,13 +168,14 @@ static void wait_for_a_ring(void)
 
 static void wait_for_two_events(void)
 {
+    enum { POLL_COMMAND = 5 }; // Old kernel headers lack IOCB_CMD_POLL.
     aio_context_t context = 0;
     if (syscall(SYS_io_setup, 2, &context) != 0)
         return;
     EXPECT(pipe(ends), 0);
-    struct iocb now = {.aio_lio_opcode = IOCB_CMD_POLL, .aio_fildes = ends[1], .aio_buf = POLLOUT};
+    struct iocb now = {.aio_lio_opcode = POLL_COMMAND, .aio_fildes = ends[1], .aio_buf = POLLOUT};
     struct iocb later = {
-        .aio_data = 1, .aio_lio_opcode = IOCB_CMD_POLL, .aio_fildes = ends[0], .aio_buf = POLLIN};
+        .aio_data = 1, .aio_lio_opcode = POLL_COMMAND, .aio_fildes = ends[0], .aio_buf = POLLIN};
     EXPECT(syscall(SYS_io_submit, context, 2, (struct iocb *[]){&now, &later}), 2);
     struct io_event events[2];
     pthread_t feeder = start(drip, 0);
