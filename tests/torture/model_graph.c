@@ -126,10 +126,9 @@ static void fill_from(struct node *node, size_t word)
         node->object[word] = pattern(node, word);
 }
 
-static void add_object(struct world *world, struct place place)
+static void add_object(struct world *world, struct place place, size_t words)
 {
     enum form form = roll(world, 2) ? PLAIN : PLAIN + roll(world, BY_PROCEDURE - PLAIN + 1);
-    size_t words = random_words(world);
     size_t bytes = words * sizeof(uintptr_t);
     uintptr_t *object = form == PLAIN          ? allocate_plain(world, bytes)
                         : form == POINTER_FREE ? GC_malloc_atomic(bytes)
@@ -197,6 +196,9 @@ static void free_object(struct world *world, struct place place, struct node *no
     GC_free(object);
     node->has_link = node->has_finalizer = node->pinned = false;
     retire(world, node);
+    // One of the same size is likely to get the same cell.
+    if (node->words && roll(world, 2))
+        add_object(world, place, node->words);
 }
 
 static void resize(struct world *world, struct place place, struct node *node)
@@ -251,7 +253,7 @@ void change_graph(struct world *world)
     struct node *other = node_at(world, random_place(world));
     size_t choice = roll(world, 32);
     if (choice < 16)
-        add_object(world, place);
+        add_object(world, place, random_words(world));
     else if (choice < 20)
         store(world, place, other, other->object);
     else if (choice < 21)
