@@ -114,7 +114,7 @@ static bool advance_collection(void)
 static bool start_full_collection(void)
 {
     tam_lock(&tam_collector_lock);
-    tam_schedule.next_is_young = false;
+    tam_schedule.next_is_young = tam_schedule.protects_old = false;
     tam_unlock(&tam_collector_lock);
     tam_pace_unasked(true);
     return false;

@@ -25,8 +25,11 @@ static struct tam_next_pause start_collection(void)
     uint64_t limit_ns = tam_schedule_first_limit();
     if (!limit_ns && !tam_dirty_available())
         limit_ns = TAM_FOREVER;
-    if (limit_ns)
-        return (struct tam_next_pause){tam_protection_prepare_step(), limit_ns};
+    if (limit_ns) {
+        bool is_ready = tam_protection_prepare_step();
+        return (struct tam_next_pause){
+            .wanted = is_ready, .is_being_prepared = !is_ready, .limit_ns = limit_ns};
+    }
     tam_rounds_begin();
     return tam_rounds_advance(0, false);
 }
@@ -96,7 +99,7 @@ static bool pace(size_t request, enum mood mood)
     tam_idle_start_janitor();
     // The pause may have been the last.
     is_under_way = __atomic_load_n(&tam_cycle.phase, __ATOMIC_RELAXED) != TAM_IDLE;
-    return !GC_dont_gc && is_under_way;
+    return !GC_dont_gc && (is_under_way || pause.is_being_prepared);
 }
 
 static bool pace_and_finalize(size_t request, enum mood mood)

@@ -126,10 +126,10 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
     uint64_t limit_ns =
         tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
     if (slice_ns == TAM_UNTIL_THE_END)
-        return (struct tam_next_pause){true, TAM_FOREVER};
+        return (struct tam_next_pause){.wanted = true, .limit_ns = TAM_FOREVER};
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
         (would_be_short() || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
-        return (struct tam_next_pause){true, limit_ns};
+        return (struct tam_next_pause){.wanted = true, .limit_ns = limit_ns};
     start_round();
     return tam_work_is_done() ? end_protecting(slice_ns) : (struct tam_next_pause){0};
 }
@@ -139,7 +139,7 @@ struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
     tam_assert(tam_cycle_is_marking());
     uint64_t target_ns = tam_schedule_target_ns();
     if (tam_schedule.is_urgent || target_ns == TAM_FOREVER)
-        return (struct tam_next_pause){true, TAM_FOREVER};
+        return (struct tam_next_pause){.wanted = true, .limit_ns = TAM_FOREVER};
     uint64_t slice_ns = tam_stalls_short_ns(target_ns) / 2;
     struct tam_progress progress = tam_schedule_progress(request);
     tam_cycle_count_work();

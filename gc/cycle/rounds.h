@@ -7,7 +7,8 @@
 // The pause that is to follow, if any. The lock has to be released first.
 struct tam_next_pause {
     bool wanted;
-    uint64_t limit_ns; // For tam_collect_step.
+    bool is_being_prepared; // Not yet, but a later step will want it.
+    uint64_t limit_ns;      // For tam_collect_step.
 };
 
 // Opens a collection whose first pause will only read the roots.

@@ -230,3 +230,19 @@ Test(young, descriptors_may_be_reused)
     struct outcome child = run_function(reuse_descriptors);
     cr_assert_eq(child.status, 0, "%s", child.err);
 }
+
+// Protecting this much takes many steps, which come before the collection's pause.
+Test(young, collect_a_little_goes_on_while_old_pages_are_protected)
+{
+    enum { BYTES = 256 * MIB };
+    tamis_set_pause_target(UINT64_MAX);
+    old[0] = memset(GC_malloc(BYTES), 0, BYTES);
+    GC_gcollect();
+    GC_disable();
+    GC_noop1((GC_word)GC_malloc_atomic((size_t)2 * BYTES));
+    GC_enable();
+    GC_word before = GC_get_gc_no();
+    while (GC_collect_a_little())
+        continue;
+    cr_assert_eq(GC_get_gc_no(), before + 1);
+}
