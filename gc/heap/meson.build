@@ -1,5 +1,6 @@
 sources += files(
   'classes.c',
+  'holes_' + arch + '.c',
   'huge.c',
   'kinds.c',
   'large.c',

@@ -40,27 +40,9 @@ static void scrap_holes(struct tam_run *run)
     }
 }
 
-// Lists the next holes of the current stretch. The loop does not branch on whether there is one
-// before each cell, as that is unpredictable.
 static void list_holes(struct tam_run *run)
 {
-    const size_t first = tam_granule_of(run->base);
-    const uint8_t *states = tam_space.states + first;
-    size_t count = 0;
-    size_t from = run->free_from;
-    size_t at = run->listed;
-    for (; at < run->granules && count < TAM_RUN_HOLES; at += 64) {
-        __builtin_prefetch(states + at + 256, 1);
-        for (uint64_t cells = tam_bytes64_having(states + at, UINT8_MAX); cells;
-             cells &= cells - 1) {
-            size_t start = at + (size_t)__builtin_ctzll(cells);
-            run->holes[count] = (struct tam_hole){(uint16_t)from, (uint16_t)start};
-            count += from < start;
-            from = start + tam_cell_granules(first + start, states[start]);
-        }
-    }
-    if (at == run->granules && from < at)
-        run->holes[count++] = (struct tam_hole){(uint16_t)from, (uint16_t)at};
+    size_t count = tam_holes_list(run->holes, &run->search, tam_granule_of(run->base));
     // Pairs with tam_state_store, where another thread let go of a cell in one of these holes.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     size_t granules = 0;
@@ -68,8 +50,6 @@ static void list_holes(struct tam_run *run)
         granules += run->holes[i].end - run->holes[i].begin;
         __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE, 1);
     }
-    run->listed = (uint16_t)at;
-    run->free_from = (uint16_t)from;
     run->next_hole = 0;
     run->hole_count = (uint8_t)count;
     if (run->tier == TAM_TIER_SHORT && granules < count * SCRAP_GRANULES)
@@ -79,14 +59,14 @@ static void list_holes(struct tam_run *run)
 static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
 {
     run->base = tam_page_address(stretch.page);
-    run->granules = (uint16_t)(stretch.pages * TAM_PAGE_GRANULES);
-    if (stretch.free_granules < run->granules) {
-        run->listed = 0;
-        run->free_from = (uint16_t)tam_overhang_into(stretch.page);
+    uint16_t granules = (uint16_t)(stretch.pages * TAM_PAGE_GRANULES);
+    if (stretch.free_granules < granules) {
+        run->search = (struct tam_hole_search){
+            .free_from = (uint16_t)tam_overhang_into(stretch.page), .granules = granules};
         return;
     }
-    run->listed = run->granules;
-    run->holes[0] = (struct tam_hole){0, run->granules};
+    run->search = (struct tam_hole_search){0};
+    run->holes[0] = (struct tam_hole){0, granules};
     run->next_hole = 0;
     run->hole_count = 1;
 }
@@ -94,7 +74,7 @@ static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
 // Lists more holes or scraps, or returns false if the run's pages have no more.
 static bool list_more(struct tam_run *run)
 {
-    if (run->listed < run->granules)
+    if (run->search.listed < run->search.granules)
         list_holes(run);
     else if (run->next_stretch < run->stretch_count)
         enter_stretch(run, run->stretches[run->next_stretch++]);
@@ -202,5 +182,5 @@ void tam_run_abandon(struct tam_run *run)
     *run->hole = (struct tamis_hole){0};
     run->ready = run->end = run->sample_point = run->sampled_up_to = NULL;
     run->next_hole = run->hole_count = run->next_stretch = run->stretch_count = 0;
-    run->listed = run->granules = 0;
+    run->search = (struct tam_hole_search){0};
 }

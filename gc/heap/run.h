@@ -13,6 +13,7 @@
 //     the owner may be stopped between any two instructions.
 #pragma once
 
+#include "gc/heap/holes.h"
 #include "gc/heap/object.h"
 #include "gc/heap/scraps.h"
 #include "gc/heap/vacancies.h"
@@ -36,7 +37,6 @@ enum {
     // this many.
     TAM_RUN_MOST_PAGES = 256,
     TAM_RUN_STRETCHES = 32,
-    TAM_RUN_HOLES = 16, // Listing stops at this many, which the last step may pass by up to 64.
     // Cleared at once: enough to pay for the call, and little enough to stay in the nearest cache.
     TAM_RUN_CLEARED_BYTES = 2048,
 };
@@ -61,15 +61,11 @@ struct tam_run {
     struct tamis_hole own_hole;
     struct tam_scraps scraps; // Only in the first tier.
 
-    // The current stretch. The numbers are granules from `base`.
+    // The current stretch.
     char *base;
-    uint16_t listed;    // The holes that end before here have been listed.
-    uint16_t free_from; // The end of the last cell before there.
-    uint16_t granules;
+    struct tam_hole_search search;
     uint16_t claim_pages; // What the next claim asks for.
-    struct tam_hole {
-        uint16_t begin, end;
-    } holes[TAM_RUN_HOLES + 64];
+    struct tam_hole holes[TAM_MOST_HOLES];
 
     struct tam_stretch stretches[TAM_RUN_STRETCHES]; // Change only under the heap lock.
 

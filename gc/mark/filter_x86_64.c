@@ -1,35 +1,26 @@
 #include "gc/mark/filter_loop.h"
 
-#include <immintrin.h>
-
-#define WITH_AVX512 __attribute__((target("avx512f,bmi2,popcnt")))
+#include "gc/os/avx512_x86_64.h"
 
 // A vector is as long as a line of the cache. Every load here is aligned, since one that reaches
 // into the next line waits for it even if its mask leaves those lanes out. Such lanes are zero,
 // which is no address in the heap.
 enum { LANES = 8 };
 
-// Only where the instructions of the second generation are there too: the first processors with
-// AVX-512 slow the whole core down for it.
-TAM_INLINE bool has_avx512(void)
-{
-    return __builtin_cpu_supports("avx512vbmi2");
-}
-
 struct bounds {
     __m512i base;
     __m512i bytes;
 };
 
-WITH_AVX512 TAM_INLINE struct bounds heap_bounds(void)
+TAM_WITH_AVX512 TAM_INLINE struct bounds heap_bounds(void)
 {
     size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
     return (struct bounds){_mm512_set1_epi64((long long)tam_space.base),
                            _mm512_set1_epi64((long long)bytes)};
 }
 
-WITH_AVX512 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, __m512i words,
-                                           __mmask8 lanes, struct bounds bounds)
+TAM_WITH_AVX512 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, __m512i words,
+                                               __mmask8 lanes, struct bounds bounds)
 {
     __m512i offsets = _mm512_sub_epi64(words, bounds.base);
     __mmask8 inside = _mm512_mask_cmplt_epu64_mask(lanes, offsets, bounds.bytes);
@@ -37,8 +28,8 @@ WITH_AVX512 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, __m51
     return count + (size_t)__builtin_popcount(inside);
 }
 
-WITH_AVX512 static size_t filter_words_with_avx512(uintptr_t *found, const tam_word *word,
-                                                   const tam_word *end)
+TAM_WITH_AVX512 static size_t filter_words_with_avx512(uintptr_t *found, const tam_word *word,
+                                                       const tam_word *end)
 {
     const struct bounds bounds = heap_bounds();
     const tam_word *line = (const tam_word *)tam_align_down((uintptr_t)word, sizeof(__m512i));
@@ -57,8 +48,8 @@ WITH_AVX512 static size_t filter_words_with_avx512(uintptr_t *found, const tam_w
 }
 
 // Objects of up to a vector take no branch, however their sizes are mixed.
-WITH_AVX512 static size_t filter_objects_with_avx512(uintptr_t *found, const tam_grey *greys,
-                                                     size_t objects)
+TAM_WITH_AVX512 static size_t filter_objects_with_avx512(uintptr_t *found, const tam_grey *greys,
+                                                         size_t objects)
 {
     const struct bounds bounds = heap_bounds();
     const uintptr_t base = tam_space.base;
@@ -89,7 +80,7 @@ filter_words_with_avx2(uintptr_t *found, const tam_word *word, const tam_word *e
 
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end)
 {
-    if (has_avx512())
+    if (tam_has_avx512())
         return filter_words_with_avx512(found, word, end);
     return __builtin_cpu_supports("avx2") ? filter_words_with_avx2(found, word, end)
                                           : tam_filter_loop(found, word, end);
@@ -97,6 +88,6 @@ size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *
 
 size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects)
 {
-    return has_avx512() ? filter_objects_with_avx512(found, greys, objects)
-                        : tam_filter_objects_loop(found, greys, objects);
+    return tam_has_avx512() ? filter_objects_with_avx512(found, greys, objects)
+                            : tam_filter_objects_loop(found, greys, objects);
 }
