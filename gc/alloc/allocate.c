@@ -95,7 +95,7 @@ TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t
     char *cell = tam_scraps_take(&run->scraps, granules);
     if (tam_unlikely(!cell))
         return NULL;
-    // A marker that sees the state must not read the scrap's header as a descriptor.
+    // A marker that sees the state must not read the scrap's link as a descriptor.
     __atomic_thread_fence(__ATOMIC_RELEASE);
     return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, cache->inline_part.states,
                             run->state | (unsigned)granules);

@@ -36,7 +36,6 @@ static void scrap_holes(struct tam_run *run)
         if (run->cleared)
             tam_clear(begin, granules * TAM_GRANULE);
         tam_scraps_add(&run->scraps, begin, granules);
-        run->scraps.granules += granules;
     }
 }
 

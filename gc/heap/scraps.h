@@ -3,52 +3,63 @@
 // Where a hole holds only a cell or two, going through holes in order wastes much of each, and
 // mispredicts a branch at the end of each. Taking a scrap does neither.
 //
-// Scraps lie in pages that the thread owns. Each starts with its header, and has no state.
+// Scraps lie in pages that the thread owns, and have no states. A scrap's last word links it to the
+// next of its length, so that it stays put as cells are cut from the front.
 #pragma once
 
 #include "gc/heap/state.h"
 
-struct tam_scrap {
-    struct tam_scrap *next;
-    size_t granules;
-};
+enum { TAM_LONGEST_SCRAP = 31 }; // In granules, like every length here.
 
-static_assert(sizeof(struct tam_scrap) == TAM_GRANULE, "the smallest hole must hold one");
+struct tam_scrap_link {
+    struct tam_scrap_link *next;
+} __attribute__((may_alias));
 
 struct tam_scraps {
-    // By length, as in a state. List 0 takes what is left of a perfect fit, and is never read.
-    struct tam_scrap *lists[TAM_LENGTH_LONG + 1];
-    unsigned lengths; // A bit for each list that is not empty.
+    uint32_t lengths; // A bit for each list that is not empty.
     size_t granules;  // In all.
-    struct tam_scrap nothing;
+    // By length. List 0 takes what is left of a perfect fit, and is never read.
+    struct tam_scrap_link *lists[TAM_LONGEST_SCRAP + 1];
 };
 
-TAM_INLINE void tam_scraps_add(struct tam_scraps *scraps, void *begin, size_t granules)
+TAM_INLINE void tam_scraps_link(struct tam_scraps *scraps, struct tam_scrap_link *link,
+                                size_t length)
 {
-    uintptr_t is_empty = -(uintptr_t)(granules == 0);
-    __asm__("" : "+r"(is_empty)); // Or the compiler makes a branch of it after all.
-    uintptr_t place = (uintptr_t)begin;
-    struct tam_scrap *scrap = (void *)(place ^ ((place ^ (uintptr_t)&scraps->nothing) & is_empty));
-    unsigned length = tam_length_for(granules);
-    *scrap = (struct tam_scrap){scraps->lists[length], granules};
-    scraps->lists[length] = scrap;
+    link->next = scraps->lists[length];
+    scraps->lists[length] = link;
     scraps->lengths |= 1U << length;
 }
 
-// For a short cell. NULL if it fits in none. If the scraps were zero but for their headers, so is
-// the cell.
+TAM_INLINE struct tam_scrap_link *tam_scrap_link_of(char *begin, size_t length)
+{
+    return (struct tam_scrap_link *)(begin + length * TAM_GRANULE) - 1;
+}
+
+TAM_INLINE void tam_scraps_add(struct tam_scraps *scraps, char *begin, size_t granules)
+{
+    scraps->granules += granules;
+    for (; tam_unlikely(granules > TAM_LONGEST_SCRAP); granules -= TAM_LONGEST_SCRAP)
+        tam_scraps_link(scraps, tam_scrap_link_of(begin, granules), TAM_LONGEST_SCRAP);
+    tam_scraps_link(scraps, tam_scrap_link_of(begin, granules), granules);
+}
+
+// For a short cell. NULL if it fits in none. If the scraps were zero but for their links, so is the
+// cell.
 TAM_INLINE char *tam_scraps_take(struct tam_scraps *scraps, size_t granules)
 {
-    unsigned fitting = scraps->lengths >> granules;
+    uint32_t fitting = scraps->lengths >> granules;
     if (tam_unlikely(!fitting))
         return NULL;
-    size_t length = granules + (size_t)__builtin_ctz(fitting);
-    struct tam_scrap *scrap = scraps->lists[length];
-    struct tam_scrap header = *scrap;
-    *scrap = (struct tam_scrap){0};
-    scraps->lists[length] = header.next;
-    scraps->lengths ^= (unsigned)!header.next << length;
+    size_t rest = (unsigned)__builtin_ctz(fitting);
+    size_t length = granules + rest;
+    struct tam_scrap_link *link = scraps->lists[length];
+    scraps->lists[length] = link->next;
+    scraps->lengths ^= (uint32_t)!link->next << length;
     scraps->granules -= granules;
-    tam_scraps_add(scraps, scrap + granules, header.granules - granules);
-    return (char *)scrap;
+    tam_scraps_link(scraps, link, rest);
+    char *cell = (char *)(link + 1) - length * TAM_GRANULE;
+    tam_scrap_link_of(cell, granules)->next = NULL; // Which is the link, if nothing is left.
+    if (!cell)
+        __builtin_unreachable();
+    return cell;
 }
