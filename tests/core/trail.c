@@ -72,6 +72,13 @@ OUTLINE void drop_every_other_link(void)
         link->next = link->next->next;
 }
 
+static bool forgetting_frees_a_trail(void)
+{
+    size_t mapped = tam_os_mapped_bytes();
+    tam_trail_forget();
+    return tam_os_mapped_bytes() + LINKS / 2 * sizeof(uint32_t) < mapped;
+}
+
 Test(trail, keeps_no_link_that_has_left_its_chain_and_is_given_back)
 {
     struct batch *batch = batch_new("a scattered chain", LINKS);
@@ -85,7 +92,9 @@ Test(trail, keeps_no_link_that_has_left_its_chain_and_is_given_back)
         check_object(batch, number, link->object);
     cr_assert_eq(number, LINKS);
     cr_assert_gt(batch_dead(batch), LINKS / 2 - 100);
-    size_t mapped = tam_os_mapped_bytes();
+    cr_assert(forgetting_frees_a_trail());
+    for (int i = 0; i < 3; i++)
+        collect();
     GC_gcollect_and_unmap();
-    cr_assert_lt(tam_os_mapped_bytes(), mapped - LINKS * sizeof(uint32_t));
+    cr_assert_not(forgetting_frees_a_trail());
 }
