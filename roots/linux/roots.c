@@ -11,7 +11,7 @@
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
-#include "roots/threads/linux/calls/resume.h"
+#include "roots/stacks/linux/valgrind.h"
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/stop.h"
@@ -82,6 +82,7 @@ static void open_gate(void)
 
 void tam_roots_init_system(void)
 {
+    tam_valgrind_init();
     const char *fault = tam_threads_init();
     layout_known = !fault;
     if (fault)
@@ -90,7 +91,6 @@ void tam_roots_init_system(void)
     tam_malloc_memory_init();
     tam_modules_init();
     tam_signals_init();
-    tam_resume_init();
 }
 
 TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)

@@ -20,6 +20,7 @@ if system == 'linux'
     'linux/own_stack.c',
     'linux/peek.c',
     'linux/stack.c',
+    'linux/valgrind.c',
   )
 else
   sources += files(

@@ -14,13 +14,6 @@
 enum { CONTEXT_BYTES = offsetof(ucontext_t, uc_mcontext) + 288 };
 enum { SIZE_WORD = offsetof(stack_t, ss_size) / sizeof(tam_word) };
 
-// The address may be any junk, and Valgrind reports a probe that fails but not a peek.
-static bool has_word_at(uintptr_t address)
-{
-    tam_word word;
-    return tam_peek(&word, (const void *)tam_align_down(address, sizeof word), sizeof word);
-}
-
 // NULL if the stack_t at this address is not part of such a frame.
 static char *interrupted_sp(const char *address, const char *sp)
 {
@@ -35,8 +28,8 @@ static char *interrupted_sp(const char *address, const char *sp)
         tam_altstack_contains(altstack, interrupted))
         return NULL;
     // After an overflow it is in a guard page.
-    uintptr_t at = (uintptr_t)interrupted;
-    return has_word_at(at) || has_word_at(at + tam_os_page_size()) ? interrupted : NULL;
+    const void *above = (const void *)((uintptr_t)interrupted + tam_os_page_size());
+    return tam_is_readable(interrupted) || tam_is_readable(above) ? interrupted : NULL;
 }
 
 // Zero if a stack_t with these words, at this address, could describe the stack that `sp` is on.

@@ -3,6 +3,7 @@
 #include "gc/os/memory.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/stacks/linux/valgrind.h"
 #include "roots/threads/linux/detours.h"
 
 #include <errno.h>
@@ -30,8 +31,21 @@ static long compare_in_kernel(uintptr_t word)
     return tam_syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0);
 }
 
+static long copy_by_thread_id(long thread, void *to, const void *from, size_t bytes)
+{
+    struct iovec local = {to, bytes};
+    struct iovec remote = {(void *)from, bytes};
+    return tam_syscall(SYS_process_vm_readv, thread, &local, 1, &remote, 1, 0);
+}
+
 bool tam_is_readable(const void *address)
 {
+    // Valgrind would report the probes below as the program's errors, but lets a copy pass.
+    if (tam_under_valgrind) {
+        long copied = copy_by_thread_id(tam_syscall(SYS_gettid), &(char){0}, address, 1);
+        if (copied > 0 || copied == -EFAULT)
+            return copied > 0;
+    }
     uintptr_t word = tam_align_down((uintptr_t)address, sizeof(tam_word));
     long result = compare_in_kernel(word);
     if (result == 0 || result == -EAGAIN)
@@ -79,10 +93,8 @@ static void close_channel(struct channel *channel)
 // same.
 static long copy_in_kernel(const struct channel *channel, void *to, const void *from, size_t bytes)
 {
-    struct iovec local = {to, bytes};
-    struct iovec remote = {(void *)from, bytes};
     if (channel->way == BY_THREAD_ID)
-        return tam_syscall(SYS_process_vm_readv, channel->number, &local, 1, &remote, 1, 0);
+        return copy_by_thread_id(channel->number, to, from, bytes);
     // The file reads through PROT_NONE, as a debugger may.
     if (channel->way == BY_MEMORY_FILE)
         return tam_syscall(SYS_pread64, channel->number, to, tam_readable_bytes(from, bytes), from);
@@ -100,8 +112,7 @@ size_t tam_peek_some(void *to, const void *from, size_t bytes)
     long copied = copy_in_kernel(channel, to, from, bytes);
     close_channel(&own_channel);
     size_t done = copied > 0 ? (size_t)copied : 0;
-    // Valgrind would report a probe of unreadable memory as an error of the program's.
-    if (done == bytes || ((copied > 0 || copied == -EFAULT) && tam_is_emulated()))
+    if (done == bytes)
         return done;
     // The kernel would not copy, or the memory is of a special sort, or it has only just been
     // mapped. The probe spares a debugger the fault, unless the memory is unmapped just after it.

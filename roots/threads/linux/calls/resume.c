@@ -2,13 +2,12 @@
 
 #include "gc/os/system.h"
 #include "roots/stacks/linux/handler_frame.h"
+#include "roots/stacks/linux/valgrind.h"
 #include "roots/stacks/peek.h"
 #include "roots/threads/linux/calls/trace.h"
 #include "roots/threads/linux/libc.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -18,15 +17,6 @@
 // Beyond the frames of two signals: for this module, and for a handler that expects its own stack.
 #define OWN_NEEDS (3 * TAM_KIB)
 #define HANDLER_NEEDS (16 * TAM_KIB)
-
-static bool under_valgrind;
-
-void tam_resume_init(void)
-{
-    // It lays out signal frames in its own way, and objects to the canary.
-    const char *preloaded = getenv("LD_PRELOAD");
-    under_valgrind = preloaded && strstr(preloaded, "/vgpreload_");
-}
 
 static struct tam_usage usage_now(void)
 {
@@ -222,7 +212,8 @@ static bool finish_where_there_is_room(struct tam_wait *wait)
 void tam_resume_call(struct tam_wait *wait, const struct tam_sighting *sighting)
 {
     tam_take_back_doze(wait->context);
-    if (!wait->site || under_valgrind || tam_has_shadow_stack())
+    // Valgrind lays out signal frames in its own way, and objects to the canary.
+    if (!wait->site || tam_under_valgrind || tam_has_shadow_stack())
         return;
     identify(wait, sighting);
     if (!is_due_to_stop(wait) || !finish_where_there_is_room(wait))

@@ -10,8 +10,6 @@
 
 #include "roots/threads/linux/calls/wait.h"
 
-void tam_resume_init(void);
-
 // Call first in the handler, which must have filled in the wait's thread and context.
 void tam_note_interruption(struct tam_wait *wait);
 // Call last. May return from the signal by itself.
