@@ -3,15 +3,15 @@
 #include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "roots/linux/malloc_memory.h"
-#include "roots/modules/foreign_tls.h"
+#include "roots/modules/foreign_controls.h"
 #include "roots/modules/ranges.h"
 #include "roots/stacks/coroutine.h"
+#include "roots/stacks/linux/valgrind.h"
 #include "roots/stacks/mappings.h"
 #include "roots/stacks/peek.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
-#include "roots/stacks/linux/valgrind.h"
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/stop.h"
@@ -128,6 +128,7 @@ bool tam_world_stop(void)
         !tam_threads_stop((struct tam_stop_request){.prepare = find_modules, .confirm = find_tls}))
         return false;
     tam_threads_drop_roots_of_the_dead();
+    tam_foreign_forget_sizes();
     tam_peek_begin_series();
     return true;
 }
@@ -144,7 +145,7 @@ bool tam_roots_visit(tam_root_visitor *visitor, void *context)
     const struct tam_visit visit = {.visitor = visitor, .context = context};
     tam_malloc_memory_report(&visit);
     tam_stacks_begin_visit();
-    tam_foreign_tls_begin_visit(&visit);
+    tam_foreign_report_unthreaded(&visit);
     if (!tam_threads_report(&visit))
         return false;
     tam_stacks_end_visit(&visit);

@@ -26,7 +26,8 @@ size_t tam_foreign_number_at(uintptr_t word);
 // Finds how large the variable with this number can be, out of a table of `count`. Each runtime
 // numbers its own, so there may be several; 0 if there is none. False if memory is exhausted.
 bool tam_foreign_size_of(size_t number, size_t count, size_t *bytes);
-// Drops the sizes, since variables are numbered as the program runs.
+// For each stop, since variables are numbered as the program runs. Not for each visit: the
+// collector's own counters can look like a control object, and all visits in a stop must agree.
 void tam_foreign_forget_sizes(void);
 
 // A libgcc that finds no thread library uses no key, and keeps the address of a variable's one

@@ -41,12 +41,6 @@ struct search {
     bool failed;
 };
 
-void tam_foreign_tls_begin_visit(const struct tam_visit *visit)
-{
-    tam_foreign_forget_sizes();
-    tam_foreign_report_unthreaded(visit);
-}
-
 static bool read_word(struct piece *piece, uintptr_t address, uintptr_t *word)
 {
     uintptr_t start = tam_align_down(address, PIECE_BYTES);

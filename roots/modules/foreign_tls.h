@@ -13,7 +13,5 @@
 #include "roots/report.h"
 #include "roots/threads/thread.h"
 
-// Also reports the values that belong to no one thread.
-void tam_foreign_tls_begin_visit(const struct tam_visit *visit);
 // False if memory is exhausted.
 bool tam_foreign_tls_report(const struct tam_visit *visit, struct tam_thread *thread);

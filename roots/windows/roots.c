@@ -3,6 +3,7 @@
 #include "roots/roots.h"
 
 #include "gc/os/windows/futex.h"
+#include "roots/modules/foreign_controls.h"
 #include "roots/modules/foreign_tls.h"
 #include "roots/modules/ranges.h"
 #include "roots/modules/windows/modules.h"
@@ -46,6 +47,7 @@ bool tam_world_stop(void)
         !tam_threads_stop())
         return false;
     tam_threads_drop_roots_of_the_dead();
+    tam_foreign_forget_sizes();
     tam_peek_begin_series();
     return true;
 }
@@ -82,7 +84,7 @@ bool tam_roots_visit(tam_root_visitor *visitor, void *context)
     if (!tam_survey_take() || !tam_modules_list())
         return false;
     tam_stacks_begin_visit();
-    tam_foreign_tls_begin_visit(&visit);
+    tam_foreign_report_unthreaded(&visit);
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next)
         if (!report_thread(visit, thread))
             return false;

@@ -1,8 +1,11 @@
 // Usage: foreign MODULE...
 // The variables of modules that have their own emulated-TLS runtime are roots, and no more than
 // those. With OWN_MALLOC, the collector cannot ask malloc for their sizes.
+#include "control.h"
 #include "tests/support/pausing_realloc.h"
 #include "tests/support/system.h"
+
+#include <gc/gc_mark.h>
 
 enum { SHAPES = 3, IDLE_THREADS = 40 };
 
@@ -43,6 +46,31 @@ static void check_on_collecting_thread(void)
         drop(slots_of(shape), HELD);
         check_reclaimed(batches[shape]);
     }
+}
+
+// Any counters can look like the control object of the first variable.
+static volatile struct control look_alike = {.bytes = 8, .alignment = 8, .key = 1};
+
+static struct GC_ms_entry *enlarge_look_alike(GC_word *object, struct GC_ms_entry *top,
+                                              struct GC_ms_entry *limit, GC_word environment)
+{
+    (void)object, (void)limit, (void)environment;
+    look_alike.bytes = MIB;
+    return top;
+}
+
+// The verifier would abort if it took more for a root than the marking before it did.
+static void check_that_sizes_last_for_a_pause(void)
+{
+    static void *volatile trigger;
+    GC_word descriptor = GC_MAKE_PROC(GC_new_proc(enlarge_look_alike), 0);
+    trigger = GC_generic_malloc(16, (int)GC_new_kind(GC_new_free_list(), descriptor, 0, 1));
+    slot *neighbour = malloc(4096);
+    struct batch *batch = hold("malloc memory", neighbour, HELD);
+    collect();
+    CHECK(trigger && look_alike.bytes == MIB, "the mark procedure did not run");
+    look_alike.key = 0;
+    check_reclaimed(batch);
 }
 
 static void *hold_while_table_grows(void *batches)
@@ -105,6 +133,8 @@ int main(int argc, char **argv)
         slots_of = symbol(module, "slots_of");
         use_many = symbol(module, "use_many");
         check_on_collecting_thread();
+        if (i == 1)
+            check_that_sizes_last_for_a_pause();
         check_on_growing_thread();
         check_on_idle_threads();
         // The next runtime's key is then beyond those in the thread's descriptor.

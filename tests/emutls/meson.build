@@ -71,7 +71,7 @@ foreach allocator, flags : {'libc-malloc': [], 'own-malloc': ['-DOWN_MALLOC']}
   test('emutls-foreign-' + allocator,
     executable('foreign-' + allocator, 'foreign.c', c_args: flags, dependencies: client,
       export_dynamic: true),
-    args: foreign_modules, kwargs: test_options)
+    args: foreign_modules, env: ['TAMIS_VERIFY=1'], kwargs: test_options)
 endforeach
 
 test('emutls-describe', executable('describe', 'describe.c', dependencies: internal_test),
