@@ -14,3 +14,6 @@ sources += files(
   'work.c',
   'workers.c',
 )
+if arch == 'x86_64'
+  sources += files('filter_avx2_x86_64.c', 'filter_avx512_x86_64.c')
+endif

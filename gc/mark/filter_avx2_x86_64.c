@@ -1,0 +1,81 @@
+#include "gc/mark/claim.h"
+#include "gc/mark/filter_loop.h"
+#include "gc/mark/filter_x86_64.h"
+
+#include <immintrin.h>
+
+#define WITH_AVX2 __attribute__((target("avx2,popcnt")))
+
+// Two of these cover any short object.
+enum { GRANULES_AT_ONCE = 8 };
+
+// For each set of the four lanes, the order of half words that brings those lanes to the front.
+static const uint32_t packings[16][8] __attribute__((aligned(32))) = {
+    [0x1] = {0, 1},
+    [0x2] = {2, 3},
+    [0x3] = {0, 1, 2, 3},
+    [0x4] = {4, 5},
+    [0x5] = {0, 1, 4, 5},
+    [0x6] = {2, 3, 4, 5},
+    [0x7] = {0, 1, 2, 3, 4, 5},
+    [0x8] = {6, 7},
+    [0x9] = {0, 1, 6, 7},
+    [0xa] = {2, 3, 6, 7},
+    [0xb] = {0, 1, 2, 3, 6, 7},
+    [0xc] = {4, 5, 6, 7},
+    [0xd] = {0, 1, 4, 5, 6, 7},
+    [0xe] = {2, 3, 4, 5, 6, 7},
+    [0xf] = {0, 1, 2, 3, 4, 5, 6, 7},
+};
+
+WITH_AVX2 size_t tam_filter_words_with_avx2(uintptr_t *found, const tam_word *word,
+                                            const tam_word *end)
+{
+    return tam_filter_loop(found, word, end);
+}
+
+// Stores the address of each granule of the objects, and returns how many.
+WITH_AVX2 TAM_INLINE size_t list_granules(uintptr_t *granules, const tam_grey *greys,
+                                          size_t objects)
+{
+    const tam_lanes first = (tam_lanes){0, 1, 2, 3} * TAM_GRANULE + tam_space.base;
+    uintptr_t *end = granules;
+    for (size_t i = 0; i < objects; i++) {
+        const tam_lanes addresses = first + tam_grey_granule(greys[i]) * TAM_GRANULE;
+        const size_t length = tam_grey_shape(greys[i]);
+        ((tam_lanes *)end)[0] = addresses;
+        ((tam_lanes *)end)[1] = addresses + 4 * TAM_GRANULE;
+        if (tam_unlikely(length > GRANULES_AT_ONCE)) {
+            ((tam_lanes *)end)[2] = addresses + 8 * TAM_GRANULE;
+            ((tam_lanes *)end)[3] = addresses + 12 * TAM_GRANULE;
+        }
+        end += length;
+    }
+    return (size_t)(end - granules);
+}
+
+// One loop over all the granules does not have to guess where each object ends.
+WITH_AVX2 size_t tam_filter_objects_with_avx2(uintptr_t *found, const tam_grey *greys,
+                                              size_t objects)
+{
+    static const __m128i no_pointers;
+    tam_assert(objects <= TAM_BATCH);
+    uintptr_t granules[TAM_BATCH * 2 * GRANULES_AT_ONCE];
+    const size_t listed = list_granules(granules, greys, objects);
+    granules[listed] = (uintptr_t)&no_pointers; // To make up the last pair.
+
+    const uintptr_t base = tam_space.base;
+    const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
+    uintptr_t *end = found;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < listed; i += 2) {
+        const __m128i *low = (const __m128i *)granules[i], *high = (const __m128i *)granules[i + 1];
+        tam_lanes offsets = (tam_lanes)_mm256_loadu2_m128i(high, low) - base;
+        // A lane's sign is set if its offset is neither negative nor past the heap.
+        unsigned inside = (unsigned)_mm256_movemask_pd((__m256d)(~offsets & (offsets - bytes)));
+        *(tam_lanes *)end = (tam_lanes)_mm256_permutevar8x32_epi32(
+            (__m256i)offsets, *(const __m256i *)packings[inside]);
+        end += __builtin_popcount(inside);
+    }
+    return (size_t)(end - found);
+}
