@@ -41,20 +41,21 @@ static bool start_segment(struct tam_emutls_storage *storage)
     bytes = tam_pool_size(segment);
     segment->users = 1;
     storage->segment_bytes += bytes;
-    storage->next = (uintptr_t)(segment + 1);
+    storage->begin = (uintptr_t)(segment + 1);
     storage->end = (uintptr_t)segment + bytes;
     leave_segment(storage, __atomic_exchange_n(&storage->segment, segment, __ATOMIC_ACQ_REL));
     return true;
 }
 
+// Segments fill downwards. Upwards, values would keep step with their entries in the table, and a
+// processor can delay a load that has the same place in its page as an earlier store.
 static void *allocate_value(struct tam_emutls_storage *storage, size_t bytes, size_t alignment)
 {
     if (bytes > LARGEST_PACKED || bytes + alignment > LARGEST_PACKED)
         return tam_pool_alloc(TAM_POOL_SCANNED, bytes, alignment);
-    if (tam_align_up(storage->next, alignment) + bytes > storage->end && !start_segment(storage))
+    if (storage->end - storage->begin < bytes + alignment - 1 && !start_segment(storage))
         return NULL;
-    uintptr_t value = tam_align_up(storage->next, alignment);
-    storage->next = value + bytes;
+    uintptr_t value = storage->end = tam_align_down(storage->end - bytes, alignment);
     storage->segment->users++;
     return (void *)value;
 }

@@ -22,8 +22,8 @@ struct tam_emutls_storage {
     // Neither keeps the other waiting for long: see tam_emutls_drop_values.
     struct tam_lock lock;
     struct tam_emutls_table table;
-    struct tam_emutls_segment *segment; // The one being filled, from `next` to `end`.
-    uintptr_t next;
+    struct tam_emutls_segment *segment; // The one being filled, free from `begin` to `end`.
+    uintptr_t begin;
     uintptr_t end;
     size_t segment_bytes; // Of all segments together.
 };
