@@ -146,6 +146,8 @@ int main(int argc, char **argv)
     size_t live_mib = read_number(argv[1], SIZE_MAX);
     GC_INIT();
     GC_set_warn_proc(GC_ignore_warn_proc);
+    // Marking outside pauses would be charged in full to whichever samples it met, and to no other.
+    GC_set_time_limit(GC_TIME_UNLIMITED);
     GC_set_on_collection_event(time_collections);
     prepare_calls();
     build_live_heap(live_mib);
