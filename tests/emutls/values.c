@@ -83,7 +83,7 @@ static void *race(void *self)
     for (size_t i = 0; i < VARIABLES; i++) {
         CHECK(!*places[i], "two variables share an address");
         *places[i] = batch_object(batch, i);
-        gaps += i > 0 && places[i] != places[i - 1] + 1;
+        gaps += i > 0 && places[i] != places[i - 1] - 1;
     }
     CHECK(gaps < VARIABLES / 50, "the variables lie in %zu pieces", gaps + 1);
     scrub();
