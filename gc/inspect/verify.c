@@ -2,6 +2,7 @@
 
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/large_roots.h"
+#include "gc/heap/tags.h"
 #include "gc/inspect/invariants.h"
 #include "gc/inspect/path.h"
 #include "gc/mark/dirty.h"
@@ -19,12 +20,15 @@ bool tam_verifying;
 // Of each page that may hold pointers, from before its marked objects were last scanned.
 static TAM_VECTOR(uint64_t) page_digests;
 
+// Only of the pointers, since no barrier reports other stores and a pause clears hidden links.
 static uint64_t digest(size_t page)
 {
     const tam_word *words = (const tam_word *)tam_page_address(page);
     uint64_t state = 0;
-    for (size_t i = 0; i < TAM_PAGE / sizeof *words; i++)
-        state = tam_digest_word(state, words[i]);
+    for (size_t i = 0; i < TAM_PAGE / sizeof *words; i++) {
+        uintptr_t word = tam_untagged(words[i]);
+        state = tam_digest_word(state, tam_space_contains((const void *)word) ? word : 0);
+    }
     return state;
 }
 

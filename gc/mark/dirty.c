@@ -2,6 +2,7 @@
 
 #include "gc/heap/cards.h"
 #include "gc/mark/old_runs.h"
+#include "gc/mark/tasks.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
 #include "gc/os/write_tracking.h"
@@ -100,6 +101,8 @@ static void set_cards(size_t page, size_t end)
         for (size_t each = run; each < run_end; each++)
             if (has_marks(each))
                 tam_cards_set(each, each + 1);
+            else if (tam_unlikely(tam_on_rescan))
+                tam_on_rescan(each);
 }
 
 static void note_written(const char *begin, const char *end, void *unused)

@@ -158,6 +158,27 @@ static void collect_with_dangling_pointer(void)
     collect_automatically();
 }
 
+// A barrier need not report a store that is no pointer's.
+static void collect_with_number_beside_dangling_pointer(void)
+{
+    setenv("TAMIS_YOUNG", "always", 1);
+    tamis_use_barrier();
+    slot *old = kept[0] = GC_malloc(OLD_WORDS * sizeof *old);
+    old[0] = kept[1] = GC_malloc(64 * 1024);
+    collect_automatically();
+    collect_automatically();
+    reuse_freed_object();
+    old[1] = (void *)42;
+    scrub();
+    collect_automatically();
+}
+
+Test(verify, takes_no_number_for_a_missed_barrier)
+{
+    struct outcome got = run_function(collect_with_number_beside_dangling_pointer);
+    cr_assert_eq(got.status, 0, "%s", got.err);
+}
+
 static void collect_with_dangling_value(void)
 {
     slot *old = make_old_array();
