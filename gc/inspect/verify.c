@@ -49,7 +49,7 @@ static void note_all_digests(void)
 
 void tam_verify_marking(void)
 {
-    tam_on_rescan = note_digest;
+    tam_on_rescan = tam_on_pass_over = note_digest;
     tam_coroutines_keep_digests = tam_large_roots_keep_digests = true;
     if (!tam_cycle.report.young)
         note_all_digests();

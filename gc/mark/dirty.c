@@ -2,7 +2,6 @@
 
 #include "gc/heap/cards.h"
 #include "gc/mark/old_runs.h"
-#include "gc/mark/tasks.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
 #include "gc/os/write_tracking.h"
@@ -19,6 +18,7 @@ enum {
 
 enum tam_tracking tam_tracking;
 enum tam_barrier tam_barrier;
+void (*tam_on_pass_over)(size_t page);
 
 // All atomic.
 static size_t registered_pages;
@@ -101,8 +101,8 @@ static void set_cards(size_t page, size_t end)
         for (size_t each = run; each < run_end; each++)
             if (has_marks(each))
                 tam_cards_set(each, each + 1);
-            else if (tam_unlikely(tam_on_rescan))
-                tam_on_rescan(each);
+            else if (tam_unlikely(tam_on_pass_over))
+                tam_on_pass_over(each);
 }
 
 static void note_written(const char *begin, const char *end, void *unused)

@@ -65,3 +65,6 @@ size_t tam_dirty_faults(void);
 
 // A forked child inherits descriptors that still describe its parent.
 void tam_dirty_forget_in_child(void);
+
+// If set, this is told of each written page that needs no rescan, as it has no marks.
+extern TAM_HIDDEN void (*tam_on_pass_over)(size_t page);

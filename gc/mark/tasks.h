@@ -9,8 +9,7 @@ void tam_task_run(struct tam_marker *marker, tam_grey grey);
 // Sets the cards of whatever the work would have scanned, so that it can be dropped.
 void tam_task_defer(tam_grey grey);
 
-// If set, this is told of each page just before it is rescanned, or passed over for having no
-// marks.
+// If set, this is told of each page just before it is rescanned.
 extern TAM_HIDDEN void (*tam_on_rescan)(size_t page);
 
 // The value of the cards that a pass rescans. Changes only in a pause: see gc/heap/cards.h.
