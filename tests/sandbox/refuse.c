@@ -12,8 +12,9 @@ static long first, last;
 static long calls_made;
 static bool refusing;
 
-static int error_for_call(long number)
+static int error_for_call(long number, long arguments[6])
 {
+    (void)arguments;
     if (number != refused_call || !__atomic_load_n(&refusing, __ATOMIC_RELAXED))
         return 0;
     long call = __atomic_add_fetch(&calls_made, 1, __ATOMIC_RELAXED);

@@ -4,8 +4,9 @@
 
 #include "system.h"
 
-// The error with which this call is to fail now, or 0 to have it made.
-static int error_for_call(long number);
+// The error with which this call is to fail now, or 0 to have it made. The arguments may be
+// changed.
+static int error_for_call(long number, long arguments[6]);
 
 long syscall(long number, ...)
 {
@@ -16,7 +17,7 @@ long syscall(long number, ...)
     for (size_t i = 0; i < 6; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
-    int error = error_for_call(number);
+    int error = error_for_call(number, arguments);
     if (error) {
         errno = error;
         return -1;

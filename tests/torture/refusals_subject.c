@@ -36,8 +36,9 @@ static bool refuses(const char *sort)
     return left == 0 || (left < 0 && __atomic_load_n(&onwards, __ATOMIC_RELAXED));
 }
 
-static int error_for_call(long number)
+static int error_for_call(long number, long arguments[6])
 {
+    (void)arguments;
     if (number == SYS_mmap || number == SYS_mremap)
         return refuses("map") ? ENOMEM : 0;
     bool opens = number == SYS_openat || number == SYS_userfaultfd || number == SYS_pipe2;

@@ -67,8 +67,7 @@ static bool is_asleep(int id)
     return tam_task_status(id, &status) && status.state == 'S';
 }
 
-// With no handlers now, no frame is yet to come. The canary then tells all, with no system call, as
-// long as its stack is sure to be there.
+// A look with no system call, for a thread whose stack is sure to be there.
 static bool canary_is_seen_alive(const struct tam_thread *thread)
 {
     const struct tam_idleness *idleness = &thread->idleness;
@@ -84,6 +83,8 @@ static bool canary_is_seen_alive(const struct tam_thread *thread)
     return changes == 0;
 }
 
+// The canary shows that no handler has run. Besides, the kernel must not be about to write the
+// frame of one that it chose before the detours were set up.
 static bool runs_no_handler(struct tam_thread *thread)
 {
     if (stacks_stay && canary_is_seen_alive(thread))
@@ -92,10 +93,13 @@ static bool runs_no_handler(struct tam_thread *thread)
     uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
     if (cpu_ns == 0)
         return false;
-    if (cpu_ns == idleness->asleep_at_cpu_ns)
+    // The clock cannot stand in for the canary. Time that a hypervisor stole is taken off whichever
+    // thread runs when the kernel learns of it, and so may hide all of a short run.
+    bool seems_still = cpu_ns == idleness->asleep_at_cpu_ns;
+    if (seems_still && canary_is_seen_alive(thread))
         return true;
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
-    bool no_frame_to_come = detours == TAM_NO_HANDLERS || is_asleep(thread->id);
+    bool no_frame_to_come = seems_still || detours == TAM_NO_HANDLERS || is_asleep(thread->id);
     if (!canary_lives(idleness) || !no_frame_to_come)
         return false;
     idleness->asleep_at_cpu_ns = cpu_ns;
