@@ -43,6 +43,9 @@ struct query {
 
 // The table that the latest query had to search, or 0. The next is likely to want the same.
 static size_t searched_table_size;
+// Counts of gc/os/linux/ring_users.h's doubts. A search settles those raised before it began.
+static uint64_t doubts_before_search;
+static uint64_t doubts_settled;
 // Some query has done without a search only because no thread had used a ring. Atomic.
 static bool has_trusted_threads;
 
@@ -199,6 +202,16 @@ static bool update_rings(const struct query *query)
                                                    (query->locked_kib > 0 || xdp_may_be_in_use()));
 }
 
+static bool search(size_t table_size, uint64_t deadline_ns)
+{
+    if (table_size == 0)
+        return true;
+    uint64_t doubts = tam_ring_users_doubts();
+    if (tam_rings_begin_search_if_due())
+        doubts_before_search = doubts;
+    return tam_rings_search(table_size, deadline_ns);
+}
+
 // For when VmPin does not rule out buffers in a ring that has not been found.
 static bool has_found_all_rings(const struct query *query)
 {
@@ -206,19 +219,22 @@ static bool has_found_all_rings(const struct query *query)
         return false;
     if (query->table_size <= TAM_DESCRIPTORS_PER_UPDATE)
         return true;
-    if (!tam_ring_users_may_exist()) {
+    if (!tam_ring_users_may_exist() && tam_ring_users_doubts() == doubts_settled) {
         __atomic_store_n(&has_trusted_threads, true, __ATOMIC_RELAXED);
         return true;
     }
     size_t rings_before = tam_rings.count;
     searched_table_size = query->table_size;
-    tam_rings_search(query->table_size, TAM_FOREVER);
-    return tam_rings.count == rings_before && !tam_rings_search_has_failed();
+    search(query->table_size, TAM_FOREVER);
+    if (tam_rings.count != rings_before || tam_rings_search_has_failed())
+        return false;
+    doubts_settled = doubts_before_search;
+    return true;
 }
 
 bool tam_os_search_for_pinned(uint64_t deadline_ns)
 {
-    return tam_rings_search(searched_table_size, deadline_ns);
+    return search(searched_table_size, deadline_ns);
 }
 
 bool tam_pinned_may_have_been_missed(void)

@@ -3,7 +3,7 @@
 
 #include "gc/os/base.h"
 
-// A thread that has now used a ring may have had it from one that was gone before any stop could
-// ask it. Then no protection that was set before the second call can be trusted.
+// A thread that has now used a ring may have had it from another process.
+// Then no protection that was set before the second call can be trusted.
 bool tam_pinned_may_have_been_missed(void);
 void tam_pinned_forget_answers(void);

@@ -3,6 +3,7 @@
 #include "gc/os/system.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -20,9 +21,11 @@ enum {
 
 static bool is_privileged = true;
 
-// Both atomic. A stop orders them before the pause that reads them.
+// All atomic. A stop orders them before the pause that reads them.
 static bool may_exist;
 static size_t threads_with_buffers;
+static uint64_t doubts;
+static bool doubts_are_wanted;
 
 // A ring is exempt from the count if its maker had CAP_IPC_LOCK. What the process was started with
 // tells whether it ever can have had that.
@@ -87,6 +90,32 @@ void tam_ring_users_ask_self(bool *has_buffers)
 void tam_ring_users_forget(bool *has_buffers)
 {
     set_flag(has_buffers, false);
+    tam_ring_users_raise_doubt();
+}
+
+// The kernel does not count a process's past threads, but each took a number in its namespace.
+void tam_ring_users_check_for_passers(void)
+{
+    static long last_number;
+    char text[16];
+    long before = last_number;
+    bool is_known = __atomic_load_n(&doubts_are_wanted, __ATOMIC_RELAXED) &&
+                    !tam_ring_users_may_exist() &&
+                    tam_read_file("/proc/sys/kernel/ns_last_pid", text, sizeof text);
+    last_number = is_known ? strtol(text, NULL, 10) : 0;
+    if (last_number == 0 || last_number != before)
+        tam_ring_users_raise_doubt();
+}
+
+void tam_ring_users_raise_doubt(void)
+{
+    __atomic_fetch_add(&doubts, 1, __ATOMIC_RELAXED);
+}
+
+uint64_t tam_ring_users_doubts(void)
+{
+    __atomic_store_n(&doubts_are_wanted, true, __ATOMIC_RELAXED);
+    return __atomic_load_n(&doubts, __ATOMIC_RELAXED);
 }
 
 bool tam_ring_users_may_exist(void)

@@ -1,5 +1,6 @@
 #include "gc/os/linux/rings.h"
 
+#include "gc/os/linux/ring_users.h"
 #include "gc/os/system.h"
 
 #include <errno.h>
@@ -104,8 +105,10 @@ bool tam_rings_update(size_t table_size, bool examines_all)
         long result = tam_syscall(SYS_fstat, tam_rings.items[i].fd, &status);
         if (result == -EBADF || (result == 0 && status.st_ino != tam_rings.items[i].inode)) {
             // It may live on under another number, which the search has passed.
-            if (!tam_rings.items[i].mapped)
+            if (!tam_rings.items[i].mapped) {
                 tam_rings_restart_search();
+                tam_ring_users_raise_doubt();
+            }
             tam_rings.items[i] = tam_rings.items[--tam_rings.count];
         } else {
             complete &= result == 0;
@@ -118,12 +121,17 @@ bool tam_rings_update(size_t table_size, bool examines_all)
     return complete;
 }
 
+bool tam_rings_begin_search_if_due(void)
+{
+    if (!__atomic_exchange_n(&search.must_restart, false, __ATOMIC_ACQUIRE))
+        return false;
+    search.next = 0;
+    search.has_failed = false;
+    return true;
+}
+
 bool tam_rings_search(size_t table_size, uint64_t deadline_ns)
 {
-    if (__atomic_exchange_n(&search.must_restart, false, __ATOMIC_ACQUIRE)) {
-        search.next = 0;
-        search.has_failed = false;
-    }
     while (search.next < table_size) {
         search.has_failed |= !examine((int)search.next++, false);
         if (search.next % DESCRIPTORS_PER_CLOCK == 0 && tam_now_ns() >= deadline_ns)

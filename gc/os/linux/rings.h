@@ -32,8 +32,9 @@ bool tam_rings_update(size_t table_size, bool examines_all);
 bool tam_rings_search(size_t table_size, uint64_t deadline_ns);
 // Whether it has had to leave a descriptor out.
 bool tam_rings_search_has_failed(void);
-// Makes it begin again. Takes no lock.
+// The first asks for it to begin again, and takes no lock. The second does so, if that was asked.
 void tam_rings_restart_search(void);
+bool tam_rings_begin_search_if_due(void);
 
 // The ring with this inode, for which the whole table is searched if need be. NULL if none is open.
 struct tam_ring *tam_ring_with_inode(uint64_t inode, size_t table_size);

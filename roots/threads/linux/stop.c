@@ -213,6 +213,7 @@ static void ask_about_rings(void)
         tam_ring_users_ask_self(&tam_self->has_ring_buffers);
     if (tam_holding.any_left_running || tam_only_known_threads)
         tam_ring_users_assume_one();
+    tam_ring_users_check_for_passers();
 }
 
 static void warn_of_silent_thread(void)
