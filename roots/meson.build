@@ -1,4 +1,4 @@
-sources += files('init.c', 'report.c')
+sources += files('init.c', 'report.c', 'world.c')
 if system == 'linux'
   sources += files('linux/malloc_memory.c', 'linux/roots.c')
 else

@@ -58,6 +58,9 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 // The caller's signals, but those for faults, are held back until tam_roots_enter returns.
 bool tam_world_stop(void);
 void tam_world_resume(void);
+// The parts of those that each system has its own version of.
+bool tam_world_stop_system(void);
+void tam_world_resume_system(void);
 
 // The program's threads, the caller included. Only while the world is stopped.
 size_t tam_world_thread_count(void);

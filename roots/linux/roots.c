@@ -8,7 +8,6 @@
 #include "roots/stacks/coroutine.h"
 #include "roots/stacks/linux/valgrind.h"
 #include "roots/stacks/mappings.h"
-#include "roots/stacks/peek.h"
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
@@ -122,20 +121,15 @@ static bool find_tls(void)
     return tam_modules_unchanged() && tam_tls_prepare();
 }
 
-bool tam_world_stop(void)
+bool tam_world_stop_system(void)
 {
-    if (!layout_known || !tam_self || !(tam_self->saved_sp || tam_self->internal) ||
-        !tam_threads_stop((struct tam_stop_request){.prepare = find_modules, .confirm = find_tls}))
-        return false;
-    tam_threads_drop_roots_of_the_dead();
-    tam_foreign_forget_sizes();
-    tam_peek_begin_series();
-    return true;
+    return layout_known && tam_self && (tam_self->saved_sp || tam_self->internal) &&
+           tam_threads_stop(
+               (struct tam_stop_request){.prepare = find_modules, .confirm = find_tls});
 }
 
-void tam_world_resume(void)
+void tam_world_resume_system(void)
 {
-    tam_peek_end_series();
     tam_mappings_forget();
     tam_threads_resume();
 }

@@ -7,7 +7,6 @@
 #include "roots/modules/foreign_tls.h"
 #include "roots/modules/ranges.h"
 #include "roots/modules/windows/modules.h"
-#include "roots/stacks/peek.h"
 #include "roots/stacks/windows/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/by_hand.h"
@@ -41,20 +40,14 @@ TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
     self->saved_sp = outer_sp;
 }
 
-bool tam_world_stop(void)
+bool tam_world_stop_system(void)
 {
-    if (!tam_keys_are_understood() || tam_lock_was_seized || !tam_self || !tam_self->saved_sp ||
-        !tam_threads_stop())
-        return false;
-    tam_threads_drop_roots_of_the_dead();
-    tam_foreign_forget_sizes();
-    tam_peek_begin_series();
-    return true;
+    return tam_keys_are_understood() && !tam_lock_was_seized && tam_self && tam_self->saved_sp &&
+           tam_threads_stop();
 }
 
-void tam_world_resume(void)
+void tam_world_resume_system(void)
 {
-    tam_peek_end_series();
     tam_threads_resume();
 }
 
