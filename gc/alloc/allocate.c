@@ -79,15 +79,38 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
-static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, unsigned kind)
+enum { NO_SITE = TAM_SITES };
+
+// `end` is that of the space which has been found for the object and its successors.
+TAM_INLINE void *sample(void *object, size_t site, const char *end)
+{
+    return tam_site_is_sampled(object, end) && site != NO_SITE ? tam_sites_follow(object, site)
+                                                               : object;
+}
+
+static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, size_t site, struct tam_run *run)
 {
     struct tam_cache *cache = tam_cache_for_speed();
-    struct tam_run *run = &cache->supplies[kind]->runs[TAM_TIER_SHORT];
+    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    char *object = take_from_later_hole(cache, run, (unsigned)(rounded / TAM_GRANULE), rounded);
+    if (!object)
+        object = tam_try_allocate(&(struct tam_request){
+            .bytes = bytes, .kind = run->kind, .is_brief = run->tier == TAM_TIER_BRIEF});
+    if (tam_unlikely(!object))
+        return tam_out_of_memory(bytes);
+    bool is_from_run = run->hole->cursor == object + rounded;
+    return sample(object, site, is_from_run ? run->hole->limit : object + rounded);
+}
+
+static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, size_t site, struct tam_run *run)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
     size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
     if (!tam_run_find_near(run, rounded))
-        return tam_allocate_any(bytes, kind);
-    return tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
-                            run->state | (unsigned)(rounded / TAM_GRANULE));
+        return allocate_from_far_hole(bytes, site, run);
+    void *object = tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
+                                    run->state | (unsigned)(rounded / TAM_GRANULE));
+    return sample(object, site, run->hole->limit);
 }
 
 TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
@@ -101,7 +124,7 @@ TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t
                             run->state | (unsigned)granules);
 }
 
-TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind)
+TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier, size_t site)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1 || !cache->supplies[kind] || cache->is_observed)
@@ -114,18 +137,40 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind)
         return tam_edit_announce(cache, binned, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
                    : allocate_slowly(bytes, kind);
-    void *object = take_scrap(cache, &cache->supplies[kind]->runs[TAM_TIER_SHORT], granules);
-    return tam_likely(object) ? object : allocate_from_near_hole(bytes, kind);
+    struct tam_run *run = &cache->supplies[kind]->runs[tier];
+    char *object = take_scrap(cache, run, granules);
+    return tam_likely(object) ? sample(object, site, object + granules * TAM_GRANULE)
+                              : allocate_from_near_hole(bytes, site, run);
 }
 
 void *tam_allocate_leaf(size_t bytes)
 {
-    return allocate_plain(bytes, TAM_KIND_LEAF);
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, NO_SITE);
 }
 
 void *tam_allocate_scanned(size_t bytes)
 {
-    return allocate_plain(bytes, TAM_KIND_SCANNED);
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, NO_SITE);
+}
+
+void *tam_allocate_leaf_at(size_t bytes, size_t site)
+{
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, site);
+}
+
+void *tam_allocate_scanned_at(size_t bytes, size_t site)
+{
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, site);
+}
+
+void *tam_allocate_brief_leaf_at(size_t bytes, size_t site)
+{
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_BRIEF, site);
+}
+
+void *tam_allocate_brief_scanned_at(size_t bytes, size_t site)
+{
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_BRIEF, site);
 }
 
 // Each object gets its state before it is linked, and is linked at once. So a collection at any

@@ -2,12 +2,14 @@
 // finalizers, so no lock may be held.
 //
 // A request takes the first of three ways that can serve it:
-//   1. tamis_take_, inline: a short cell that fits in the thread's current hole.
+//   1. tamis_take_, inline: a short cell that fits in the thread's current hole, of which
+//      gc/alloc/sites.h may choose one of two.
 //   2. tam_allocate_any: any cell from the thread's bins, or from the pages that it owns.
 //   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
 #pragma once
 
 #include "gc/alloc/cache.h"
+#include "gc/alloc/sites.h"
 #include "gc/mark/layout.h"
 
 struct tam_request {
@@ -16,6 +18,7 @@ struct tam_request {
     size_t alignment;   // A power of two, or 0.
     const void *prefix; // What the object starts as a copy of.
     size_t prefix_bytes;
+    bool is_brief; // A short cell that is expected to die young.
 };
 
 // Returns NULL if memory is exhausted even after a last full collection.
@@ -41,6 +44,32 @@ TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
     return kind == TAM_KIND_SCANNED ? tam_allocate_scanned(bytes)
            : kind == TAM_KIND_LEAF  ? tam_allocate_leaf(bytes)
                                     : tam_allocate_any(bytes, kind);
+}
+
+// The same for what a site has asked for, by kind and by whether the site is brief.
+void *tam_allocate_leaf_at(size_t bytes, size_t site);
+void *tam_allocate_scanned_at(size_t bytes, size_t site);
+void *tam_allocate_brief_leaf_at(size_t bytes, size_t site);
+void *tam_allocate_brief_scanned_at(size_t bytes, size_t site);
+
+// tam_allocate for one of the two common kinds, in a function that the program itself has called.
+TAM_INLINE void *tam_allocate_for(const void *return_address, size_t bytes, unsigned kind)
+{
+    struct tamis_allocator *allocator = tam_my_allocator;
+    size_t site = tam_site_of(return_address, bytes);
+    bool is_leaf = kind == TAM_KIND_LEAF;
+    // A branch, because a hole whose address has to be worked out is slower to go through.
+    if (tam_unlikely(tam_brief_sites[site])) {
+        struct tamis_hole *hole = &tam_cache_for_speed()->brief_holes[kind];
+        void *object = tamis_take_from_(allocator, hole, bytes, (int)kind);
+        return tam_likely(object) ? object
+               : is_leaf          ? tam_allocate_brief_leaf_at(bytes, site)
+                                  : tam_allocate_brief_scanned_at(bytes, site);
+    }
+    void *object = tamis_take_(allocator, bytes, (int)kind);
+    return tam_likely(object) ? object
+           : is_leaf          ? tam_allocate_leaf_at(bytes, site)
+                              : tam_allocate_scanned_at(bytes, site);
 }
 
 // What the program gets instead of an object: its own callback decides.

@@ -152,9 +152,10 @@ struct tam_supply *tam_cache_make_supply(unsigned kind)
         return cache ? cache->supplies[kind] : NULL;
     struct tam_supply *supply = tam_slab_take(&supply_slab);
     for (enum tam_tier tier = 0; supply && tier < TAM_TIERS; tier++) {
-        bool is_inline = tier == TAM_TIER_SHORT && kind <= TAM_KIND_SCANNED;
-        tam_run_init(&supply->runs[tier], kind, tier,
-                     is_inline ? &cache->inline_part.holes[kind] : NULL);
+        struct tamis_hole *holes =
+            tier == TAM_TIER_BRIEF ? cache->brief_holes : cache->inline_part.holes;
+        bool is_inline = tier <= TAM_TIER_SHORT && kind <= TAM_KIND_SCANNED;
+        tam_run_init(&supply->runs[tier], kind, tier, is_inline ? &holes[kind] : NULL);
     }
     return cache->supplies[kind] = supply;
 }

@@ -16,7 +16,8 @@ struct tam_bins {
 };
 
 struct tam_cache {
-    struct tamis_allocator inline_part; // Has the holes of the first two kinds' first runs.
+    struct tamis_allocator inline_part; // Has the holes of the first two kinds' short runs.
+    struct tamis_hole brief_holes[2];   // And those of their brief runs.
     struct tam_bins *bins;              // Made at the first free.
     const void *editing;                // See gc/alloc/edit.h.
 

@@ -9,4 +9,5 @@ sources += files(
   'refill.c',
   'resize.c',
   'sampler.c',
+  'sites.c',
 )

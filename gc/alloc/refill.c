@@ -59,7 +59,7 @@ static bool claim_for_run(struct tam_run *run, size_t bytes)
     tam_cache_post_totals(tam_my_cache);
     size_t most_pages = most_pages_to_claim();
     sweep_for(tam_max(bytes, tam_min(run->claim_pages, most_pages) * TAM_PAGE));
-    size_t claimed = tam_run_claim(run, bytes, most_pages);
+    size_t claimed = tam_run_claim(run, bytes, most_pages, tam_schedule_room());
     tam_schedule_count_claim(claimed);
     if (claimed)
         tam_prefault_after(run->stretches[run->stretch_count - 1].page);
@@ -130,9 +130,11 @@ static bool meet_at_all_costs(struct need *need)
 // them to run the search starts afresh.
 static bool find_cell(struct need *need, struct tam_supply *supply)
 {
+    enum tam_tier first =
+        need->request->is_brief ? TAM_TIER_BRIEF : tam_first_tier(need->size_class);
     bool paced = false;
     for (struct tam_run *run = NULL;;) {
-        run = run ? run : &supply->runs[tam_first_tier(need->size_class)];
+        run = run ? run : &supply->runs[first];
         enum tam_finding finding = tam_run_find(run, need->bytes, false);
         if (finding == TAM_FOUND) {
             need->run = run;

@@ -12,20 +12,20 @@
 #include <string.h>
 #include <wchar.h>
 
-// Each fast path fits in one cache line.
+// Each fast path takes as few cache lines as it can.
 #define HOT __attribute__((aligned(64)))
 
 HOT void *GC_malloc(size_t bytes)
 {
-    return tam_allocate(bytes, TAM_KIND_SCANNED);
+    return tam_allocate_for(__builtin_return_address(0), bytes, TAM_KIND_SCANNED);
 }
 
 HOT void *GC_malloc_atomic(size_t bytes)
 {
-    return tam_allocate(bytes, TAM_KIND_LEAF);
+    return tam_allocate_for(__builtin_return_address(0), bytes, TAM_KIND_LEAF);
 }
 
-// There is no blacklist to work around.
+// There is no blacklist to work around. The inline allocator relies on these to ignore their sites.
 HOT void *GC_malloc_ignore_off_page(size_t bytes)
 {
     return tam_allocate(bytes, TAM_KIND_SCANNED);

@@ -2,6 +2,7 @@
 
 #include "gc/alloc/free.h"
 #include "gc/alloc/ledger.h"
+#include "gc/alloc/sites.h"
 #include "gc/cycle/client_roots.h"
 #include "gc/cycle/events.h"
 #include "gc/cycle/root_scan.h"
@@ -166,6 +167,7 @@ void tam_cycle_begin_sweep(bool thrifty)
     tam_event_marked(report);
     tam_schedule_note_marked(report);
     tam_ledger_end_marking();
+    tam_sites_learn();
     tam_sweep_begin(report->young ? TAM_SWEEP_YOUNG : TAM_SWEEP_FULL, thrifty);
     tam_edits_close_for_sweeping();
     tam_event_sweeping(report);

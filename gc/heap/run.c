@@ -51,7 +51,7 @@ static void list_holes(struct tam_run *run)
     }
     run->next_hole = 0;
     run->hole_count = (uint8_t)count;
-    if (run->tier == TAM_TIER_SHORT && granules < count * SCRAP_GRANULES)
+    if (run->tier <= TAM_TIER_SHORT && granules < count * SCRAP_GRANULES)
         scrap_holes(run);
 }
 
@@ -120,13 +120,32 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
     return TAM_FOUND;
 }
 
-static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes, size_t most_pages)
+// Survivors should fill the holes, the finest first. But holes that are still there when the room
+// runs out have made the heap grow, so a brief run takes its share while they are plentiful.
+static struct tam_stretch take_vacancy(const struct tam_run *run, size_t most_pages, size_t room)
 {
-    for (enum tam_grain grain = (enum tam_grain)run->tier; grain < TAM_GRAINS; grain++) {
-        struct tam_stretch stretch = tam_vacancies_take(run->kind, grain, most_pages);
-        if (stretch.page)
-            return stretch;
-    }
+    static const struct {
+        size_t count;
+        enum tam_grain grains[TAM_GRAINS];
+    } orders[TAM_TIERS] = {
+        [TAM_TIER_BRIEF] = {2, {TAM_GRAIN_ROOMY, TAM_GRAIN_FINE}},
+        [TAM_TIER_SHORT] = {2, {TAM_GRAIN_FINE, TAM_GRAIN_ROOMY}},
+        [TAM_TIER_LONG] = {1, {TAM_GRAIN_ROOMY}},
+    };
+    struct tam_stretch stretch = {0};
+    if (run->tier == TAM_TIER_BRIEF && tam_vacant_bytes < room / 2)
+        return stretch;
+    for (size_t i = 0; i < orders[run->tier].count && !stretch.page; i++)
+        stretch = tam_vacancies_take(run->kind, orders[run->tier].grains[i], most_pages);
+    return stretch;
+}
+
+static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes, size_t most_pages,
+                                        size_t room)
+{
+    struct tam_stretch stretch = take_vacancy(run, most_pages, room);
+    if (stretch.page)
+        return stretch;
     size_t least = (bytes + TAM_PAGE - 1) / TAM_PAGE;
     struct tam_grant grant = tam_pages_take(least, tam_max(least, most_pages));
     if (!grant.page)
@@ -144,7 +163,7 @@ static size_t surplus_pages(const struct tam_run *run)
     return tam_saturating_sub(pages, 1);
 }
 
-size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
+size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_t room)
 {
     tam_assert(run->stretch_count == 0 && most_pages > 0);
     run->is_frugal = tam_footprint.used > tam_footprint.limit / 2;
@@ -152,7 +171,7 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages)
     size_t granules = 0;
     for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {
         struct tam_stretch stretch =
-            claim_stretch(run, bytes, tam_min(wanted - pages, TAM_MAX_STRETCH_PAGES));
+            claim_stretch(run, bytes, tam_min(wanted - pages, TAM_MAX_STRETCH_PAGES), room);
         if (!stretch.page)
             break;
         tam_tenancy_own(stretch.page, stretch.pages);

@@ -26,7 +26,8 @@ static_assert(TAMIS_INLINE_LIMIT == (TAM_LENGTH_LONG - 1) * TAM_GRANULE, "inline
 // Each kind has a run of each tier. A request that would pass over too many holes that are too
 // small for it goes to the next tier, and leaves them for smaller ones.
 enum tam_tier {
-    TAM_TIER_SHORT, // Takes any vacancy. Short cells start here.
+    TAM_TIER_BRIEF, // Prefers empty pages. Short cells that should die young start here.
+    TAM_TIER_SHORT, // Takes any vacancy. Other short cells start here.
     TAM_TIER_LONG,  // Takes roomy ones. Long cells start here.
     TAM_TIER_FRESH, // Takes only empty pages.
     TAM_TIERS
@@ -59,7 +60,7 @@ struct tam_run {
     size_t wasted; // Bytes that were claimed but passed over, and are not yet in the ledger.
     size_t credit; // How many bytes of holes it may pass over for a request.
     struct tamis_hole own_hole;
-    struct tam_scraps scraps; // Only in the first tier.
+    struct tam_scraps scraps; // Only in the first two tiers.
 
     // The current stretch.
     char *base;
@@ -150,8 +151,9 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
 extern TAM_HIDDEN size_t tam_runs_surplus_pages;
 
 // Gives a run that owns nothing at most `most_pages`, and returns the bytes that are free in them,
-// or 0 if memory is exhausted. If the pages are empty, a cell of `bytes` fits.
-size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages);
+// or 0 if memory is exhausted. If the pages are empty, a cell of `bytes` fits. `room` is what
+// will be allocated before the next collection.
+size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_t room);
 
 // Gives up all pages, and adds what was left in them to `wasted`.
 void tam_run_abandon(struct tam_run *run);

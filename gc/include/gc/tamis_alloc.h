@@ -49,9 +49,9 @@ static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uint
 }
 
 /* Internal. NULL if the request needs the library. */
-static inline void *tamis_take_(struct tamis_allocator *allocator, size_t bytes, int scanned)
+static inline void *tamis_take_from_(struct tamis_allocator *allocator, struct tamis_hole *hole,
+                                     size_t bytes, int scanned)
 {
-    struct tamis_hole *hole = &allocator->holes[scanned];
     size_t rounded = (bytes + allocator->rounding) & ~(size_t)15;
     if (__builtin_expect(bytes - 1 >= TAMIS_INLINE_LIMIT - 1, 0) ||
         __builtin_expect((uintptr_t)hole->cursor + rounded > (uintptr_t)hole->limit, 0))
@@ -60,18 +60,23 @@ static inline void *tamis_take_(struct tamis_allocator *allocator, size_t bytes,
                             (unsigned)(rounded >> 4) | (scanned ? 0 : 0x30));
 }
 
-/* GC_malloc, inline. */
+static inline void *tamis_take_(struct tamis_allocator *allocator, size_t bytes, int scanned)
+{
+    return tamis_take_from_(allocator, &allocator->holes[scanned], bytes, scanned);
+}
+
+/* GC_malloc, inline. The call in it is the one that always refills this very hole. */
 static inline void *tamis_malloc_inline(struct tamis_allocator *allocator, size_t bytes)
 {
     void *object = tamis_take_(allocator, bytes, 1);
-    return __builtin_expect(object != NULL, 1) ? object : GC_malloc(bytes);
+    return __builtin_expect(object != NULL, 1) ? object : GC_malloc_ignore_off_page(bytes);
 }
 
 /* GC_malloc_atomic, inline. */
 static inline void *tamis_malloc_atomic_inline(struct tamis_allocator *allocator, size_t bytes)
 {
     void *object = tamis_take_(allocator, bytes, 0);
-    return __builtin_expect(object != NULL, 1) ? object : GC_malloc_atomic(bytes);
+    return __builtin_expect(object != NULL, 1) ? object : GC_malloc_atomic_ignore_off_page(bytes);
 }
 
 #ifdef __cplusplus

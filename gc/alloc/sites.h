@@ -1,0 +1,36 @@
+// Sites: guessing from where a short object is asked for whether it will die young.
+//
+// A few survivors on every page leave nothing but small holes, which are slow to allocate from, and
+// scatter what the marker and the program read. So a site that leaves few survivors counts as
+// brief, and its objects come from a run of their own, whose pages then come back empty. A wrong
+// guess costs only time.
+//
+// A site is a return address and a size, hashed. A sample of new objects is followed, without being
+// kept alive, as far as the next collection.
+#pragma once
+
+#include "gc/heap/state.h"
+
+enum { TAM_SITES = 4096 };
+
+// These change only in pauses.
+extern TAM_HIDDEN bool tam_brief_sites[TAM_SITES];
+extern TAM_HIDDEN size_t tam_site_spacing; // A power of two. See tam_site_is_sampled.
+
+// The size tells apart some of what a program allocates through one wrapper.
+TAM_INLINE size_t tam_site_of(const void *return_address, size_t bytes)
+{
+    return ((uintptr_t)return_address + 8 * tam_align_down(bytes, TAM_GRANULE)) % TAM_SITES;
+}
+
+// Whether to follow an object that stands for all that are allocated up to `end`: if a multiple of
+// the spacing lies between. That needs no count.
+TAM_INLINE bool tam_site_is_sampled(const void *object, const void *end)
+{
+    return tam_unlikely(((uintptr_t)object ^ (uintptr_t)end) >= tam_site_spacing);
+}
+
+// Returns the object. Takes no lock.
+void *tam_sites_follow(void *object, size_t site);
+// In a pause, once marking is over.
+void tam_sites_learn(void);

@@ -1,0 +1,119 @@
+// Objects that die young are kept apart from those that last, by the place that asks for them.
+#include "gc/alloc/cache.h"
+#include "tests/support/batch.h"
+
+#include <criterion/criterion.h>
+#include <tamis.h>
+
+enum { BYTES = 40, CELL = 48, KEPT = 20000, LOST_PER_KEPT = 7, COLLECTIONS = 8 };
+
+static slot kept[KEPT];
+
+// Two sites that differ in nothing but their address.
+#define SITE(name, allocate)                                                                       \
+    OUTLINE void *name(void)                                                                       \
+    {                                                                                              \
+        char *object = allocate(BYTES);                                                            \
+        strcpy(object, #name);                                                                     \
+        return object;                                                                             \
+    }
+SITE(one, GC_malloc)
+SITE(other, GC_malloc)
+SITE(one_leaf, GC_malloc_atomic)
+SITE(other_leaf, GC_malloc_atomic)
+
+static void fill(void *(*lasting)(void), void *(*passing)(void))
+{
+    for (size_t i = 0; i < KEPT; i++) {
+        kept[i] = lasting();
+        for (size_t j = 0; j < LOST_PER_KEPT; j++)
+            GC_reachable_here(passing());
+    }
+}
+
+// Of 100 kept objects, how many directly follow the one before.
+static size_t density(void)
+{
+    size_t adjacent = 0;
+    for (size_t i = 1; i < KEPT; i++)
+        adjacent += (char *)kept[i] == (char *)kept[i - 1] + CELL;
+    return adjacent * 100 / KEPT;
+}
+
+static void check_they_part(void *(*lasting)(void), void *(*passing)(void), const char *text)
+{
+    for (int i = 0; i < COLLECTIONS; i++) {
+        fill(lasting, passing);
+        GC_gcollect();
+    }
+    // So that no holes are left from the time when they were mixed.
+    drop(kept, KEPT);
+    GC_gcollect();
+    fill(lasting, passing);
+    cr_assert_geq(density(), 90);
+
+    struct batch *dead = batch_new("what a brief site has made", HELD);
+    for (size_t i = 0; i < HELD; i++) {
+        void *object = passing();
+        dead->link[i] = GC_HIDE_POINTER(object);
+        GC_general_register_disappearing_link((void **)&dead->link[i], object);
+    }
+    check_reclaimed(dead);
+    for (size_t i = 0; i < KEPT; i++)
+        cr_assert_str_eq((char *)kept[i], text);
+}
+
+TestSuite(sites, .init = GC_init, .timeout = 60);
+
+Test(sites, are_told_apart_and_may_change_their_ways)
+{
+    check_they_part(one, other, "one");
+    check_they_part(other, one, "other");
+}
+
+Test(sites, so_are_those_of_pointer_free_objects)
+{
+    check_they_part(one_leaf, other_leaf, "one_leaf");
+}
+
+Test(sites, what_a_brief_one_makes_lives_as_long_as_it_is_held)
+{
+    check_they_part(one, other, "one");
+    fill(other, other);
+    collect();
+    for (size_t i = 0; i < KEPT; i++)
+        cr_assert_str_eq((char *)kept[i], "other");
+}
+
+Test(sites, a_brief_one_uses_holes_before_the_heap_grows)
+{
+    enum { SURVIVORS = KEPT, SPACING = 32 };
+    check_they_part(one, other, "one");
+    for (size_t i = 0; i < SURVIVORS * SPACING; i++)
+        kept[i / SPACING] = one();
+    GC_gcollect_and_unmap();
+    size_t in_holes = 0;
+    for (size_t i = 0; i < KEPT; i++) {
+        const uint8_t *states = tam_space.states + tam_page_of(other()) * TAM_PAGE_GRANULES;
+        bool has_survivor = false;
+        for (size_t granule = 0; granule < TAM_PAGE_GRANULES; granule++)
+            has_survivor |= states[granule] & tam_space.colour;
+        in_holes += has_survivor;
+    }
+    cr_assert_gt(in_holes, KEPT / 2);
+}
+
+Test(sites, the_inline_allocator_keeps_its_hole_filled)
+{
+    struct tamis_allocator *allocator = tamis_my_allocator();
+    size_t inlined = 0;
+    for (int round = 0; round < COLLECTIONS; round++) {
+        GC_gcollect();
+        inlined = 0;
+        for (size_t i = 0; i < KEPT; i++) {
+            inlined += allocator->holes[1].limit - allocator->holes[1].cursor >= CELL;
+            GC_reachable_here(tamis_malloc_inline(allocator, BYTES));
+        }
+    }
+    cr_assert_gt(inlined, KEPT * 9 / 10);
+}
