@@ -19,6 +19,8 @@
 
 // A write to a protected page, and protecting it again. Measured at 0.7 to 1.6 us.
 #define FAULT_NS 1000
+// Sweeping a page that has survivors, which every full collection does again. Measured at 20 to 50.
+#define VISIT_NS 30
 // Stopping a thread costs about as much as scanning this much.
 #define THREAD_BYTES (4 * TAM_KIB)
 // And so does reaching a fiber's stack, through cold page tables.
@@ -372,7 +374,8 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
         .resident = tam_footprint.resident + tam_schedule.outside,
         .allocated = interval.allocated,
         .cost_ns = tam_max(report->work_ns, report->paused_ns) + report->ahead_ns +
-                   interval.faults * FAULT_NS,
+                   interval.faults * FAULT_NS +
+                   (report->young ? 0 : report->live.visits * VISIT_NS),
         .program_ns = interval.program_ns,
     };
 }

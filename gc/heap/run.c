@@ -1,6 +1,7 @@
 #include "gc/heap/run.h"
 
 #include "gc/heap/pages.h"
+#include "gc/heap/remnants.h"
 #include "gc/heap/tenancy.h"
 
 // A hole of up to this size is passed over for nothing.
@@ -8,7 +9,8 @@ enum { SMALL_HOLE = 3 * TAM_GRANULE };
 
 // Holes become scraps where they have fewer granules than this on average.
 enum { SCRAP_GRANULES = 16 };
-// With this many granules of scraps in hand, a request that fits none goes to the next tier.
+// With this many granules of scraps or remnants in hand, a request that fits none goes to the next
+// tier.
 enum { ENOUGH_SCRAPS = 256 };
 
 // A frugal run gives a hole up after about this many requests that it is too small for.
@@ -82,6 +84,28 @@ static bool list_more(struct tam_run *run)
     return true;
 }
 
+// Leaves the current hole, and keeps what is left of it if a long cell could use that.
+static void keep_remnant(struct tam_run *run)
+{
+    size_t granules = (size_t)(run->end - run->hole->cursor) / TAM_GRANULE;
+    if (granules < TAM_LENGTH_LONG)
+        return;
+    run->hole->cursor = run->hole->limit = run->ready = run->end;
+    tam_remnants_add(&run->scraps, run->end, granules);
+}
+
+static bool enter_remnant(struct tam_run *run, size_t bytes)
+{
+    keep_remnant(run);
+    struct tam_remnant *remnant = tam_remnants_take(&run->scraps, bytes / TAM_GRANULE);
+    if (!remnant)
+        return false;
+    run->wasted += (size_t)(run->end - run->hole->cursor);
+    run->end = (char *)(remnant + 1);
+    run->hole->cursor = run->hole->limit = run->ready = run->end - remnant->granules * TAM_GRANULE;
+    return true;
+}
+
 // Makes a scrap of just this size the current hole.
 static bool enter_scrap(struct tam_run *run, size_t bytes)
 {
@@ -102,8 +126,9 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
     insists |= run->tier == TAM_TIER_FRESH || (run->is_frugal && run->tier == TAM_TIER_LONG);
     run->credit += run->is_frugal ? bytes / FRUGAL_MISSES : bytes;
-    for (size_t room;
-         (room = (size_t)(run->end - run->hole->cursor)) < bytes && !enter_scrap(run, bytes);) {
+    while ((size_t)(run->end - run->hole->cursor) < bytes &&
+           !(run->tier < TAM_TIER_LONG ? enter_scrap(run, bytes) : enter_remnant(run, bytes))) {
+        size_t room = (size_t)(run->end - run->hole->cursor);
         size_t scraps = tam_saturating_sub(run->scraps.granules, ENOUGH_SCRAPS) * TAM_GRANULE;
         if (!insists &&
             (room > run->credit + (run->is_frugal ? 0 : SMALL_HOLE) || scraps > run->credit))
@@ -120,36 +145,47 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
     return TAM_FOUND;
 }
 
-// Survivors should fill the holes, the finest first. But holes that are still there when the room
-// runs out have made the heap grow, so a brief run takes its share while they are plentiful.
-static struct tam_stretch take_vacancy(const struct tam_run *run, size_t most_pages, size_t room)
+static struct tam_stretch take_finest(const struct tam_run *run, unsigned grain, size_t most_pages)
 {
-    static const struct {
-        size_t count;
-        enum tam_grain grains[TAM_GRAINS];
-    } orders[TAM_TIERS] = {
-        [TAM_TIER_BRIEF] = {2, {TAM_GRAIN_ROOMY, TAM_GRAIN_FINE}},
-        [TAM_TIER_SHORT] = {2, {TAM_GRAIN_FINE, TAM_GRAIN_ROOMY}},
-        [TAM_TIER_LONG] = {1, {TAM_GRAIN_ROOMY}},
-    };
     struct tam_stretch stretch = {0};
-    if (run->tier == TAM_TIER_BRIEF && tam_vacant_bytes < room / 2)
-        return stretch;
-    for (size_t i = 0; i < orders[run->tier].count && !stretch.page; i++)
-        stretch = tam_vacancies_take(run->kind, orders[run->tier].grains[i], most_pages);
+    for (; grain < TAM_GRAINS && !stretch.page; grain++)
+        stretch = tam_vacancies_take(run->kind, grain, most_pages);
     return stretch;
+}
+
+static struct tam_stretch take_coarsest(const struct tam_run *run, unsigned least_grain,
+                                        size_t most_pages)
+{
+    struct tam_stretch stretch = {0};
+    for (unsigned grain = TAM_GRAINS; grain-- > least_grain && !stretch.page;)
+        stretch = tam_vacancies_take(run->kind, grain, most_pages);
+    return stretch;
+}
+
+// Survivors should fill the finest holes first. But holes that are still there when the room runs
+// out have made the heap grow, so the runs that prefer empty pages take what the others will leave.
+static struct tam_stretch take_vacancy(const struct tam_run *run, size_t bytes, size_t most_pages,
+                                       size_t room)
+{
+    if (run->tier == TAM_TIER_SHORT || run->tier == TAM_TIER_LONG)
+        return take_finest(run, run->tier == TAM_TIER_LONG, most_pages);
+    if (run->tier == TAM_TIER_BRIEF && tam_vacant_bytes >= room / 2)
+        return take_coarsest(run, 0, most_pages);
+    if (run->tier == TAM_TIER_FRESH && tam_vacant_bytes >= room)
+        return take_coarsest(run, tam_max(tam_grain_for(bytes / TAM_GRANULE, 1), 1), most_pages);
+    return (struct tam_stretch){0};
 }
 
 static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes, size_t most_pages,
                                         size_t room)
 {
-    struct tam_stretch stretch = take_vacancy(run, most_pages, room);
+    struct tam_stretch stretch = take_vacancy(run, bytes, most_pages, room);
     if (stretch.page)
         return stretch;
     size_t least = (bytes + TAM_PAGE - 1) / TAM_PAGE;
     struct tam_grant grant = tam_pages_take(least, tam_max(least, most_pages));
     if (!grant.page)
-        return tam_vacancies_take(run->kind, TAM_GRAIN_FINE, most_pages);
+        return take_finest(run, 0, most_pages);
     tam_tenancy_open(grant.page, grant.pages, run->kind, TAM_PAGE_CELLS);
     return (struct tam_stretch){(uint32_t)grant.page, (uint16_t)grant.pages,
                                 (uint16_t)(grant.pages * TAM_PAGE_GRANULES)};
@@ -167,6 +203,8 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_
 {
     tam_assert(run->stretch_count == 0 && most_pages > 0);
     run->is_frugal = tam_footprint.used > tam_footprint.limit / 2;
+    if (bytes > TAM_PAGE)
+        tam_vacancies_note_wide_claim(run->kind);
     size_t wanted = tam_min(run->claim_pages, most_pages);
     size_t granules = 0;
     for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {

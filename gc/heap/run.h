@@ -29,7 +29,7 @@ enum tam_tier {
     TAM_TIER_BRIEF, // Prefers empty pages. Short cells that should die young start here.
     TAM_TIER_SHORT, // Takes any vacancy. Other short cells start here.
     TAM_TIER_LONG,  // Takes roomy ones. Long cells start here.
-    TAM_TIER_FRESH, // Takes only empty pages.
+    TAM_TIER_FRESH, // Prefers empty pages.
     TAM_TIERS
 };
 
@@ -60,7 +60,7 @@ struct tam_run {
     size_t wasted; // Bytes that were claimed but passed over, and are not yet in the ledger.
     size_t credit; // How many bytes of holes it may pass over for a request.
     struct tamis_hole own_hole;
-    struct tam_scraps scraps; // Only in the first two tiers.
+    struct tam_scraps scraps; // Or in the last two tiers, gc/heap/remnants.h.
 
     // The current stretch.
     char *base;

@@ -30,6 +30,14 @@ TAM_INLINE void tam_scraps_link(struct tam_scraps *scraps, struct tam_scrap_link
     scraps->lengths |= 1U << length;
 }
 
+TAM_INLINE struct tam_scrap_link *tam_scraps_unlink(struct tam_scraps *scraps, size_t length)
+{
+    struct tam_scrap_link *link = scraps->lists[length];
+    scraps->lists[length] = link->next;
+    scraps->lengths ^= (uint32_t)!link->next << length;
+    return link;
+}
+
 TAM_INLINE struct tam_scrap_link *tam_scrap_link_of(char *begin, size_t length)
 {
     return (struct tam_scrap_link *)(begin + length * TAM_GRANULE) - 1;
@@ -52,9 +60,7 @@ TAM_INLINE char *tam_scraps_take(struct tam_scraps *scraps, size_t granules)
         return NULL;
     size_t rest = (unsigned)__builtin_ctz(fitting);
     size_t length = granules + rest;
-    struct tam_scrap_link *link = scraps->lists[length];
-    scraps->lists[length] = link->next;
-    scraps->lengths ^= (uint32_t)!link->next << length;
+    struct tam_scrap_link *link = tam_scraps_unlink(scraps, length);
     scraps->granules -= granules;
     tam_scraps_link(scraps, link, rest);
     char *cell = (char *)(link + 1) - length * TAM_GRANULE;

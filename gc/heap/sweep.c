@@ -9,7 +9,7 @@
 enum {
     // With less room than this, a page's holes cost more to visit than they are worth.
     LEAST_FREE_GRANULES = TAM_PAGE_GRANULES / 8,
-    ROOMY_GRANULES_PER_CELL = 8,
+    MOST_GAP_PAGES = TAM_MAX_CELL / TAM_PAGE,
 };
 
 bool tam_sweeping;
@@ -43,6 +43,7 @@ struct offer {
 
 static void count(const struct tam_page *entry, size_t bytes, bool exposed)
 {
+    sweep.census.visits++;
     if (tam_kind_is_leaf(&tam_kinds[entry->kind])) {
         sweep.census.leaf += bytes;
     } else {
@@ -91,10 +92,9 @@ void tam_sweep_begin(enum tam_sweep sort, bool thrifty)
 
 static void make_offer(struct offer *offer)
 {
-    if (offer->stretch.pages) {
-        bool roomy = offer->stretch.free_granules >= ROOMY_GRANULES_PER_CELL * offer->starts;
-        tam_vacancies_add(offer->kind, roomy ? TAM_GRAIN_ROOMY : TAM_GRAIN_FINE, offer->stretch);
-    }
+    if (offer->stretch.pages)
+        tam_vacancies_add(offer->kind, tam_grain_for(offer->stretch.free_granules, offer->starts),
+                          offer->stretch);
     *offer = (struct offer){0};
 }
 
@@ -111,6 +111,24 @@ static void add_to_offer(struct offer *offer, size_t page, const struct tam_page
     offer->starts += entry->starts;
 }
 
+// A few empty pages between survivors are the middle of a hole. On their own they would be too few
+// for most cells of over a page, and so would the hole's two ends.
+static bool offer_gap(struct offer *offer, size_t page, size_t end)
+{
+    const struct tam_page *entries = tam_space.pages;
+    if (sweep.thrifty || end - page > MOST_GAP_PAGES ||
+        offer->stretch.page + offer->stretch.pages != page ||
+        !tam_vacancies_should_be_wide(offer->kind))
+        return false;
+    for (size_t next = page; next <= end; next++)
+        if (entries[next].kind != offer->kind)
+            return false;
+    tam_bitmap_fill(TAM_BITMAP_FULL, false, page, end);
+    for (; page < end; page++)
+        add_to_offer(offer, page, &entries[page]);
+    return true;
+}
+
 // Goes through the tallied pages of cells from `page` on, and returns the first that is something
 // else.
 static size_t sweep_cells(size_t page, size_t end)
@@ -122,7 +140,7 @@ static size_t sweep_cells(size_t page, size_t end)
         struct tam_page *entry = &tam_space.pages[page];
         if (tam_tally_is_empty(entry))
             continue;
-        if (empty_from < page)
+        if (empty_from < page && !offer_gap(&offer, empty_from, page))
             tam_tenancy_close(empty_from, page - empty_from);
         empty_from = page + 1;
         bool full = entry->free < least_free;

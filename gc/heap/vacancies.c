@@ -10,7 +10,10 @@ static struct list {
     uint32_t last;
 } lists[TAM_MAX_KINDS][TAM_GRAINS];
 
-void tam_vacancies_add(unsigned kind, enum tam_grain grain, struct tam_stretch stretch)
+// By kind. Bit 0 is for the time since the last sweep began, and bit 1 for that before.
+static uint8_t wide_claims[TAM_MAX_KINDS];
+
+void tam_vacancies_add(unsigned kind, unsigned grain, struct tam_stretch stretch)
 {
     tam_assert_held(&tam_heap_lock);
     struct list *list = &lists[kind][grain];
@@ -21,7 +24,7 @@ void tam_vacancies_add(unsigned kind, enum tam_grain grain, struct tam_stretch s
     tam_vacant_bytes += (size_t)stretch.free_granules * TAM_GRANULE;
 }
 
-struct tam_stretch tam_vacancies_take(unsigned kind, enum tam_grain grain, size_t most_pages)
+struct tam_stretch tam_vacancies_take(unsigned kind, unsigned grain, size_t most_pages)
 {
     tam_assert_held(&tam_heap_lock);
     struct list *list = &lists[kind][grain];
@@ -49,4 +52,16 @@ void tam_vacancies_clear(void)
     tam_assert_held(&tam_heap_lock);
     memset(lists, 0, tam_kind_count * sizeof *lists);
     tam_vacant_bytes = 0;
+    for (size_t kind = 0; kind < tam_kind_count; kind++)
+        wide_claims[kind] <<= 1;
+}
+
+void tam_vacancies_note_wide_claim(unsigned kind)
+{
+    wide_claims[kind] |= 1;
+}
+
+bool tam_vacancies_should_be_wide(unsigned kind)
+{
+    return wide_claims[kind] & 2;
 }

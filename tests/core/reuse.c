@@ -66,6 +66,38 @@ Test(reuse, of_a_long_cell_during_a_sweep_keeps_all_of_its_pages)
         cr_assert(GC_is_heap_ptr(byte), "a page of a live object was freed");
 }
 
+// Replaces kept objects at random among four times as much garbage. Returns the heap's size as a
+// percentage of what is kept.
+static size_t churn_sizes(size_t count, size_t least_bytes, size_t most_bytes)
+{
+    setenv("GC_PAUSE_TIME_TARGET", "none", 1); // Or the heap's size would depend on timing.
+    uint64_t random = 1;
+    for (size_t i = 0; i < 40 * count; i++) {
+        size_t bytes = least_bytes + tam_random(&random) % (most_bytes - least_bytes);
+        size_t *object = GC_malloc_atomic(bytes);
+        object[0] = object[bytes / sizeof *object - 1] = bytes;
+        if (i % 5 == 0)
+            batch[tam_random(&random) % count] = object;
+    }
+    size_t kept_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t *object = batch[i];
+        cr_assert(!object || object[object[0] / sizeof *object - 1] == object[0]);
+        kept_bytes += object ? object[0] : 0;
+    }
+    return GC_get_heap_size() * 100 / kept_bytes;
+}
+
+Test(reuse, of_holes_among_long_cells_of_many_sizes)
+{
+    cr_assert_lt(churn_sizes(BATCH, 200, 3000), 165);
+}
+
+Test(reuse, of_holes_among_cells_of_over_a_page)
+{
+    cr_assert_lt(churn_sizes(BATCH / 3, 1000, 10000), 175);
+}
+
 static void count(void *object, void *counter)
 {
     (void)object;
