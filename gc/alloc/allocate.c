@@ -24,11 +24,27 @@ void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_
     return object && prefix_bytes ? memcpy(object, prefix, prefix_bytes) : object;
 }
 
+TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
+{
+    char *cell = tam_scraps_take(&run->scraps, granules);
+    if (tam_unlikely(!cell))
+        return NULL;
+    // A marker that sees the state must not read the scrap's link as a descriptor.
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, cache->inline_part.states,
+                            run->state | (unsigned)granules);
+}
+
 static TAM_NOINLINE void *take_from_later_hole(struct tam_cache *cache, struct tam_run *run,
                                                unsigned size_class, size_t bytes)
 {
     if (tam_unlikely(cache->is_observed))
         return NULL;
+    if (size_class < TAM_LENGTH_LONG && !tam_state_is_uncollectable(run->state)) {
+        void *object = take_scrap(cache, run, size_class);
+        if (object)
+            return object;
+    }
     for (enum tam_finding finding; (finding = tam_run_find(run, bytes, false)) != TAM_FOUND;) {
         if (finding == TAM_USED_UP)
             return NULL;
@@ -111,17 +127,6 @@ static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, size_t site, str
     void *object = tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
                                     run->state | (unsigned)(rounded / TAM_GRANULE));
     return sample(object, site, run->hole->limit);
-}
-
-TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
-{
-    char *cell = tam_scraps_take(&run->scraps, granules);
-    if (tam_unlikely(!cell))
-        return NULL;
-    // A marker that sees the state must not read the scrap's link as a descriptor.
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, cache->inline_part.states,
-                            run->state | (unsigned)granules);
 }
 
 TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier, size_t site)
