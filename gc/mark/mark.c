@@ -3,6 +3,7 @@
 #include "gc/heap/cards.h"
 #include "gc/heap/sweep.h"
 #include "gc/mark/await.h"
+#include "gc/mark/claim.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/tasks.h"
@@ -77,15 +78,29 @@ void tam_mark_push_cards(void)
     tam_marker_push_task(tam_leader, TAM_GREY_CARDS, 0, tam_space_pages());
 }
 
+// In a chain of ephemerons each awaited object leads to the next, which need not go through a round
+// of marking only to be left over. It does after a while, so that the deadline is looked at.
+static const void *take_leftover(size_t taken)
+{
+    const void *object = tam_work_take_leftover();
+    if (object || !tam_leader->stack.count || taken == 0 || taken >= TAM_STEPS_PER_POLL)
+        return object;
+    tam_grey top = tam_leader->stack.items[tam_leader->stack.count - 1];
+    if ((tam_grey_shape(top) & ~(unsigned)TAM_LENGTH_MASK) != TAM_SORT_AWAITED)
+        return NULL;
+    tam_leader->stack.count--;
+    return tam_granule_address(tam_grey_granule(top));
+}
+
 static bool scan_leftovers(void)
 {
-    bool any = false;
-    for (const void *object; (object = tam_work_take_leftover()); any = true) {
+    size_t taken = 0;
+    for (const void *object; (object = take_leftover(taken)); taken++) {
         if (tam_survives(object))
             tam_await_resolve(object);
         tam_mark_referents(tam_object_starting_at(object));
     }
-    return any;
+    return taken > 0;
 }
 
 // With no memory for a deeper stack, marking still ends: each pass marks more.
