@@ -9,18 +9,30 @@ enum { BYTES = 40, CELL = 48, KEPT = 20000, LOST_PER_KEPT = 7, COLLECTIONS = 8 }
 
 static slot kept[KEPT];
 
-// Two sites that differ in nothing but their address.
-#define SITE(name, allocate)                                                                       \
-    OUTLINE void *name(void)                                                                       \
-    {                                                                                              \
-        char *object = allocate(BYTES);                                                            \
-        strcpy(object, #name);                                                                     \
-        return object;                                                                             \
-    }
-SITE(one, GC_malloc)
-SITE(other, GC_malloc)
-SITE(one_leaf, GC_malloc_atomic)
-SITE(other_leaf, GC_malloc_atomic)
+static inline void *label(char *object, const char *text)
+{
+    return memcpy(object, text, strlen(text) + 1);
+}
+
+OUTLINE void *one(void)
+{
+    return label(GC_malloc(BYTES), __func__);
+}
+
+OUTLINE void *other(void)
+{
+    return label(GC_malloc(BYTES), __func__);
+}
+
+OUTLINE void *one_leaf(void)
+{
+    return label(GC_malloc_atomic(BYTES), __func__);
+}
+
+OUTLINE void *other_leaf(void)
+{
+    return label(GC_malloc_atomic(BYTES), __func__);
+}
 
 static void fill(void *(*lasting)(void), void *(*passing)(void))
 {
