@@ -95,16 +95,16 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
 }
 
-enum { NO_SITE = TAM_SITES };
-
-// `end` is that of the space which has been found for the object and its successors.
-TAM_INLINE void *sample(void *object, size_t site, const char *end)
+// `end` is that of the space which has been found for the object and its successors. `caller` is
+// NULL here and below if it is not known.
+TAM_INLINE void *sample(void *object, size_t bytes, const void *caller, const char *end)
 {
-    return tam_site_is_sampled(object, end) && site != NO_SITE ? tam_sites_follow(object, site)
-                                                               : object;
+    return caller && tam_site_is_sampled(object, end) ? tam_sites_follow(object, caller, bytes)
+                                                      : object;
 }
 
-static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, size_t site, struct tam_run *run)
+static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, const void *caller,
+                                                 struct tam_run *run)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
@@ -115,21 +115,22 @@ static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, size_t site, stru
     if (tam_unlikely(!object))
         return tam_out_of_memory(bytes);
     bool is_from_run = run->hole->cursor == object + rounded;
-    return sample(object, site, is_from_run ? run->hole->limit : object + rounded);
+    return sample(object, bytes, caller, is_from_run ? run->hole->limit : object + rounded);
 }
 
-static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, size_t site, struct tam_run *run)
+static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, const void *caller,
+                                                  struct tam_run *run)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
     if (!tam_run_find_near(run, rounded))
-        return allocate_from_far_hole(bytes, site, run);
+        return allocate_from_far_hole(bytes, caller, run);
     void *object = tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
                                     run->state | (unsigned)(rounded / TAM_GRANULE));
-    return sample(object, site, run->hole->limit);
+    return sample(object, bytes, caller, run->hole->limit);
 }
 
-TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier, size_t site)
+TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier, const void *caller)
 {
     struct tam_cache *cache = tam_cache_for_speed();
     if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1 || !cache->supplies[kind] || cache->is_observed)
@@ -143,39 +144,38 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier,
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
                    : allocate_slowly(bytes, kind);
     struct tam_run *run = &cache->supplies[kind]->runs[tier];
-    char *object = take_scrap(cache, run, granules);
-    return tam_likely(object) ? sample(object, site, object + granules * TAM_GRANULE)
-                              : allocate_from_near_hole(bytes, site, run);
+    void *object = take_scrap(cache, run, granules);
+    return tam_likely(object) ? object : allocate_from_near_hole(bytes, caller, run);
 }
 
 void *tam_allocate_leaf(size_t bytes)
 {
-    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, NO_SITE);
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, NULL);
 }
 
 void *tam_allocate_scanned(size_t bytes)
 {
-    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, NO_SITE);
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, NULL);
 }
 
-void *tam_allocate_leaf_at(size_t bytes, size_t site)
+void *tam_allocate_leaf_at(size_t bytes, const void *caller)
 {
-    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, site);
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_SHORT, caller);
 }
 
-void *tam_allocate_scanned_at(size_t bytes, size_t site)
+void *tam_allocate_scanned_at(size_t bytes, const void *caller)
 {
-    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, site);
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_SHORT, caller);
 }
 
-void *tam_allocate_brief_leaf_at(size_t bytes, size_t site)
+void *tam_allocate_brief_leaf_at(size_t bytes, const void *caller)
 {
-    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_BRIEF, site);
+    return allocate_plain(bytes, TAM_KIND_LEAF, TAM_TIER_BRIEF, caller);
 }
 
-void *tam_allocate_brief_scanned_at(size_t bytes, size_t site)
+void *tam_allocate_brief_scanned_at(size_t bytes, const void *caller)
 {
-    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_BRIEF, site);
+    return allocate_plain(bytes, TAM_KIND_SCANNED, TAM_TIER_BRIEF, caller);
 }
 
 // Each object gets its state before it is linked, and is linked at once. So a collection at any

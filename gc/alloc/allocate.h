@@ -46,30 +46,32 @@ TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
                                     : tam_allocate_any(bytes, kind);
 }
 
-// The same for what a site has asked for, by kind and by whether the site is brief.
-void *tam_allocate_leaf_at(size_t bytes, size_t site);
-void *tam_allocate_scanned_at(size_t bytes, size_t site);
-void *tam_allocate_brief_leaf_at(size_t bytes, size_t site);
-void *tam_allocate_brief_scanned_at(size_t bytes, size_t site);
+// The same for a call of the program's, by kind and by whether its site is brief.
+void *tam_allocate_leaf_at(size_t bytes, const void *caller);
+void *tam_allocate_scanned_at(size_t bytes, const void *caller);
+void *tam_allocate_brief_leaf_at(size_t bytes, const void *caller);
+void *tam_allocate_brief_scanned_at(size_t bytes, const void *caller);
 
-// tam_allocate for one of the two common kinds, in a function that the program itself has called.
-TAM_INLINE void *tam_allocate_for(const void *return_address, size_t bytes, unsigned kind)
+// tam_allocate for one of the two common kinds, to be inlined in a function that the program calls.
+TAM_INLINE void *tam_allocate_for_caller(size_t bytes, unsigned kind)
 {
     struct tamis_allocator *allocator = tam_my_allocator;
-    size_t site = tam_site_of(return_address, bytes);
     bool is_leaf = kind == TAM_KIND_LEAF;
-    // A branch, because a hole whose address has to be worked out is slower to go through.
-    if (tam_unlikely(tam_brief_sites[site])) {
+    // The test of the size that is needed anyway also says whether to look at the site.
+    if (tam_likely(bytes - 1 < tam_siteless_sizes)) {
+        if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1)
+            __builtin_unreachable();
+    } else if (tam_brief_sites[tam_site_of(TAM_CALLER, bytes)]) {
         struct tamis_hole *hole = &tam_cache_for_speed()->brief_holes[kind];
         void *object = tamis_take_from_(allocator, hole, bytes, (int)kind);
         return tam_likely(object) ? object
-               : is_leaf          ? tam_allocate_brief_leaf_at(bytes, site)
-                                  : tam_allocate_brief_scanned_at(bytes, site);
+               : is_leaf          ? tam_allocate_brief_leaf_at(bytes, TAM_CALLER)
+                                  : tam_allocate_brief_scanned_at(bytes, TAM_CALLER);
     }
     void *object = tamis_take_(allocator, bytes, (int)kind);
     return tam_likely(object) ? object
-           : is_leaf          ? tam_allocate_leaf_at(bytes, site)
-                              : tam_allocate_scanned_at(bytes, site);
+           : is_leaf          ? tam_allocate_leaf_at(bytes, TAM_CALLER)
+                              : tam_allocate_scanned_at(bytes, TAM_CALLER);
 }
 
 // What the program gets instead of an object: its own callback decides.

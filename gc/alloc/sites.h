@@ -13,17 +13,22 @@
 
 enum { TAM_SITES = 4096 };
 
+// In an inline function, it is the caller of the one that this has become part of.
+#define TAM_CALLER __builtin_return_address(0)
+
 // These change only in pauses.
+// How many of the short sizes need no look at their site: all, or none if sites differ.
+extern TAM_HIDDEN size_t tam_siteless_sizes;
 extern TAM_HIDDEN bool tam_brief_sites[TAM_SITES];
 extern TAM_HIDDEN size_t tam_site_spacing; // A power of two. See tam_site_is_sampled.
 
 // The size tells apart some of what a program allocates through one wrapper.
-TAM_INLINE size_t tam_site_of(const void *return_address, size_t bytes)
+TAM_INLINE size_t tam_site_of(const void *caller, size_t bytes)
 {
-    return ((uintptr_t)return_address + 8 * tam_align_down(bytes, TAM_GRANULE)) % TAM_SITES;
+    return ((uintptr_t)caller + 8 * tam_align_down(bytes, TAM_GRANULE)) % TAM_SITES;
 }
 
-// Whether to follow an object that stands for all that are allocated up to `end`: if a multiple of
+// Whether to follow the first object in a hole, which stands for all up to `end`: if a multiple of
 // the spacing lies between. That needs no count.
 TAM_INLINE bool tam_site_is_sampled(const void *object, const void *end)
 {
@@ -31,6 +36,6 @@ TAM_INLINE bool tam_site_is_sampled(const void *object, const void *end)
 }
 
 // Returns the object. Takes no lock.
-void *tam_sites_follow(void *object, size_t site);
+void *tam_sites_follow(void *object, const void *caller, size_t bytes);
 // In a pause, once marking is over.
 void tam_sites_learn(void);

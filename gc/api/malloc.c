@@ -17,12 +17,12 @@
 
 HOT void *GC_malloc(size_t bytes)
 {
-    return tam_allocate_for(__builtin_return_address(0), bytes, TAM_KIND_SCANNED);
+    return tam_allocate_for_caller(bytes, TAM_KIND_SCANNED);
 }
 
 HOT void *GC_malloc_atomic(size_t bytes)
 {
-    return tam_allocate_for(__builtin_return_address(0), bytes, TAM_KIND_LEAF);
+    return tam_allocate_for_caller(bytes, TAM_KIND_LEAF);
 }
 
 // There is no blacklist to work around. The inline allocator relies on these to ignore their sites.
