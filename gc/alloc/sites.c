@@ -4,12 +4,12 @@
 
 #include <gc/tamis_alloc.h>
 
-enum { SHORT_SIZES = TAMIS_INLINE_LIMIT - 1 };
 enum {
+    SHORT_SIZES = TAMIS_INLINE_LIMIT - 1,
     MOST_FOLLOWED = 2048,
     RECENT_SAMPLES = 8192,
     LEAST_SPACING = 1 << 13,
-    MOST_SPACING = 1 << 24
+    MOST_SPACING = 1 << 24,
 };
 
 // A death adds one to a site's score. So it stays brief while under one object in 25 survives, and

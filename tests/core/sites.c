@@ -125,6 +125,7 @@ Test(sites, the_inline_allocator_keeps_its_hole_filled)
         for (size_t i = 0; i < KEPT; i++) {
             inlined += allocator->holes[1].limit - allocator->holes[1].cursor >= CELL;
             GC_reachable_here(tamis_malloc_inline(allocator, BYTES));
+            kept[i] = one_leaf(); // So that sites differ.
         }
     }
     cr_assert_gt(inlined, KEPT * 9 / 10);
