@@ -26,6 +26,7 @@ void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_
 
 TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
 {
+    tam_assert(run->tier <= TAM_TIER_SHORT); // The others keep remnants in the same lists.
     char *cell = tam_scraps_take(&run->scraps, granules);
     if (tam_unlikely(!cell))
         return NULL;
