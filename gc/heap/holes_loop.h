@@ -23,11 +23,6 @@ TAM_INLINE void tam_holes_end_at(struct tam_listing *listing, size_t start)
     listing->count += listing->free_from < start;
 }
 
-TAM_INLINE void tam_holes_pass_cell(struct tam_listing *listing, size_t start)
-{
-    listing->free_from = start + tam_cell_granules(listing->first + start, listing->states[start]);
-}
-
 // Lists the holes that end in the next TAM_HOLES_STEP granules.
 TAM_INLINE void tam_holes_step(struct tam_listing *listing)
 {
@@ -35,7 +30,8 @@ TAM_INLINE void tam_holes_step(struct tam_listing *listing)
          cells &= cells - 1) {
         size_t start = listing->at + (size_t)__builtin_ctzll(cells);
         tam_holes_end_at(listing, start);
-        tam_holes_pass_cell(listing, start);
+        listing->free_from =
+            start + tam_cell_granules(listing->first + start, listing->states[start]);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "gc/heap/holes_loop.h"
 
-#include "gc/os/avx512_x86_64.h"
+#include "gc/heap/sizes_avx512_x86_64.h"
 
 // Each byte's own index.
 TAM_WITH_AVX512 TAM_INLINE __m512i places(void)
@@ -19,20 +19,16 @@ TAM_WITH_AVX512 TAM_INLINE void store_holes(struct tam_hole *holes, __m128i begi
     _mm512_storeu_si512(holes, _mm512_add_epi16(pairs, _mm512_set1_epi16((short)at)));
 }
 
-// As tam_holes_step, with no loop over the cells unless one of them is long.
+// As tam_holes_step, with no loop over the cells.
 TAM_WITH_AVX512 TAM_INLINE void step_with_avx512(struct tam_listing *listing)
 {
     const __m512i states = _mm512_loadu_si512(listing->states + listing->at);
-    const __m512i lengths = _mm512_and_si512(states, _mm512_set1_epi8(TAM_LENGTH_MASK));
     const uint64_t cells = _mm512_test_epi8_mask(states, states);
     if (!cells)
         return;
-    // The last one's length is looked up anyway.
-    const size_t last = 63 - (size_t)__builtin_clzll(cells);
-    if (_bzhi_u64(_mm512_cmpeq_epi8_mask(lengths, _mm512_set1_epi8(TAM_LENGTH_LONG)), last)) {
-        tam_holes_step(listing);
-        return;
-    }
+    // Any cell but the last ends within the step, so a byte is enough.
+    const __m512i lengths = tam_sizes_of(states, listing->first + listing->at).low;
+    const size_t last = listing->at + 63 - (size_t)__builtin_clzll(cells);
     tam_holes_end_at(listing, listing->at + (size_t)__builtin_ctzll(cells));
     // Lane n of these is what lies between cell n and the next.
     __m512i begins = _mm512_maskz_compress_epi8(cells, _mm512_add_epi8(places(), lengths));
@@ -45,7 +41,7 @@ TAM_WITH_AVX512 TAM_INLINE void step_with_avx512(struct tam_listing *listing)
     store_holes(holes + 16, _mm512_extracti32x4_epi32(begins, 1),
                 _mm512_extracti32x4_epi32(ends, 1), listing->at);
     listing->count += (size_t)__builtin_popcountll(gaps);
-    tam_holes_pass_cell(listing, listing->at + last);
+    listing->free_from = last + tam_mixed_cell_granules(listing->first + last);
 }
 
 TAM_WITH_AVX512 static size_t list_with_avx512(struct tam_hole *holes,

@@ -1,5 +1,6 @@
 sources += files(
   'classes.c',
+  'cull_' + arch + '.c',
   'holes_' + arch + '.c',
   'huge.c',
   'kinds.c',

@@ -31,6 +31,9 @@ enum { STATES, CLASSES, PAGES, VACANCIES, CARDS, CHUNKS, TABLES };
 // Readers of the states look a little way back from any granule, even the first.
 #define STATES_MARGIN (64 * TAM_KIB)
 
+// The classes are read a word at a time, even the last.
+#define CLASSES_MARGIN sizeof(uint64_t)
+
 // The heap that a huge page of states describes.
 #define STATES_AHEAD (TAM_CHUNK_BYTES * TAM_GRANULE)
 
@@ -90,7 +93,8 @@ static int map_stretch(size_t from, size_t to)
         size_t ahead = i == STATES && to >= STATES_AHEAD
                            ? STATES_AHEAD + tam_align_up(to, STATES_AHEAD) - to
                            : 0;
-        if (!extend_table(&tables[i], table_bytes(i, (to + ahead) / TAM_PAGE))) {
+        size_t margin = i == CLASSES ? CLASSES_MARGIN : 0;
+        if (!extend_table(&tables[i], table_bytes(i, (to + ahead) / TAM_PAGE) + margin)) {
             tam_os_unmap(heap + from, to - from);
             return ENOMEM;
         }
