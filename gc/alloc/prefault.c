@@ -32,20 +32,27 @@ static bool is_wanted(void)
            !tam_schedule.pacer.is_squeezed && !withheld_chunk;
 }
 
+// 0 if there is none near.
+static size_t find_untouched(size_t chunk)
+{
+    size_t end = tam_min(chunk + CHUNKS_SEARCHED, tam_space_pages() / TAM_CHUNK_PAGES);
+    for (; chunk < end; chunk++)
+        if (tam_pages_are_untouched(chunk))
+            return chunk;
+    return 0;
+}
+
 // A child that seizes the lock loses the use of a chunk that was being withheld or restored.
 static size_t withhold_next_chunk(void)
 {
     TAM_SEIZABLE_SCOPE(&tam_heap_lock);
     tam_hand_over_point();
-    if (!is_wanted())
+    size_t chunk = is_wanted() ? find_untouched(next_chunk) : 0;
+    if (!chunk)
         return 0;
-    size_t end = tam_min(next_chunk + CHUNKS_SEARCHED, tam_space_pages() / TAM_CHUNK_PAGES);
-    for (size_t chunk = next_chunk; chunk < end; chunk++)
-        if (tam_pages_withhold_untouched(chunk)) {
-            tam_compiler_barrier();
-            return withheld_chunk = chunk;
-        }
-    return 0;
+    tam_pages_withhold(chunk);
+    tam_compiler_barrier();
+    return withheld_chunk = chunk;
 }
 
 static void fill_a_chunk(void)
@@ -66,15 +73,17 @@ void tam_prefault_after(size_t page)
     tam_assert_held(&tam_heap_lock);
     if (tam_likely(!is_wanted()))
         return;
-    next_chunk = page / TAM_CHUNK_PAGES + 1;
+    size_t chunk = page / TAM_CHUNK_PAGES + 1;
     if (tam_workers_count() > 1) {
-        if (!tam_pages_reserve(CHUNKS_SEARCHED * TAM_CHUNK_BYTES))
+        // Holes may be given out far below where the heap grows. No helper is woken for those.
+        if (!tam_pages_reserve(CHUNKS_SEARCHED * TAM_CHUNK_BYTES) || !find_untouched(chunk))
             return;
+        next_chunk = chunk;
         tam_dirty_follow_growth();
         tam_work_send_on_errand(fill_a_chunk);
         __atomic_store_n(&wants_helpers, true, __ATOMIC_RELAXED);
-    } else if (next_chunk < tam_space_pages() / TAM_CHUNK_PAGES) {
-        tam_huge_prefer(next_chunk, next_chunk + 1);
+    } else if (chunk < tam_space_pages() / TAM_CHUNK_PAGES) {
+        tam_huge_prefer(chunk, chunk + 1);
     }
 }
 

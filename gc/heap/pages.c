@@ -197,18 +197,23 @@ void tam_pages_give(size_t page, size_t count)
     tam_footprint.used -= count * TAM_PAGE;
 }
 
-bool tam_pages_withhold_untouched(size_t chunk)
+bool tam_pages_are_untouched(size_t chunk)
 {
     tam_assert_held(&tam_heap_lock);
     size_t page = chunk * TAM_CHUNK_PAGES;
     size_t end = page + TAM_CHUNK_PAGES;
-    if (tam_bitmap_find(TAM_BITMAP_FREE, false, page, end) < end ||
-        tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end) < end)
-        return false;
+    return tam_bitmap_find(TAM_BITMAP_FREE, false, page, end) == end &&
+           tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end) == end;
+}
+
+void tam_pages_withhold(size_t chunk)
+{
+    tam_assert(tam_pages_are_untouched(chunk));
+    size_t page = chunk * TAM_CHUNK_PAGES;
+    size_t end = page + TAM_CHUNK_PAGES;
     tam_bitmap_fill(TAM_BITMAP_FREE, false, page, end);
     if (end < tam_space_pages())
         forget_bound(end);
-    return true;
 }
 
 void tam_pages_restore(size_t chunk)

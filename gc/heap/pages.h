@@ -33,9 +33,10 @@ struct tam_grant tam_pages_take_at(size_t page, size_t count);
 
 void tam_pages_give(size_t page, size_t count);
 
-// Keeps a chunk from all requests, if all of it is free and none resident, until it is restored as
-// resident.
-bool tam_pages_withhold_untouched(size_t chunk);
+// Whether all of a chunk is free, and none resident.
+bool tam_pages_are_untouched(size_t chunk);
+// Keeps such a chunk from all requests, until it is restored as resident.
+void tam_pages_withhold(size_t chunk);
 void tam_pages_restore(size_t chunk);
 
 // Maps enough that `bytes` more could be taken.
