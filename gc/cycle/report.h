@@ -16,8 +16,7 @@ struct tam_pause {
 
 struct tam_report {
     bool young;
-    bool concurrent;         // The program ran during its marking.
-    bool began_as_one_pause; // Which ran late.
+    bool concurrent; // The program ran during its marking.
     bool requested;
     uint64_t began_ns;
     struct tam_pause last_pause;
@@ -25,13 +24,14 @@ struct tam_report {
     unsigned pauses;
     uint64_t paused_ns; // In all.
     uint64_t longest_pause_ns;
+    uint64_t late_ns; // The first pause's marking, if that was meant to finish and did not.
     uint64_t final_marking_ns; // What the last pause spent within its limit.
     uint64_t work_ns;          // That markers were busy, on all processors.
     uint64_t ahead_ns;         // Spent outside pauses on roots and weak tables.
     uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
     // Up to the end of the first round, which traces all that was there from the start.
     uint64_t first_work_ns;
-    uint64_t first_protecting_ns; // Its part before the first pause.
+    uint64_t first_protecting_ns; // Its part before that round's pause.
     size_t first_marked;
     size_t marked; // Objects, in all.
     // As the last pause found them.

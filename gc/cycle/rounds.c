@@ -44,7 +44,8 @@ void tam_rounds_go_on(bool tried)
 {
     // The first pause was meant to be the only one, and no page has been protected for it.
     if (!tam_cycle.report.concurrent) {
-        tam_cycle.report.began_as_one_pause = true;
+        const struct tam_pause *pause = &tam_cycle.report.last_pause;
+        tam_cycle.report.late_ns = pause->marked_ns - pause->stopped_ns;
         rounds = (__typeof__(rounds)){0};
         start_round();
         return;

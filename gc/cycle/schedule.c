@@ -295,6 +295,7 @@ static void learn(const struct tam_report *report, double growth)
     struct tam_forecast *forecast = &forecasts[report->young];
     const struct tam_pause *pause = &report->last_pause;
     double work_ns = (double)report->work_ns * growth;
+    double doubt = tam_stalls_doubt(*forecast, report->late_ns);
     if (!report->concurrent) {
         double pause_ns = (double)(pause->settled_ns - pause->stopped_ns);
         // Rescanning adds about half as much work again.
@@ -302,6 +303,7 @@ static void learn(const struct tam_report *report, double growth)
             .pause_ns = (uint64_t)(pause_ns * growth),
             .pause_ns_per_object = tam_stalls_blend(forecast->pause_ns_per_object,
                                                     pause_ns / (double)tam_max(report->marked, 1)),
+            .doubt = doubt,
             .work_ns = (uint64_t)(work_ns * 1.5)};
         return;
     }
@@ -312,9 +314,11 @@ static void learn(const struct tam_report *report, double growth)
     // A young collection's time goes to written pages more than to objects.
     if (!report->young)
         tracing_ns = tam_stalls_as_one_pause(*forecast, tracing_ns, report->first_marked);
+    tracing_ns += report->late_ns;
     *forecast = (struct tam_forecast){
         .pause_ns = (uint64_t)((double)tracing_ns * growth) + report->ahead_ns,
-        .pause_ns_per_object = report->began_as_one_pause ? 0 : forecast->pause_ns_per_object,
+        .pause_ns_per_object = report->late_ns ? 0 : forecast->pause_ns_per_object,
+        .doubt = doubt,
         .work_ns = (uint64_t)work_ns,
         .final_pause_ns = report->final_marking_ns,
         .survival = (double)floating_bytes(report) / allocated,

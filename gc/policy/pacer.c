@@ -54,12 +54,24 @@ static size_t weigh_cost(size_t earned, struct tam_pacer_sample sample)
     return wanted < (double)most ? tam_max((size_t)wanted, earned - earned / 4) : most;
 }
 
+// Sweeping a page and going through its holes cost as much if it holds no pointers, and even if the
+// holes are of no use. Where that makes collections dear, the budget follows all that is `taken`.
+static size_t budget_for_sweeping(size_t taken, size_t divisor, struct tam_pacer_sample sample)
+{
+    if (sample.requested || sample.is_growing)
+        return 0;
+    double wanted = break_even_budget(sample) * USUAL_SHARE;
+    size_t most = taken / divisor;
+    return wanted < (double)most ? (size_t)wanted : most;
+}
+
 void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limits,
                           struct tam_pacer_sample sample)
 {
     size_t live = sample.scanned + sample.leaf;
     sample.floating = tam_min(sample.floating, live / 2);
-    pacer->earned = work_of(sample) / tam_max(limits.divisor, 1);
+    size_t divisor = tam_max(limits.divisor, 1);
+    pacer->earned = work_of(sample) / divisor;
     size_t least = tam_max(limits.least_budget, LEAST_BUDGET);
     size_t earned = tam_max(weigh_cost(tam_max(pacer->earned, LEAST_BUDGET), sample), least);
 
@@ -67,6 +79,7 @@ void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limit
     size_t lost = tam_min(sample.floating + sample.unusable, earned / 2);
     size_t budget = tam_max(earned - lost, least);
     size_t taken = live + sample.unusable;
+    budget = tam_max(budget, budget_for_sweeping(taken - sample.floating, divisor, sample));
     pacer->peak = tam_max(pacer->peak, live - sample.floating + earned);
 
     size_t paid_for = tam_max(tam_saturating_sub(pacer->peak, taken), sample.vacant);

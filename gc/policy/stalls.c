@@ -6,6 +6,8 @@ enum {
     // A program can dirty pages about as fast as a marker rescans them. Given a fifth of the time,
     // it leaves each round about a tenth of the one before.
     SLICE_PER_RESPITE = 4,
+    MOST_DOUBT = 3,
+    DOUBT_MEMORY = 32, // In collections.
 };
 
 // The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
@@ -29,6 +31,15 @@ uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_
     return ns ? tam_max(tam_min(ns, tracing_ns), tracing_ns / 2) : tracing_ns;
 }
 
+double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns)
+{
+    if (!late_ns)
+        return forecast.doubt - forecast.doubt / DOUBT_MEMORY;
+    // Nobody knows how long it would have gone on. Take it as half as long again.
+    double doubt = 1.5 * (double)late_ns / (double)tam_max(forecast.pause_ns, 1) - 1;
+    return doubt > MOST_DOUBT ? MOST_DOUBT : doubt > forecast.doubt ? doubt : forecast.doubt;
+}
+
 // Stopping, the roots and the weak tables need the rest.
 static uint64_t marking_share(uint64_t target_ns)
 {
@@ -40,7 +51,8 @@ uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns
     uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 8 : 1), LEAST_SLICE_NS);
     // A pause that runs late is both the longest and in vain, so it is not tried on a guess.
     bool is_guess = frequent && !forecast.work_ns;
-    return !is_guess && forecast.pause_ns <= limit - limit / 4 ? limit : 0;
+    double feared_ns = (double)forecast.pause_ns * (1 + forecast.doubt);
+    return !is_guess && feared_ns <= 0.75 * (double)limit ? limit : 0;
 }
 
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)

@@ -13,6 +13,7 @@
 struct tam_forecast {
     uint64_t pause_ns;          // Of marking it all in one pause.
     double pause_ns_per_object; // When that was last done, or 0 if not known.
+    double doubt;               // The share that is added to `pause_ns`, since some ran late.
     uint64_t work_ns;           // Of marking it while the program runs, on all processors.
     uint64_t final_pause_ns;
     // For each byte that the program allocated while it was being marked:
@@ -28,6 +29,11 @@ double tam_stalls_blend(double known, double sample);
 
 // How long one pause would have taken over objects that were traced beside the program instead.
 uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_ns, size_t objects);
+
+// The doubt after one more collection. `late_ns` is the length of its first pause if that was cut
+// short, or else 0. The cause tends to recur, be it a chain that only one marker can follow or a
+// heap whose size swings, so doubt fades slowly.
+double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns);
 
 // How long a collection's first pause may mark for, or 0 if it should only read the roots.
 // `frequent` is for a young collection in a heap whose full ones do not fit in the target.

@@ -57,6 +57,16 @@ Test(pacer, floating_garbage_and_useless_holes_do_not_raise_the_goal_until_they_
     cr_assert_geq(budget_after(sample), 99 * TAM_MIB);
 }
 
+Test(pacer, costly_sweeps_earn_a_share_of_the_heap_though_it_holds_no_pointers)
+{
+    struct tam_pacer_sample sample = timed(0, 100 * MS);
+    sample.leaf = 60 * TAM_MIB;
+    sample.unusable = 30 * TAM_MIB;
+    cr_assert_eq(budget_after(sample), 30 * TAM_MIB);
+    sample.cost_ns = 1000;
+    cr_assert_eq(budget_after(sample), 4 * TAM_MIB);
+}
+
 Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
 {
     struct tam_pacer_limits limits = defaults;
@@ -112,6 +122,24 @@ Test(stalls, a_collection_is_one_pause_only_if_that_is_expected_to_fit)
     cr_assert_eq(tam_stalls_first_limit((struct tam_forecast){0}, 10 * MS, true), 0);
     forecast = (struct tam_forecast){.pause_ns = MS / 2, .work_ns = MS};
     cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), MS);
+}
+
+Test(stalls, a_forecast_that_has_failed_is_not_trusted_again_for_a_long_time)
+{
+    for (uint64_t ns = 2 * MS; ns <= 5 * MS; ns += MS) {
+        struct tam_forecast forecast = {.pause_ns = ns};
+        uint64_t limit = tam_stalls_first_limit(forecast, 10 * MS, false);
+        cr_assert_neq(limit, 0);
+        forecast.doubt = tam_stalls_doubt(forecast, limit);
+        int collections = 0;
+        for (; collections < 1000 && !tam_stalls_first_limit(forecast, 10 * MS, false);
+             collections++)
+            forecast.doubt = tam_stalls_doubt(forecast, 0);
+        cr_assert(collections >= 10 && collections < 1000, "%d", collections);
+    }
+    struct tam_forecast small = {.pause_ns = MS};
+    small.doubt = tam_stalls_doubt(small, 8 * MS);
+    cr_assert_neq(tam_stalls_first_limit(small, 10 * MS, false), 0);
 }
 
 Test(stalls, a_concurrent_collection_is_judged_by_how_fast_earlier_pauses_marked)

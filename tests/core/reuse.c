@@ -71,6 +71,7 @@ Test(reuse, of_a_long_cell_during_a_sweep_keeps_all_of_its_pages)
 static size_t churn_sizes(size_t count, size_t least_bytes, size_t most_bytes)
 {
     setenv("GC_PAUSE_TIME_TARGET", "none", 1); // Or the heap's size would depend on timing.
+    GC_set_free_space_divisor(6); // So that what is over is mostly holes, and little of it budget.
     uint64_t random = 1;
     for (size_t i = 0; i < 40 * count; i++) {
         size_t bytes = least_bytes + tam_random(&random) % (most_bytes - least_bytes);
