@@ -66,18 +66,30 @@ TAM_INLINE unsigned tam_paint_carefully(uint8_t *place, unsigned colour)
     return 0;
 }
 
-// If this offset in the heap keeps an unmarked object alive, marks that, stores its first granule
-// and its shape, and returns true.
-TAM_INLINE bool tam_claim(const struct tam_view *view, uintptr_t offset, size_t *granule,
-                          unsigned *shape)
+// A stretch of a long object, all of which leads to it. The program may free the object meanwhile,
+// and the class may then be that of a new cell that starts a little earlier: hence the margin.
+TAM_INLINE struct tam_host tam_host_at(size_t granule)
+{
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); // A new cell's class is stored before its state.
+    size_t granules = tam_cell_granules(granule, TAM_LENGTH_LONG);
+    return (struct tam_host){granule, tam_saturating_sub(granules, TAM_LENGTH_LONG - 1)};
+}
+
+// As tam_claim below, for one of several offsets that were all read before the first is claimed.
+// Slices of one buffer tend to come together, and the way back to its start is long. So `host`
+// remembers the last such buffer. It is NULL unless every interior pointer counts.
+TAM_INLINE bool tam_claim_in_series(const struct tam_view *view, uintptr_t offset, size_t *granule,
+                                    unsigned *shape, struct tam_host *host)
 {
     *granule = offset >> TAM_GRANULE_SHIFT;
     unsigned state = tam_view_state(view, *granule);
     if (tam_unlikely(!tam_is_unmarked_object(view, state))) {
-        if (state != TAM_STATE_FREE)
+        if (state != TAM_STATE_FREE || (host && *granule - host->begin < host->granules))
             return false;
         *granule = tam_cell_around(*granule);
         state = tam_view_state(view, *granule);
+        if (host && (state & TAM_LENGTH_MASK) == TAM_LENGTH_LONG)
+            *host = tam_host_at(*granule);
         if (!tam_is_unmarked_object(view, state) ||
             !(view->total ||
               tam_displacement_counts(offset - *granule * TAM_GRANULE, TAM_REACH_HEAP)))
@@ -90,6 +102,14 @@ TAM_INLINE bool tam_claim(const struct tam_view *view, uintptr_t offset, size_t 
     *shape = tam_state_shape(state);
     __atomic_store_n(&view->states[*granule], (uint8_t)(*shape | view->colour), __ATOMIC_RELAXED);
     return true;
+}
+
+// If this offset in the heap keeps an unmarked object alive, marks that, stores its first granule
+// and its shape, and returns true.
+TAM_INLINE bool tam_claim(const struct tam_view *view, uintptr_t offset, size_t *granule,
+                          unsigned *shape)
+{
+    return tam_claim_in_series(view, offset, granule, shape, NULL);
 }
 
 TAM_COLD void tam_marker_grow_stack(struct tam_marker *marker);

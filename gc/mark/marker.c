@@ -74,13 +74,15 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
 {
     tam_grey *top = tam_open_stack(marker);
     size_t marked = count;
+    struct tam_host *host = view->total ? &marker->host : NULL;
+    marker->host.granules = 0;
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         size_t granule;
         unsigned shape;
         if (prefetches)
             prefetch_state(view, found[i + STATES_AHEAD]);
-        if (tam_unlikely(!tam_claim(view, found[i], &granule, &shape))) {
+        if (tam_unlikely(!tam_claim_in_series(view, found[i], &granule, &shape, host))) {
             marked--;
             continue;
         }

@@ -22,6 +22,11 @@ enum {
     TAM_GREY_MAX_COUNT = 1 << 19,
 };
 
+// See tam_claim_in_series.
+struct tam_host {
+    size_t begin, granules;
+};
+
 struct tam_marker {
     TAM_VECTOR(tam_grey) stack;
     bool is_leader;        // It serves the program's thread that holds the collector lock.
@@ -32,6 +37,7 @@ struct tam_marker {
     size_t last_link;      // The granule of the last described object that it met in a chain.
     ptrdiff_t last_stride; // Of the last long hop along a chain.
     struct tam_trail_walker walker;
+    struct tam_host host;
     // If set, nothing is marked: each word that would be followed is passed here instead.
     void (*report)(struct tam_marker *marker, uintptr_t word, const void *slot);
 };

@@ -66,6 +66,34 @@ static void check_lists(void)
     }
 }
 
+// Buffers that lie side by side, each held only by several pointers in a row to its last bytes or
+// its first.
+OUTLINE struct batch *build_slices(void)
+{
+    enum { SLICES = 4 };
+    struct batch *b = batch_new("slices", 3000);
+    void **slices = GC_malloc(b->count * SLICES * sizeof *slices);
+    for (size_t i = 0; i < b->count; i++) {
+        size_t bytes = 230 + i / 2 * 37 % 3000;
+        void **buffer = GC_malloc(bytes);
+        buffer[0] = batch_object(b, i);
+        for (size_t j = 0; j < SLICES; j++)
+            slices[i * SLICES + j] = (char *)buffer + (i % 2 ? 16 + j : bytes - 50 * j);
+    }
+    root = slices;
+    return b;
+}
+
+static void check_slices(void)
+{
+    struct batch *b = build_slices();
+    collect();
+    cr_assert_eq(batch_dead(b), 0);
+    GC_free(root);
+    root = NULL;
+    check_reclaimed(b);
+}
+
 static void check_shapes(unsigned markers)
 {
     static const size_t fan_outs[] = {1, 2, 13, 100, 300, NODES};
@@ -79,6 +107,7 @@ static void check_shapes(unsigned markers)
         check_reclaimed(b);
     }
     check_lists();
+    check_slices();
 }
 
 Test(shapes, are_marked_whole_by_one_marker, .timeout = 120)
