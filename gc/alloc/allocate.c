@@ -3,6 +3,7 @@
 
 #include "gc/alloc/edit.h"
 #include "gc/heap/cards.h"
+#include "gc/os/litter.h"
 #include "gc/process/init.h"
 
 #include <errno.h>
@@ -24,35 +25,55 @@ void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_
     return object && prefix_bytes ? memcpy(object, prefix, prefix_bytes) : object;
 }
 
-TAM_INLINE void *take_scrap(struct tam_cache *cache, struct tam_run *run, size_t granules)
+// For a cell that fits one. Inline, it would make its callers save registers.
+static TAM_NOINLINE void *take_scrap(struct tam_run *run, size_t granules)
 {
     tam_assert(run->tier <= TAM_TIER_SHORT); // The others keep remnants in the same lists.
     char *cell = tam_scraps_take(&run->scraps, granules);
-    if (tam_unlikely(!cell))
-        return NULL;
     // A marker that sees the state must not read the scrap's link as a descriptor.
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, cache->inline_part.states,
+    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, tam_my_allocator->states,
                             run->state | (unsigned)granules);
 }
 
-static TAM_NOINLINE void *take_from_later_hole(struct tam_cache *cache, struct tam_run *run,
-                                               unsigned size_class, size_t bytes)
+// For a cell that does not fit in the run's current hole. Returns that run or one of a later tier,
+// where it now fits, or NULL.
+TAM_INLINE struct tam_run *find_later_hole(struct tam_run *run, size_t bytes)
 {
-    if (tam_unlikely(cache->is_observed))
-        return NULL;
-    if (size_class < TAM_LENGTH_LONG && !tam_state_is_uncollectable(run->state)) {
-        void *object = take_scrap(cache, run, size_class);
-        if (object)
-            return object;
-    }
     for (enum tam_finding finding; (finding = tam_run_find(run, bytes, false)) != TAM_FOUND;) {
         if (finding == TAM_USED_UP)
             return NULL;
         if (tam_run_fits(++run, bytes))
             break;
     }
-    return tam_take_from_run(cache, run, size_class, bytes);
+    return run;
+}
+
+TAM_TIDY(take_from_later_hole, (struct tam_run * run, unsigned size_class, size_t bytes),
+         (run, size_class, bytes))
+{
+    run = find_later_hole(run, bytes);
+    return run ? tam_take_from_run(tam_cache_for_speed(), run, size_class, bytes) : NULL;
+}
+
+// NULL if the run and those of the later tiers have no room.
+TAM_INLINE void *take_from_runs(struct tam_cache *cache, struct tam_run *run, unsigned size_class,
+                                size_t bytes)
+{
+    if (tam_likely(tam_run_fits(run, bytes)))
+        return tam_take_from_run(cache, run, size_class, bytes);
+    if (tam_unlikely(cache->is_observed))
+        return NULL;
+    return size_class < TAM_LENGTH_LONG && !tam_state_is_uncollectable(run->state) &&
+                   tam_scraps_fit(&run->scraps, size_class)
+               ? take_scrap(run, size_class)
+               : take_from_later_hole(run, size_class, bytes);
+}
+
+// The first cell in a kind's bin for a class, or NULL.
+TAM_INLINE const void *binned_cell(const struct tam_cache *cache, unsigned kind, size_t size_class)
+{
+    return cache->bins && kind < TAM_PLAIN_KINDS ? cache->bins->of[kind][size_class].first : NULL;
 }
 
 TAM_INLINE void *take(size_t bytes, unsigned kind)
@@ -62,21 +83,16 @@ TAM_INLINE void *take(size_t bytes, unsigned kind)
     struct tam_cache *cache = tam_cache_for_speed();
     unsigned size_class = tam_class_for(bytes);
     bytes = tam_class_bytes(size_class);
-    if (cache->bins && kind < TAM_PLAIN_KINDS) {
-        const void *cell = cache->bins->of[kind][size_class].first;
-        if (cell)
-            return (ptrdiff_t)(cache->reused_bytes + bytes) <= cache->sampler.reuse_limit &&
-                           !cache->must_pace && tam_edit_announce(cache, cell, TAM_EDITS_REUSE)
-                       ? tam_take_from_bin(cache, kind, size_class, bytes)
-                       : NULL;
-    }
+    const void *cell = binned_cell(cache, kind, size_class);
+    if (cell)
+        return (ptrdiff_t)(cache->reused_bytes + bytes) <= cache->sampler.reuse_limit &&
+                       !cache->must_pace && tam_edit_announce(cache, cell, TAM_EDITS_REUSE)
+                   ? tam_take_from_bin(cache, kind, size_class, bytes)
+                   : NULL;
     struct tam_supply *supply = cache->supplies[kind];
     if (tam_unlikely(!supply))
         return NULL;
-    struct tam_run *run = &supply->runs[tam_first_tier(size_class)];
-    if (tam_run_fits(run, bytes))
-        return tam_take_from_run(cache, run, size_class, bytes);
-    return take_from_later_hole(cache, run, size_class, bytes);
+    return take_from_runs(cache, &supply->runs[tam_first_tier(size_class)], size_class, bytes);
 }
 
 void *tam_take(size_t bytes, unsigned kind)
@@ -84,7 +100,7 @@ void *tam_take(size_t bytes, unsigned kind)
     return take(bytes, kind);
 }
 
-static TAM_NOINLINE void *allocate_slowly(size_t bytes, unsigned kind)
+TAM_TIDY(allocate_slowly, (size_t bytes, unsigned kind), (bytes, kind))
 {
     void *object = tam_try_allocate(&(struct tam_request){.bytes = bytes, .kind = kind});
     return tam_likely(object) ? object : tam_out_of_memory(bytes);
@@ -94,6 +110,26 @@ void *tam_allocate_any(size_t bytes, unsigned kind)
 {
     void *object = take(tam_padded(bytes), kind);
     return tam_likely(object) ? object : allocate_slowly(bytes, kind);
+}
+
+void *tam_allocate_aligned(size_t bytes, size_t alignment)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    struct tam_supply *supply = cache->supplies[TAM_KIND_SCANNED];
+    if (supply && bytes < TAM_MAX_CELL / 2 && alignment <= TAM_MAX_CELL / 2 &&
+        !cache->is_observed) {
+        unsigned size_class = tam_class_for(tam_padded(bytes));
+        size_t cell_bytes = tam_class_bytes(size_class);
+        struct tam_run *run = &supply->runs[tam_first_tier(size_class)];
+        size_t room = cell_bytes + alignment - TAM_GRANULE;
+        if (tam_run_fits(run, room) || (run = find_later_hole(run, room))) {
+            tam_run_align(run, alignment);
+            return tam_take_from_run(cache, run, size_class, cell_bytes);
+        }
+    }
+    void *object = tam_try_allocate(
+        &(struct tam_request){.bytes = bytes, .kind = TAM_KIND_SCANNED, .alignment = alignment});
+    return tam_likely(object) ? object : tam_out_of_memory(bytes);
 }
 
 // `end` is that of the space which has been found for the object and its successors. `caller` is
@@ -109,7 +145,7 @@ static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, const void *calle
 {
     struct tam_cache *cache = tam_cache_for_speed();
     size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
-    char *object = take_from_later_hole(cache, run, (unsigned)(rounded / TAM_GRANULE), rounded);
+    char *object = take_from_later_hole_untidily(run, (unsigned)(rounded / TAM_GRANULE), rounded);
     if (!object)
         object = tam_try_allocate(&(struct tam_request){
             .bytes = bytes, .kind = run->kind, .is_brief = run->tier == TAM_TIER_BRIEF});
@@ -119,8 +155,8 @@ static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, const void *calle
     return sample(object, bytes, caller, is_from_run ? run->hole->limit : object + rounded);
 }
 
-static TAM_NOINLINE void *allocate_from_near_hole(size_t bytes, const void *caller,
-                                                  struct tam_run *run)
+TAM_TIDY(allocate_from_near_hole, (size_t bytes, const void *caller, struct tam_run *run),
+         (bytes, caller, run))
 {
     struct tam_cache *cache = tam_cache_for_speed();
     size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
@@ -139,14 +175,15 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier,
     size_t granules = (bytes + cache->inline_part.rounding) / TAM_GRANULE;
     if (granules >= TAM_LENGTH_LONG)
         __builtin_unreachable();
-    const void *binned = cache->bins ? cache->bins->of[kind][granules].first : NULL;
+    const void *binned = binned_cell(cache, kind, granules);
     if (binned)
         return tam_edit_announce(cache, binned, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
                    : allocate_slowly(bytes, kind);
     struct tam_run *run = &cache->supplies[kind]->runs[tier];
-    void *object = take_scrap(cache, run, granules);
-    return tam_likely(object) ? object : allocate_from_near_hole(bytes, caller, run);
+    return tam_likely(tam_scraps_fit(&run->scraps, granules))
+               ? take_scrap(run, granules)
+               : allocate_from_near_hole(bytes, caller, run);
 }
 
 void *tam_allocate_leaf(size_t bytes)
@@ -203,9 +240,7 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
     size_t bytes = tam_class_bytes(size_class);
     struct tam_run *run = &cache->supplies[kind]->runs[tam_first_tier(size_class)];
     for (size_t left = LIST_BYTES / bytes - 1; left > 0; left--) {
-        void **object = tam_likely(tam_run_fits(run, bytes))
-                            ? tam_take_from_run(cache, run, size_class, bytes)
-                            : take_from_later_hole(cache, run, size_class, bytes);
+        void **object = take_from_runs(cache, run, size_class, bytes);
         if (!object)
             return;
         *object = NULL;

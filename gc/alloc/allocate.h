@@ -30,6 +30,10 @@ void *tam_take(size_t bytes, unsigned kind);
 // Way 2, then way 3, and if that fails the program's out-of-memory callback.
 void *tam_allocate_any(size_t bytes, unsigned kind);
 
+// The same for a scanned object at a multiple of a power of two above the granule. What the
+// callback gives may not be aligned.
+void *tam_allocate_aligned(size_t bytes, size_t alignment);
+
 // Faster forms of tam_allocate_any for the two common kinds, once way 1 has failed.
 void *tam_allocate_leaf(size_t bytes);
 void *tam_allocate_scanned(size_t bytes);

@@ -12,6 +12,7 @@
 #include "gc/heap/huge.h"
 #include "gc/heap/large.h"
 #include "gc/mark/dirty.h"
+#include "gc/os/litter.h"
 #include "gc/process/init.h"
 
 // While a sweep is under way, this many pages are swept for each that is asked for. So the heap
@@ -186,8 +187,7 @@ static void *allocate_cell(struct need *need)
     }
     if (!find_cell(need, supply))
         return NULL;
-    struct tamis_hole *hole = need->run->hole;
-    hole->cursor = (char *)tam_align_up((uintptr_t)hole->cursor, tam_max(request->alignment, 1));
+    tam_run_align(need->run, tam_max(request->alignment, 1));
     object =
         tam_take_from_run(cache, need->run, need->size_class, tam_class_bytes(need->size_class));
     if (tam_unlikely(tam_sample_period))
@@ -235,7 +235,7 @@ static struct need need_for(const struct tam_request *request)
                          .bytes = tam_class_bytes(size_class) + skipped};
 }
 
-void *tam_try_allocate(const struct tam_request *request)
+static TAM_NOINLINE void *try_allocate(const struct tam_request *request)
 {
     tam_ensure_initialized();
     if (request->bytes >= TAM_MAX_OBJECT || request->alignment >= TAM_MAX_OBJECT)
@@ -264,4 +264,9 @@ void *tam_try_allocate(const struct tam_request *request)
         tam_cache_note_newest(object);
     }
     return object;
+}
+
+void *tam_try_allocate(const struct tam_request *request)
+{
+    return tam_wipe_deep_frames(try_allocate(request));
 }

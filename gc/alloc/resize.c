@@ -6,6 +6,7 @@
 #include "gc/cycle/events.h"
 #include "gc/cycle/pace.h"
 #include "gc/heap/large.h"
+#include "gc/os/litter.h"
 
 #include <string.h>
 
@@ -17,9 +18,14 @@ TAM_INLINE size_t trailer_bytes(struct tam_object object)
                : 0;
 }
 
-size_t tam_capacity(struct tam_object object)
+TAM_INLINE size_t capacity_of(struct tam_object object)
 {
     return object.bytes - tam_max(trailer_bytes(object), tam_padding);
+}
+
+size_t tam_capacity(struct tam_object object)
+{
+    return capacity_of(object);
 }
 
 // A descriptor may depend on where its object ends, so only plain objects change their pages.
@@ -61,7 +67,7 @@ TAM_INLINE bool suits(size_t capacity, size_t bytes)
 // A large object may have megabytes to spare, which must not be cleared again at each small step of
 // its growth. Returns whether the program has never asked for more than `bytes` since the last
 // time.
-static bool only_grows(struct tam_object object, size_t bytes)
+TAM_INLINE bool only_grows(struct tam_object object, size_t bytes)
 {
     if (!tam_object_is_large(object))
         return false;
@@ -71,10 +77,11 @@ static bool only_grows(struct tam_object object, size_t bytes)
     return grows;
 }
 
-bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
+// Inline, since to pass an object that has only just been looked up is to wait for all of it.
+TAM_INLINE bool resize_in_place(struct tam_object object, size_t kept, size_t bytes)
 {
     size_t end = object.bytes - trailer_bytes(object);
-    if (!suits(tam_capacity(object), bytes)) {
+    if (!suits(capacity_of(object), bytes)) {
         if (!change_pages(object, bytes))
             return false;
         size_t now = tam_object_starting_at(object.begin).bytes;
@@ -89,6 +96,11 @@ bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
         memset(object.begin + kept, 0, end - kept);
     GC_reachable_here(object.begin);
     return true;
+}
+
+bool tam_resize_in_place(struct tam_object object, size_t kept, size_t bytes)
+{
+    return resize_in_place(object, kept, bytes);
 }
 
 static void *allocate_typed_like(struct tam_object object, size_t offset, size_t bytes)
@@ -142,11 +154,11 @@ TAM_INLINE void free_original(struct tam_object object)
         tam_free(object.begin);
 }
 
-static TAM_NOINLINE void *reallocate_slowly(void *begin, size_t bytes)
+TAM_TIDY(reallocate_slowly, (void *begin, size_t bytes), (begin, bytes))
 {
     struct tam_object object = tam_object_starting_at(begin);
     size_t kept = tam_min(bytes, object.bytes - trailer_bytes(object));
-    if (tam_resize_in_place(object, kept, bytes))
+    if (resize_in_place(object, kept, bytes))
         return object.begin;
     // Room to spare keeps the copying linear when a large object grows a little at a time.
     size_t roomy = object.bytes + object.bytes / 8;

@@ -115,11 +115,9 @@ void *GC_memalign(size_t alignment, size_t bytes)
         errno = EINVAL;
         return NULL;
     }
-    void *object = tam_try_allocate(
-        &(struct tam_request){.bytes = bytes, .kind = TAM_KIND_SCANNED, .alignment = alignment});
-    if (!object)
-        object = tam_out_of_memory(bytes);
-    return (uintptr_t)object % alignment ? NULL : object; // The program's callback cannot know it.
+    void *object = tam_allocate_aligned(bytes, alignment);
+    return (uintptr_t)object & (alignment - 1) ? NULL
+                                               : object; // The program's callback cannot know it.
 }
 
 int GC_posix_memalign(void **result, size_t alignment, size_t bytes)

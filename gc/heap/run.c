@@ -109,11 +109,10 @@ static bool enter_remnant(struct tam_run *run, size_t bytes)
 // Makes a scrap of just this size the current hole.
 static bool enter_scrap(struct tam_run *run, size_t bytes)
 {
-    char *cell = bytes < TAM_LENGTH_LONG * TAM_GRANULE
-                     ? tam_scraps_take(&run->scraps, bytes / TAM_GRANULE)
-                     : NULL;
-    if (!cell)
+    size_t granules = bytes / TAM_GRANULE;
+    if (granules >= TAM_LENGTH_LONG || !tam_scraps_fit(&run->scraps, granules))
         return false;
+    char *cell = tam_scraps_take(&run->scraps, granules);
     run->wasted += (size_t)(run->end - run->hole->cursor);
     run->hole->cursor = cell;
     run->ready = run->end = cell + bytes;

@@ -95,6 +95,12 @@ TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t b
     return tamis_hole_take_(run->hole, bytes, state_bias, run->state | tam_length_for(size_class));
 }
 
+// Moves the cursor up to a multiple of a power of two, where there is room for that.
+TAM_INLINE void tam_run_align(struct tam_run *run, size_t alignment)
+{
+    run->hole->cursor = (char *)tam_align_up((uintptr_t)run->hole->cursor, alignment);
+}
+
 // Raises the limit, for a request that fits before `end`.
 TAM_INLINE void tam_run_make_ready(struct tam_run *run, size_t bytes)
 {

@@ -51,21 +51,21 @@ TAM_INLINE void tam_scraps_add(struct tam_scraps *scraps, char *begin, size_t gr
     tam_scraps_link(scraps, tam_scrap_link_of(begin, granules), granules);
 }
 
-// For a short cell. NULL if it fits in none. If the scraps were zero but for their links, so is the
-// cell.
+// For a short cell.
+TAM_INLINE bool tam_scraps_fit(const struct tam_scraps *scraps, size_t granules)
+{
+    return scraps->lengths >> granules;
+}
+
+// For one that fits. If the scraps were zero but for their links, so is the cell.
 TAM_INLINE char *tam_scraps_take(struct tam_scraps *scraps, size_t granules)
 {
-    uint32_t fitting = scraps->lengths >> granules;
-    if (tam_unlikely(!fitting))
-        return NULL;
-    size_t rest = (unsigned)__builtin_ctz(fitting);
+    size_t rest = (unsigned)__builtin_ctz(scraps->lengths >> granules);
     size_t length = granules + rest;
     struct tam_scrap_link *link = tam_scraps_unlink(scraps, length);
     scraps->granules -= granules;
     tam_scraps_link(scraps, link, rest);
     char *cell = (char *)(link + 1) - length * TAM_GRANULE;
     tam_scrap_link_of(cell, granules)->next = NULL; // Which is the link, if nothing is left.
-    if (!cell)
-        __builtin_unreachable();
     return cell;
 }

@@ -1,5 +1,6 @@
 sources += files(
   'delay.c',
+  'litter.c',
   'lock.c',
   'memory.c',
   'message.c',

@@ -38,7 +38,7 @@ subdir('torture')
 cases = [
   'boehm/disclaim_sees_unmarked.c', 'boehm/finalizer_chain.c', 'boehm/frame_budget.c',
   'coroutine_stack.c', 'emutls.c', 'huge_sizes.c', 'long_list.c', 'many_roots.c', 'max_heap.c',
-  'memory/max_heap_race.c', 'platforms/inner_stack_pac.c',
+  'memory/max_heap_race.c', 'memory/stack_litter.c', 'platforms/inner_stack_pac.c',
   'platforms/longjmp_from_blocking.c', 'read_into_heap.c', 'roots/owner_finalizer_order.c',
   'roots/young_typed_procedure.c', 'thread_plain.c', 'tls_cxx.cpp', 'tls_dlopen.c',
   'tls_key_destructor.c', 'tls_pthread_key.c', 'tls_released_at_exit.c', 'tls_static.c',
