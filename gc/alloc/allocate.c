@@ -218,7 +218,7 @@ void *tam_allocate_brief_scanned_at(size_t bytes, const void *caller)
 
 // Each object gets its state before it is linked, and is linked at once. So a collection at any
 // moment finds a whole list in *list, as a program that marks pointer-free lists itself needs.
-void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
+TAM_TIDY(allocate_many, (size_t cell_bytes, unsigned kind, void **list), (cell_bytes, kind, list))
 {
     void **last = tam_take(cell_bytes, kind);
     if (!last) {
@@ -234,7 +234,7 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
     GC_reachable_here(last);
     struct tam_cache *cache = tam_cache_for_speed();
     if (!last || cell_bytes > LIST_BYTES / 2 || !cache->supplies[kind])
-        return;
+        return list;
 
     unsigned size_class = tam_class_for(cell_bytes);
     size_t bytes = tam_class_bytes(size_class);
@@ -242,10 +242,16 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
     for (size_t left = LIST_BYTES / bytes - 1; left > 0; left--) {
         void **object = take_from_runs(cache, run, size_class, bytes);
         if (!object)
-            return;
+            break;
         *object = NULL;
         tam_compiler_barrier();
         *last = object;
         last = object;
     }
+    return list;
+}
+
+void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list)
+{
+    allocate_many(cell_bytes, kind, list);
 }

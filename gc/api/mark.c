@@ -8,7 +8,7 @@
 #include "gc/mark/descriptor.h"
 #include "gc/mark/displacement.h"
 #include "gc/mark/work.h"
-#include "gc/os/litter.h"
+#include "gc/os/bytes.h"
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/os/slab.h"
@@ -135,7 +135,10 @@ void GC_enumerate_reachable_objects_inner(GC_reachable_object_proc visit, void *
     tam_heap_visit_objects(visit_if_marked, &(struct enumeration){visit, data});
 }
 
+// Little enough for the smallest stack that a thread can have.
 void *GC_clear_stack(void *result)
 {
-    return tam_wipe_deep_frames(result);
+    char dead[2048];
+    tam_wipe(dead, sizeof dead);
+    return result;
 }

@@ -14,7 +14,7 @@ TAM_NOINLINE void *tam_wipe_frames(void *result)
 
 TAM_NOINLINE void *tam_wipe_deep_frames(void *result)
 {
-    char dead[2048];
+    char dead[1024];
     size_t bytes = sizeof dead;
     __asm__("" : "+r"(bytes)); // So that libc does it, for the same reason.
     // To keep the result in a register, it would have to save the program's.

@@ -23,5 +23,5 @@ void *tam_wipe_frames(void *result);
     }                                                                                              \
     static void *name##_untidily parameters
 
-// About as far down as a refill or a pause goes, which the smallest stack has room for.
+// About as far down as a refill or a pause goes, so that it needs no more stack than they do.
 void *tam_wipe_deep_frames(void *result);
