@@ -119,6 +119,19 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
     return true;
 }
 
+// A hole for long cells is too short for the processor to fetch ahead by itself, and only its first
+// line was asked for when it was listed. Inline, or GCC drops the call as having no effect.
+TAM_INLINE void fetch_coming_hole(const struct tam_run *run)
+{
+    enum { LINES = 8, LINE_BYTES = 64 };
+    struct tam_hole hole = run->holes[tam_min(run->next_hole + 1, run->hole_count - 1)];
+    size_t last = (size_t)(hole.end - hole.begin) * TAM_GRANULE - 1;
+#pragma GCC unroll 8
+    for (size_t line = 1; line <= LINES; line++)
+        __builtin_prefetch(run->base + hole.begin * TAM_GRANULE + tam_min(line * LINE_BYTES, last),
+                           1);
+}
+
 // Each request that does not fit earns the right to pass over as much as its own size. So a run is
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
@@ -135,6 +148,8 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
         if (run->next_hole < run->hole_count) {
             run->credit = tam_saturating_sub(run->credit, room);
             tam_run_enter_next_hole(run);
+            if (run->tier >= TAM_TIER_LONG)
+                fetch_coming_hole(run);
         } else if (!list_more(run)) {
             return TAM_USED_UP;
         }
