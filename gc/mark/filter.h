@@ -20,6 +20,14 @@ TAM_INLINE size_t tam_filter_word(uintptr_t *found, size_t count, uintptr_t word
     return count + (word - base < bytes);
 }
 
+// How many words ahead to fetch while reading these. The processor's own fetching stops at the end
+// of each page, and a range of this length is usually part of a longer one.
+TAM_INLINE size_t tam_filter_lead(const tam_word *word, const tam_word *end)
+{
+    enum { LONG_RANGE_WORDS = 1024, LEAD_WORDS = 320 };
+    return end - word > LONG_RANGE_WORDS ? LEAD_WORDS : 0;
+}
+
 // Returns how many it found. It may leave out a word that repeats the one before it.
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end);
 

@@ -34,9 +34,11 @@ TAM_WITH_AVX512 size_t tam_filter_words_with_avx512(uintptr_t *found, const tam_
     const struct bounds bounds = heap_bounds();
     const tam_word *line = (const tam_word *)tam_align_down((uintptr_t)word, sizeof(__m512i));
     unsigned lanes = UINT8_MAX << (word - line) & UINT8_MAX;
+    const size_t lead = tam_filter_lead(word, end);
     __m512i before = _mm512_setzero_si512();
     size_t count = 0;
     for (; end - line > LANES; line += LANES, lanes = UINT8_MAX) {
+        __builtin_prefetch(line + lead);
         __m512i words = _mm512_maskz_load_epi64((__mmask8)lanes, line);
         __mmask8 differing =
             _mm512_cmpneq_epu64_mask(words, _mm512_alignr_epi64(words, before, LANES - 1));

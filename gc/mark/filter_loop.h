@@ -28,11 +28,14 @@ TAM_INLINE size_t tam_filter_loop(uintptr_t *found, const tam_word *word, const 
     const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
     const uintptr_t mask = tam_space.window_mask;
     const uintptr_t window = base & mask;
+    const size_t lead = tam_filter_lead(word, end);
     size_t count = 0;
 
     if (word < end)
         count = tam_filter_word(found, count, *word++, base, bytes);
     for (; end - word >= GROUP; word += GROUP) {
+        __builtin_prefetch(word + lead);
+        __builtin_prefetch(word + lead + GROUP / 2);
         tam_lanes hits = {0};
 #pragma GCC unroll 4
         for (size_t i = 0; i < GROUP; i += LANES) {

@@ -119,6 +119,19 @@ static bool is_dead(const struct tam_finalizable *finalizable)
     return finalizable->entry.tag < QUEUED && !tam_survives((const void *)finalizable->entry.key);
 }
 
+// Nothing has touched the dead objects for a long time, so each is fetched ahead.
+static void mark_all_that_must_wait(void)
+{
+    enum { ENTRIES_AHEAD = 8 };
+    const struct tam_finalizable *end = tam_table_at(&tam_finalizables, tam_finalizables.length);
+    TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true) {
+        if (end - each > ENTRIES_AHEAD && !(each[ENTRIES_AHEAD].entry.tag & REACHABLE))
+            __builtin_prefetch((const void *)each[ENTRIES_AHEAD].entry.key);
+        if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
+            mark_what_must_wait(each);
+    }
+}
+
 static void note_if_reachable(void *finalizable)
 {
     if (!is_dead(finalizable))
@@ -177,9 +190,7 @@ void tam_finalizers_enqueue_dead(void)
         dead++;
     }
     if (any_ordered)
-        TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true)
-            if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
-                mark_what_must_wait(each);
+        mark_all_that_must_wait();
     size_t first = calls.count;
     enqueue_dead(false);
     if (any_last)
