@@ -7,6 +7,7 @@
 #include "gc/os/limits.h"
 #include "gc/os/memory.h"
 #include "gc/os/system.h"
+#include "gc/weak/finalizers.h"
 
 // A look costs a system call, which this many registrations make negligible.
 enum { FINALIZERS_PER_LOOK = 16, MOST_FINALIZERS_PER_LOOK = 1024 };
@@ -41,11 +42,16 @@ static struct {
 } outside = {.next = LEAST_FINALIZERS_PER_WEIGHING};
 
 // Descriptors are handed out lowest first. So the alarm is a number halfway from those that the
-// last collection left open to the limit, and it rings once that one is open too.
+// last collection left open to the limit, and it rings once that one is open too. If it has to be
+// chosen before that collection's finalizers have run, it is chosen again afterwards. Or it would
+// creep closer to the limit with each collection.
 static bool descriptors_run_low(void)
 {
     static size_t limit;
-    if (!alarm_descriptor) {
+    static bool is_provisional;
+    bool finalizers_wait = tam_finalizers_ready();
+    if (!alarm_descriptor || (is_provisional && !finalizers_wait)) {
+        is_provisional = finalizers_wait;
         limit = tam_os_descriptor_limit();
         alarm_descriptor = limit / 2;
         while (alarm_descriptor + 2 < limit &&

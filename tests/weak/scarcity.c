@@ -39,15 +39,19 @@ static void close_file(void *file, void *unused)
     close(*(int *)file);
 }
 
+static void abandon_file(void *closure, int number)
+{
+    int *file = closure ? GC_finalized_malloc(sizeof *file, closure) : GC_NEW_ATOMIC(int);
+    *file = open("/dev/null", O_RDONLY);
+    CHECK(*file >= 0, "open %d failed", number);
+    if (!closure)
+        GC_REGISTER_FINALIZER(file, close_file, NULL, NULL, NULL);
+}
+
 static void *abandon_files(void *closure)
 {
-    for (int i = 0; i < OPENS; i++) {
-        int *file = closure ? GC_finalized_malloc(sizeof *file, closure) : GC_NEW_ATOMIC(int);
-        *file = open("/dev/null", O_RDONLY);
-        CHECK(*file >= 0, "open %d failed", i);
-        if (!closure)
-            GC_REGISTER_FINALIZER(file, close_file, NULL, NULL, NULL);
-    }
+    for (int i = 0; i < OPENS; i++)
+        abandon_file(closure, i);
     return NULL;
 }
 
@@ -66,6 +70,19 @@ Test(scarcity, descriptors_last_when_most_are_in_use, .init = limit_descriptors)
     for (int i = 0; i < DESCRIPTORS - 150; i++)
         cr_assert_geq(open("/dev/null", O_RDONLY), 0);
     abandon_files(NULL);
+}
+
+// As when the thread that has collected is slow to run them, and others go on meanwhile.
+Test(scarcity, descriptors_last_when_finalizers_run_a_little_late, .init = limit_descriptors)
+{
+    enum { LAG = 20 };
+    GC_set_finalize_on_demand(1);
+    for (int i = 0, late = 0; i < 4 * OPENS; i++) {
+        abandon_file(NULL, i);
+        if (GC_should_invoke_finalizers() && ++late % LAG == 0)
+            GC_invoke_finalizers();
+    }
+    cr_assert_lt(GC_get_gc_no(), 4 * OPENS / 200);
 }
 
 Test(scarcity, descriptors_last_with_built_in_finalizers, .init = limit_descriptors)
