@@ -4,12 +4,11 @@
 
 enum { STEP_BYTES = 8192 };
 
-static slot tokens[HELD];
+static slot tokens[HELD], survivors[1000];
 
 // Now and then the object survives, so that later ones come from small holes too.
 OUTLINE void keep_some(void *object)
 {
-    static slot survivors[1000];
     static size_t count;
     if (++count % 7 == 0)
         survivors[count / 7 % 1000] = object;
