@@ -1,6 +1,6 @@
 #include "gc/heap/classes.h"
 
-uint16_t tam_class_granules[TAM_CLASSES];
+uint16_t tam_class_granules[UINT8_MAX + 1];
 uint8_t tam_class_by_granules[TAM_MAX_CELL_GRANULES + 1];
 
 // Past the exact classes there are eight to each doubling, so rounding wastes at most a ninth.

@@ -14,7 +14,8 @@ enum {
     TAM_MAX_CELL_GRANULES = TAM_MAX_CELL / TAM_GRANULE,
 };
 
-extern TAM_HIDDEN uint16_t tam_class_granules[TAM_CLASSES];
+// Has an entry for any byte that tam_class_at may hold. Those that name no class give 0.
+extern TAM_HIDDEN uint16_t tam_class_granules[UINT8_MAX + 1];
 extern TAM_HIDDEN uint8_t tam_class_by_granules[TAM_MAX_CELL_GRANULES + 1];
 
 void tam_classes_init(void);

@@ -174,7 +174,8 @@ TAM_INLINE void tam_state_store(const void *address, unsigned state)
 }
 
 // The size class of the long cell that starts at this granule. No two long cells start within
-// TAM_LENGTH_LONG granules of each other, so a byte for that many is enough.
+// TAM_LENGTH_LONG granules of each other, so a byte for that many is enough. Where none starts
+// it may hold any value, since nothing clears what a cell or a large object has left there.
 TAM_INLINE uint8_t *tam_class_at(size_t granule)
 {
     return &tam_space.classes[granule / TAM_LENGTH_LONG];

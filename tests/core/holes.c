@@ -21,6 +21,8 @@ static size_t lay_out(struct tam_hole *holes, size_t first, size_t at, uint64_t 
     const size_t gaps = (size_t)1 << tam_random(random) % 9;
     size_t count = 0;
     memset(tam_space.states + first, TAM_STATE_FREE, GRANULES);
+    for (size_t granule = 0; granule < GRANULES; granule++)
+        *tam_class_at(first + granule) = (uint8_t)tam_random(random);
     for (;;) {
         unsigned size_class = 1 + tam_random(random) % classes;
         size_t start = tam_min(at + least_gap + tam_random(random) % gaps, GRANULES);
