@@ -12,8 +12,8 @@
 
 enum { CLONE3 = 435 };
 
-// Counting the process's threads costs as much as reading the clocks of this many.
-enum { WORTH_COUNTING = 16 };
+// Counting the process's threads costs as much as having the kernel copy this many canaries.
+enum { WORTH_COUNTING = 4 };
 
 // The start of the kernel's struct clone_args.
 struct clone_arguments {
@@ -26,19 +26,6 @@ static bool detours_tried;
 static enum tam_detours detours;
 // There are no handlers, every thread is alive, and none is left running that could join one.
 static bool stacks_stay;
-
-// Some kernels count processor time in ticks, which would hide a short run.
-static bool cpu_time_is_exact(void)
-{
-    static int differences = -1;
-    enum { TRIES = 4 };
-    if (differences < 0) {
-        differences = 0;
-        for (int i = 0; i < TRIES; i++)
-            differences += tam_task_is_on_processor(0);
-    }
-    return differences >= TRIES - 1;
-}
 
 static bool canary_lives(struct tam_idleness *idleness)
 {
@@ -61,6 +48,9 @@ static bool canary_lives(struct tam_idleness *idleness)
     return pattern != 0;
 }
 
+// An unchanged processor time would be far cheaper to see, but proves nothing. Time that a
+// hypervisor stole is taken off whichever thread runs when the kernel learns of it, and so may hide
+// all of a short run.
 static bool is_asleep(int id)
 {
     struct tam_task_status status;
@@ -89,21 +79,9 @@ static bool runs_no_handler(struct tam_thread *thread)
 {
     if (stacks_stay && canary_is_seen_alive(thread))
         return true;
-    struct tam_idleness *idleness = &thread->idleness;
-    uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
-    if (cpu_ns == 0)
-        return false;
-    // The clock cannot stand in for the canary. Time that a hypervisor stole is taken off whichever
-    // thread runs when the kernel learns of it, and so may hide all of a short run.
-    bool seems_still = cpu_ns == idleness->asleep_at_cpu_ns;
-    if (seems_still && canary_is_seen_alive(thread))
-        return true;
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
-    bool no_frame_to_come = seems_still || detours == TAM_NO_HANDLERS || is_asleep(thread->id);
-    if (!canary_lives(idleness) || !no_frame_to_come)
-        return false;
-    idleness->asleep_at_cpu_ns = cpu_ns;
-    return true;
+    bool no_frame_to_come = detours == TAM_NO_HANDLERS || is_asleep(thread->id);
+    return canary_lives(&thread->idleness) && no_frame_to_come;
 }
 
 // It must learn, from its canary or a detour, whether a handler has run.
@@ -123,7 +101,7 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= WORTH_COUNTING &&
                       !tam_holding.any_left_running && tam_known_threads_are_alive();
     }
-    if (must_answer || detours == TAM_DETOURS_FAILED || !cpu_time_is_exact()) {
+    if (must_answer || detours == TAM_DETOURS_FAILED) {
         tam_prepare_to_wake_dozing(thread);
         return false;
     }

@@ -5,8 +5,8 @@
 // A dozing thread has its registers in a signal frame. It can wake in two ways. If its call
 // returns, the code after that waits for the stop. If a signal comes, so does the handler's detour.
 // It remains to show that no handler began before the detours were set up. The canary shows that,
-// but for one whose frame the kernel has yet to write. So the thread must once be seen asleep, and
-// from then on its processor time, which is far cheaper to read, shows that it has not run since.
+// but for one whose frame the kernel has yet to write. So in a program that has handlers, each
+// stop must also see the thread asleep, which it never is between a handler's choice and its frame.
 //
 // A thread in posix_spawn has saved its registers on its stack, and blocked every signal until its
 // child has started a program. Ours is pending, and stops it before it can leave libc.

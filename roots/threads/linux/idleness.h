@@ -19,9 +19,6 @@ struct tam_farewell {
 };
 
 struct tam_idleness {
-    // Under tam_threads_lock. The thread's processor time when it was last found asleep in a doze.
-    uint64_t asleep_at_cpu_ns;
-
     // Atomic. The canary of the doze that the thread is in, whose pattern is 0 between dozes.
     uint64_t pattern;
     tam_word *canaries[2];

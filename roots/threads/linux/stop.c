@@ -3,6 +3,7 @@
 #include "gc/os/linux/ring_users.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/stacks/peek.h"
 #include "roots/threads/linux/absent.h"
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/hold.h"
@@ -103,6 +104,7 @@ static bool hold_the_wakeful(void)
 static void hold_the_rest(void)
 {
     const struct tam_thread *ahead = tam_threads_ahead();
+    tam_peek_begin_series();
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (ahead) {
             tam_prefetch_dozing(ahead);
@@ -113,6 +115,7 @@ static void hold_the_rest(void)
             !tam_hold_dozing(thread, !tam_may_be_absent(thread)))
             tam_thread_hold(thread);
     }
+    tam_peek_end_series();
 }
 
 // A thread that is left running could start another, which would use the heap during the stop.

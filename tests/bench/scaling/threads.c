@@ -4,6 +4,7 @@
 #include "scaling.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 enum { STACK_BYTES = 256 * 1024 };
 
@@ -53,7 +54,9 @@ static void measure(size_t count)
     size_t before = start_threads(GC_pthread_create, count, &barrier);
     double seldom = median_pause_ms(3, 600000);
     double often = median_pause_ms(PAUSES, 2000);
-    printf("| %.1f | %.2f | %.2f |\n", kib_each(before, count), seldom, often);
+    double kib = kib_each(before, count);
+    (void)signal(SIGTERM, _exit);
+    printf("| %.1f | %.2f | %.2f | %.2f |\n", kib, seldom, often, median_pause_ms(PAUSES, 2000));
 }
 
 // The same binary runs on Boehm's library, if the environment names it.
@@ -74,7 +77,7 @@ int main(int argument_count, char **arguments)
 {
     (void)argument_count;
     puts("| Idle threads | KiB each, no collector | KiB each | Pause, ms, every 600 ms "
-         "| Pause, ms, every 2 ms |\n|--:|--:|--:|--:|--:|");
+         "| Pause, ms, every 2 ms | The same, with a signal handler |\n|--:|--:|--:|--:|--:|--:|");
     for (size_t count = 100; count <= 10000; count *= 10) {
         in_new_process(measure_without_collector, count);
         in_new_process(measure, count);

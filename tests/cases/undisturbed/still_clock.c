@@ -1,5 +1,6 @@
 // In a virtual machine a thread can run while its processor time stands still. One that a handler
-// has taken out of its sleep in that time is scanned where it now is.
+// has taken out of its sleep in that time is scanned where it now is, and one that the kernel may
+// be about to send into a handler has to answer the stop.
 // cc: gcc -rdynamic
 // needs: dlopen kernel
 #include "waits.h"
@@ -12,15 +13,18 @@
 enum { ALTSTACK_BYTES = 256 * 1024 };
 
 static clockid_t still_clock;
-static atomic_int sleeper_clock, sleeper_id, readings;
+static atomic_int sleeper_clock, sleeper_id, stop_signals;
+static char sleeper_status[64];
+static bool seems_awake;
 static sigjmp_buf escape;
 
 static int error_for_call(long number, long arguments[6])
 {
-    if (number == SYS_clock_gettime && sleeper_clock && (clockid_t)arguments[0] == sleeper_clock) {
+    if (number == SYS_clock_gettime && sleeper_clock && (clockid_t)arguments[0] == sleeper_clock)
         arguments[0] = still_clock;
-        readings++;
-    }
+    if (number == SYS_openat && seems_awake && strcmp((char *)arguments[1], sleeper_status) == 0)
+        arguments[1] = (long)"/proc/thread-self/stat";
+    stop_signals += number == SYS_rt_tgsigqueueinfo && (int)arguments[1] == sleeper_id;
     return 0;
 }
 
@@ -79,21 +83,32 @@ static void collect_while_held(void)
     meet();
 }
 
+// Returns how many stop signals the sleeper was sent.
+static int collect_once_it_sleeps(void)
+{
+    while (!sleeper_id || !is_asleep_in(sleeper_id, SYS_ppoll))
+        usleep(1000);
+    int before = stop_signals;
+    GC_gcollect();
+    return stop_signals - before;
+}
+
 static void wake_unseen(void (*handler)(int), void *altstack)
 {
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
-    sleeper_id = readings = 0;
+    sleeper_id = 0;
     pthread_t thread = start(sleep_then_work, (intptr_t)altstack);
     clockid_t clock;
     CHECK(pthread_getcpuclockid(thread, &clock) == 0, "the thread has no clock");
     sleeper_clock = clock;
-    // The first collection makes it doze, and the others find it so.
-    for (int round = 0; round < 3; round++) {
-        while (!sleeper_id || !is_asleep_in(sleeper_id, SYS_ppoll))
-            usleep(1000);
-        GC_gcollect();
-    }
-    CHECK(readings > 0, "the collector has not asked for the thread's processor time");
+    CHECK(collect_once_it_sleeps() > 0, "the first stop did not signal the thread");
+    CHECK(collect_once_it_sleeps() == 0, "an idle thread was woken");
+
+    (void)snprintf(sleeper_status, sizeof sleeper_status, "/proc/self/task/%d/stat", sleeper_id);
+    seems_awake = true;
+    CHECK(collect_once_it_sleeps() > 0, "a thread that runs in the kernel was taken to be idle");
+    seems_awake = false;
+    collect_once_it_sleeps();
 
     GC_disable(); // No stop sees the handler begin.
     pthread_kill(thread, SIGUSR1);
