@@ -52,7 +52,8 @@ TAM_INLINE struct tam_run *find_later_hole(struct tam_run *run, size_t bytes)
 TAM_TIDY(take_from_later_hole, (struct tam_run * run, unsigned size_class, size_t bytes),
          (run, size_class, bytes))
 {
-    run = find_later_hole(run, bytes);
+    if (size_class >= TAM_LENGTH_LONG || !tam_run_find_near(run, bytes))
+        run = find_later_hole(run, bytes);
     return run ? tam_take_from_run(tam_cache_for_speed(), run, size_class, bytes) : NULL;
 }
 

@@ -2,8 +2,8 @@
 // finalizers, so no lock may be held.
 //
 // A request takes the first of three ways that can serve it:
-//   1. tamis_take_, inline: a short cell that fits in the thread's current hole, of which
-//      gc/alloc/sites.h may choose one of two.
+//   1. tamis_take_ or tam_take_short, inline: a short cell that fits in the thread's current hole,
+//      of which gc/alloc/sites.h may choose one of two.
 //   2. tam_allocate_any: any cell from the thread's bins, or from the pages that it owns.
 //   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
 #pragma once
@@ -38,11 +38,40 @@ void *tam_allocate_aligned(size_t bytes, size_t alignment);
 void *tam_allocate_leaf(size_t bytes);
 void *tam_allocate_scanned(size_t bytes);
 
+TAM_INLINE size_t tam_padded(size_t bytes)
+{
+    return tam_min(bytes, SIZE_MAX / 2) + tam_padding;
+}
+
+// For a cell that fits.
+TAM_INLINE void *tam_take_from_run(struct tam_cache *cache, struct tam_run *run,
+                                   unsigned size_class, size_t bytes)
+{
+    if (tam_unlikely(tam_state_is_uncollectable(run->state)))
+        cache->uncollectable_bytes += bytes;
+    return tam_run_take(run, size_class, bytes, cache->inline_part.states);
+}
+
+// Way 1 for a kind that has no bins. The size includes padding.
+TAM_INLINE void *tam_take_short(size_t bytes, unsigned kind)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    struct tam_supply *supply = cache->supplies[kind];
+    if (bytes - 1 >= TAMIS_INLINE_LIMIT || !supply)
+        return NULL;
+    struct tam_run *run = &supply->runs[TAM_TIER_SHORT];
+    bytes = tam_align_up(bytes, TAM_GRANULE);
+    return tam_run_fits(run, bytes)
+               ? tam_take_from_run(cache, run, (unsigned)(bytes / TAM_GRANULE), bytes)
+               : NULL;
+}
+
 // Fastest for short objects of the two common kinds.
 TAM_INLINE void *tam_allocate(size_t bytes, unsigned kind)
 {
-    void *object =
-        kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
+    void *object = kind <= TAM_KIND_SCANNED  ? tamis_take_(tam_my_allocator, bytes, (int)kind)
+                   : kind >= TAM_PLAIN_KINDS ? tam_take_short(tam_padded(bytes), kind)
+                                             : NULL;
     if (tam_likely(object))
         return object;
     return kind == TAM_KIND_SCANNED ? tam_allocate_scanned(bytes)
@@ -83,23 +112,9 @@ TAM_COLD void *tam_out_of_memory(size_t bytes);
 // For a resize: the callback's result is made to start with the old contents.
 TAM_COLD void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes);
 
-TAM_INLINE size_t tam_padded(size_t bytes)
-{
-    return tam_min(bytes, SIZE_MAX / 2) + tam_padding;
-}
-
 TAM_INLINE enum tam_tier tam_first_tier(unsigned size_class)
 {
     return size_class < TAM_LENGTH_LONG ? TAM_TIER_SHORT : TAM_TIER_LONG;
-}
-
-// For a cell that fits.
-TAM_INLINE void *tam_take_from_run(struct tam_cache *cache, struct tam_run *run,
-                                   unsigned size_class, size_t bytes)
-{
-    if (tam_unlikely(tam_state_is_uncollectable(run->state)))
-        cache->uncollectable_bytes += bytes;
-    return tam_run_take(run, size_class, bytes, cache->inline_part.states);
 }
 
 // For a plain kind's bin that has a cell, which the thread may edit.
@@ -126,7 +141,12 @@ void tam_allocate_many(size_t cell_bytes, unsigned kind, void **list);
 TAM_INLINE void *tam_try_allocate_typed(size_t bytes, struct tam_layout layout)
 {
     size_t total = tam_min(bytes, SIZE_MAX / 2) + tam_layout_trailer_bytes(layout);
-    char *begin = tam_take(total, TAM_KIND_TYPED);
+    char *begin = tam_take_short(total, TAM_KIND_TYPED);
+    if (tam_likely(begin)) {
+        tam_layout_write(begin + tam_align_up(total, TAM_GRANULE), layout);
+        return begin;
+    }
+    begin = tam_take(total, TAM_KIND_TYPED);
     if (tam_likely(begin)) {
         tam_layout_write(begin + tam_class_bytes(tam_class_for(total)), layout);
         return begin;

@@ -12,6 +12,7 @@ struct GC_ms_entry *GC_mark_and_push(void *pointer, struct GC_ms_entry *stack_po
                                      struct GC_ms_entry *limit, void **slot)
 {
     (void)limit;
+    tam_marker_of(stack_pointer)->asked++;
     tam_mark_word(tam_marker_of(stack_pointer), (uintptr_t)pointer, slot, TAM_REACH_HEAP);
     return stack_pointer;
 }
@@ -61,7 +62,7 @@ struct GC_ms_entry *GC_ms_push_obj_descr(void *begin, GC_word descriptor,
                   begin);
     object.begin = begin;
     if ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT)
-        descriptor = tam_descriptor_in_type(object, descriptor);
+        descriptor = tam_descriptor_in_type(tam_marker_of(stack_pointer), begin, descriptor);
     tam_scan_as(tam_marker_of(stack_pointer), object, descriptor,
                 tam_span_between(begin, object.begin + object.bytes, TAM_REACH_HEAP));
     return stack_pointer;

@@ -83,6 +83,27 @@ static bool is_live(const void *object)
     return tam_survives(object);
 }
 
+// Asking the program about objects puts the deadline back, since any later pause would have to ask
+// about them all again.
+static enum tam_marking finish_marking(uint64_t deadline_ns, int (*should_stop)(void))
+{
+    const size_t asked_before = tam_work_asked();
+    for (uint64_t until_ns = deadline_ns;;) {
+        tam_mark_set_deadline(until_ns, should_stop);
+        bool is_finished = tam_root_scan_finish();
+        tam_cycle.report.asked = tam_work_asked() - asked_before;
+        if (is_finished)
+            return TAM_MARKING_FINISHED;
+        if (tam_mark_was_told_to_stop())
+            return TAM_MARKING_FAILED;
+        until_ns = tam_dirty_available()
+                       ? deadline_ns + tam_stalls_time_to_ask(tam_cycle.report.asked)
+                       : TAM_FOREVER;
+        if (until_ns <= tam_now_ns())
+            return TAM_MARKING_UNFINISHED;
+    }
+}
+
 static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
 {
     struct tam_report *report = &tam_cycle.report;
@@ -119,14 +140,10 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
     uint64_t began_ns = tam_now_ns();
     // A later pause gets its time however long the roots took, or it might never finish.
     uint64_t from_ns = report->concurrent ? began_ns : report->last_pause.stopped_ns;
-    tam_mark_set_deadline(from_ns + tam_min(limit_ns, TAM_FOREVER - from_ns), should_stop);
-    while (!tam_root_scan_finish()) {
-        if (tam_mark_was_told_to_stop())
-            return TAM_MARKING_FAILED;
-        if (tam_dirty_available())
-            return TAM_MARKING_UNFINISHED;
-        tam_mark_set_deadline(TAM_FOREVER, should_stop);
-    }
+    enum tam_marking outcome =
+        finish_marking(from_ns + tam_min(limit_ns, TAM_FOREVER - from_ns), should_stop);
+    if (outcome != TAM_MARKING_FINISHED)
+        return outcome;
     report->final_marking_ns = tam_now_ns() - began_ns;
     return TAM_MARKING_FINISHED;
 }

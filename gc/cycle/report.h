@@ -35,6 +35,7 @@ struct tam_report {
     size_t first_marked;
     size_t marked; // Objects, in all.
     // As the last pause found them.
+    size_t asked; // As tam_work_asked counts.
     size_t root_bytes[TAM_ROOT_SORTS];
     size_t client_root_bytes; // From the program's roots callback.
     size_t client_ranges;

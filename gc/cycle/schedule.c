@@ -296,6 +296,7 @@ static void learn(const struct tam_report *report, double growth)
     const struct tam_pause *pause = &report->last_pause;
     double work_ns = (double)report->work_ns * growth;
     double doubt = tam_stalls_doubt(*forecast, report->late_ns);
+    size_t asked = (size_t)((double)report->asked * growth);
     if (!report->concurrent) {
         double pause_ns = (double)(pause->settled_ns - pause->stopped_ns);
         // Rescanning adds about half as much work again.
@@ -304,7 +305,8 @@ static void learn(const struct tam_report *report, double growth)
             .pause_ns_per_object = tam_stalls_blend(forecast->pause_ns_per_object,
                                                     pause_ns / (double)tam_max(report->marked, 1)),
             .doubt = doubt,
-            .work_ns = (uint64_t)(work_ns * 1.5)};
+            .work_ns = (uint64_t)(work_ns * 1.5),
+            .asked = asked};
         return;
     }
     double allocated = (double)tam_max(interval.allocated_while_marking, 1);
@@ -321,6 +323,7 @@ static void learn(const struct tam_report *report, double growth)
         .doubt = doubt,
         .work_ns = (uint64_t)work_ns,
         .final_pause_ns = report->final_marking_ns,
+        .asked = asked,
         .survival = (double)floating_bytes(report) / allocated,
         .extra_ns_per_byte = (double)extra_ns / allocated,
     };

@@ -32,23 +32,24 @@ unsigned tam_procedure_add(GC_mark_proc procedure)
 
 // What a type or a mark procedure says of an object can change with no write to the object. So it
 // is asked only in a pause, and its card stays set, so that it is asked in every one.
-static bool may_ask_program_about(struct tam_object object)
+TAM_INLINE bool may_ask_program_about(const char *object)
 {
     // A card that seems set may be about to be cleared by a marker that sees the object unmarked.
-    if (!tam_marking_in_pause || !tam_space.cards[tam_page_of(object.begin)])
-        tam_card_set(object.begin);
+    if (!tam_marking_in_pause || !tam_space.cards[tam_page_of(object)])
+        tam_card_set(object);
     return tam_marking_in_pause;
 }
 
-GC_word tam_descriptor_in_type(struct tam_object object, GC_word descriptor)
+GC_word tam_descriptor_in_type(struct tam_marker *marker, const char *object, GC_word descriptor)
 {
     if (!may_ask_program_about(object))
         return TAM_DESCRIPTOR_LATER;
+    marker->asked++;
     while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
         GC_signed_word offset = (GC_signed_word)(descriptor & ~(GC_word)GC_DS_TAGS);
-        const char *type = *(const char *const *)object.begin;
+        const char *type = *(const char *const *)object;
         if (offset >= 0)
-            descriptor = *(const tam_word *)(object.begin + offset);
+            descriptor = *(const tam_word *)(object + offset);
         else
             descriptor = type ? *(const tam_word *)(type - offset - GC_INDIR_PER_OBJ_BIAS) : 0;
     }
@@ -64,20 +65,24 @@ TAM_INLINE void scan_bitmap(struct tam_marker *marker, struct tam_object object,
     }
 }
 
-static void call_procedure(struct tam_marker *marker, struct tam_object object, GC_word descriptor)
+void tam_procedure_call(struct tam_marker *marker, char *object, GC_word descriptor)
 {
     unsigned index = tam_descriptor_procedure(descriptor);
     if (!may_ask_program_about(object))
         return;
     if (!procedures[index])
-        tam_fatal("the object at %p names mark procedure %u, which does not exist",
-                  (void *)object.begin, index);
-    if (marker->is_leader || tam_mark_procs_may_run_in_parallel())
-        procedures[index]((GC_word *)object.begin, (struct GC_ms_entry *)marker,
-                          (struct GC_ms_entry *)(marker + 1),
-                          tam_descriptor_environment(descriptor));
-    else
-        tam_work_leave_to_leader(object.begin);
+        tam_fatal("the object at %p names mark procedure %u, which does not exist", (void *)object,
+                  index);
+    if (!tam_mark_procs_may_run_in_parallel()) {
+        if (!marker->is_leader) {
+            tam_work_leave_to_leader(object);
+            return;
+        }
+        marker->lone_steps++;
+    }
+    marker->asked++;
+    procedures[index]((GC_word *)object, (struct GC_ms_entry *)marker,
+                      (struct GC_ms_entry *)(marker + 1), tam_descriptor_environment(descriptor));
 }
 
 void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned sort,
@@ -85,7 +90,8 @@ void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned
 {
     if (sort != TAM_SORT_LEAF)
         tam_scan_as(marker, object,
-                    sort == TAM_SORT_DESCRIBED ? tam_descriptor_of(object) : object.bytes, part);
+                    sort == TAM_SORT_DESCRIBED ? tam_descriptor_of(marker, object) : object.bytes,
+                    part);
 }
 
 void tam_scan_as(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
@@ -106,7 +112,7 @@ void tam_scan_as(struct tam_marker *marker, struct tam_object object, GC_word de
         if (tam_descriptor_procedure(descriptor) >= TAM_FIRST_LAYOUT_PROCEDURE)
             tam_layout_scan(marker, object, descriptor, part);
         else if (part.begin == first)
-            call_procedure(marker, object, descriptor);
+            tam_procedure_call(marker, object.begin, descriptor);
         break;
     default: // TAM_DESCRIPTOR_LATER
         break;

@@ -10,10 +10,10 @@ extern TAM_HIDDEN bool tam_marking_in_pause;
 // Stands for a descriptor that cannot be read now.
 #define TAM_DESCRIPTOR_LATER GC_DS_PER_OBJECT
 
-GC_word tam_descriptor_in_type(struct tam_object object, GC_word descriptor);
+GC_word tam_descriptor_in_type(struct tam_marker *marker, const char *object, GC_word descriptor);
 
 // Follows a per-object descriptor to the real one.
-TAM_INLINE GC_word tam_descriptor_of(struct tam_object object)
+TAM_INLINE GC_word tam_descriptor_of(struct tam_marker *marker, struct tam_object object)
 {
     // Pairs with the fence after the cell was cleared.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -21,7 +21,7 @@ TAM_INLINE GC_word tam_descriptor_of(struct tam_object object)
     GC_word descriptor = kind->descriptor + (kind->adds_size ? object.bytes : 0);
     while ((descriptor & GC_DS_TAGS) == GC_DS_PER_OBJECT) {
         if (tam_unlikely((GC_signed_word)descriptor < 0))
-            return tam_descriptor_in_type(object, descriptor);
+            return tam_descriptor_in_type(marker, object.begin, descriptor);
         descriptor = *(const tam_word *)(object.begin + (descriptor & ~(GC_word)GC_DS_TAGS));
     }
     return descriptor;
@@ -55,6 +55,9 @@ void tam_scan_part(struct tam_marker *marker, struct tam_object object, unsigned
 // As tam_scan_part, but by a given descriptor, which is not a per-object one.
 void tam_scan_as(struct tam_marker *marker, struct tam_object object, GC_word descriptor,
                  struct tam_span part);
+
+// Has one of the program's mark procedures scan an object, now or as soon as that is allowed.
+void tam_procedure_call(struct tam_marker *marker, char *object, GC_word descriptor);
 
 TAM_INLINE void tam_scan_object(struct tam_marker *marker, struct tam_object object, unsigned sort)
 {

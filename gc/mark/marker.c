@@ -10,6 +10,7 @@
 #include "gc/mark/chains.h"
 #include "gc/mark/claim.h"
 #include "gc/mark/descriptor.h"
+#include "gc/mark/layout.h"
 #include "gc/mark/tasks.h"
 #include "gc/mark/work.h"
 
@@ -217,6 +218,31 @@ TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view
     tam_marker_count_steps(marker, count);
 }
 
+TAM_INLINE size_t filter_by_bitmap(const struct tam_view *view, uintptr_t *found, size_t count,
+                                   const tam_word *words, GC_word bits)
+{
+    while (bits)
+        count = tam_filter_word(found, count, words[tam_descriptor_next_word(&bits)], view->base,
+                                view->bytes);
+    return count;
+}
+
+// The bitmap of a short typed object, which needs no look at its state or its kind's descriptor. 0
+// for any other. One that has been freed keeps its trailer until marking is over.
+TAM_INLINE GC_word short_bitmap_of(const struct tam_view *view, tam_grey grey)
+{
+    size_t granule = tam_grey_granule(grey);
+    size_t granules = tam_grey_shape(grey) - (size_t)TAM_SORT_DESCRIBED;
+    if (granules >= TAM_LENGTH_LONG ||
+        tam_space.pages[granule / TAM_PAGE_GRANULES].kind != TAM_KIND_TYPED)
+        return 0;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE); // As in tam_descriptor_of.
+    GC_word descriptor = tam_view_words(view, granule + granules)[-1];
+    return (descriptor & GC_DS_TAGS) == GC_DS_BITMAP
+               ? tam_descriptor_bits(descriptor, granules * TAM_GRANULE)
+               : 0;
+}
+
 // Keeps objects with a bitmap or a modest length in the pipeline, and returns the new count.
 static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey grey,
                                            uintptr_t *found, size_t count)
@@ -237,22 +263,40 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
     struct tam_object object = tam_object_starting_at(words);
     if (tam_unlikely(!tam_state_is_object(object.state)))
         return count; // It has been freed, and its type may have gone too.
-    GC_word descriptor = shape < TAM_SORT_DESCRIBED ? object.bytes : tam_descriptor_of(object);
+    GC_word descriptor =
+        shape < TAM_SORT_DESCRIBED ? object.bytes : tam_descriptor_of(marker, object);
     if (count > TAM_FLUSH_WORDS) {
         tam_mark_found(marker, tam_reach_is_total(TAM_REACH_HEAP), found, count);
         count = 0;
     }
     if ((descriptor & GC_DS_TAGS) == GC_DS_BITMAP) {
-        for (GC_word bits = tam_descriptor_bits(descriptor, object.bytes); bits;)
-            count = tam_filter_word(found, count, words[tam_descriptor_next_word(&bits)], view.base,
-                                    view.bytes);
+        count = filter_by_bitmap(&view, found, count, words,
+                                 tam_descriptor_bits(descriptor, object.bytes));
     } else if ((descriptor & GC_DS_TAGS) == GC_DS_LENGTH &&
                descriptor <= TAM_MAX_FILTERED_WORDS * sizeof *words) {
         size_t length = tam_min(descriptor, tam_readable_bytes(object)) / sizeof *words;
         count += tam_filter_words(found + count, words, words + length);
         tam_marker_count_steps(marker, length / 8);
-    } else {
+    } else if ((descriptor & GC_DS_TAGS) == GC_DS_PROC &&
+               tam_descriptor_procedure(descriptor) < TAM_FIRST_LAYOUT_PROCEDURE) {
+        tam_procedure_call(marker, object.begin, descriptor);
+    } else if (descriptor != TAM_DESCRIPTOR_LATER) {
         tam_task_run(marker, grey);
+    }
+    return count;
+}
+
+static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct batch *batch,
+                                         uintptr_t *found, size_t count)
+{
+    const struct tam_view view = tam_view_for(true, false);
+    for (size_t i = 0; i < batch->other_count; i++) {
+        tam_grey grey = batch->others[i];
+        GC_word bits =
+            count <= TAM_FLUSH_WORDS && !tam_tags.in_use ? short_bitmap_of(&view, grey) : 0;
+        count = bits ? filter_by_bitmap(&view, found, count,
+                                        tam_view_words(&view, tam_grey_granule(grey)), bits)
+                     : filter_uncommon(marker, grey, found, count);
     }
     return count;
 }
@@ -276,9 +320,7 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, bool total, uintptr_t 
     if (tam_unlikely(tam_tags.in_use))
         mark_tagged(marker, total, found, batch);
     size_t count = tam_filter_objects(found, batch->shorts, batch->short_count);
-    for (size_t i = 0; i < batch->other_count; i++)
-        count = filter_uncommon(marker, batch->others[i], found, count);
-    return count;
+    return batch->other_count ? filter_others(marker, batch, found, count) : count;
 }
 
 // Runs until little is waiting or a poll is due. Three batches are under way, so that each has a

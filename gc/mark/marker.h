@@ -33,7 +33,9 @@ struct tam_marker {
     bool finds_mostly_new; // Few of the pointers seen lately led to marked objects.
     bool careful;          // It compares and swaps.
     unsigned steps_to_poll;
+    unsigned lone_steps;   // Since its last poll: those that no other marker could have taken.
     size_t marked;         // Objects, ever. Others read it when the marker is idle.
+    size_t asked;          // Likewise: see tam_work_asked.
     size_t last_link;      // The granule of the last described object that it met in a chain.
     ptrdiff_t last_stride; // Of the last long hop along a chain.
     struct tam_trail_walker walker;

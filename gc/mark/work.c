@@ -1,5 +1,6 @@
 #include "gc/mark/work.h"
 
+#include "gc/mark/claim.h"
 #include "gc/mark/tasks.h"
 #include "gc/mark/workers.h"
 #include "gc/os/delay.h"
@@ -220,9 +221,17 @@ static bool should_leave(struct seat *seat, bool reads_clock)
     return leader_is_late |= now >= leader_deadline_ns || (stop_request && stop_request());
 }
 
+// Where much is for the leader alone, helpers would slow it down by handing that back.
+static bool leader_keeps_its_work(struct seat *seat)
+{
+    unsigned lone_steps = seat->marker.lone_steps;
+    seat->marker.lone_steps = 0;
+    return seat->polls < POLLS_BEFORE_WAKING || lone_steps > TAM_STEPS_PER_POLL / 8;
+}
+
 static void share(struct seat *seat)
 {
-    if ((seat->marker.is_leader && seat->polls < POLLS_BEFORE_WAKING) || !LOAD(hints.hungry))
+    if ((seat->marker.is_leader && leader_keeps_its_work(seat)) || !LOAD(hints.hungry))
         return;
     if (!(LOAD(hints.stocks) & bit_of(seat)) && seat->marker.stack.count >= 2)
         give(seat, tam_min(seat->marker.stack.count / 2, MAX_HANDFUL));
@@ -412,6 +421,14 @@ size_t tam_work_marked(void)
     for (size_t i = 0; i <= (size_t)GC_parallel; i++)
         marked += __atomic_load_n(&seats[i].marker.marked, __ATOMIC_RELAXED);
     return marked;
+}
+
+size_t tam_work_asked(void)
+{
+    size_t asked = 0;
+    for (size_t i = 0; i <= (size_t)GC_parallel; i++)
+        asked += __atomic_load_n(&seats[i].marker.asked, __ATOMIC_RELAXED);
+    return asked;
 }
 
 static bool may_take_work(void)

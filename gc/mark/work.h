@@ -58,6 +58,9 @@ void tam_work_set_careful(bool careful);
 uint64_t tam_work_busy_ns(void);
 // About how many objects they have ever marked.
 size_t tam_work_marked(void);
+// How much they have ever had to ask the program, which only a pause can do: one for each look at a
+// type's descriptor, each call of a mark procedure, and each pointer that one pushes.
+size_t tam_work_asked(void);
 
 // Has a helper run this once, when it has no marking to do. Any thread may ask, and a later errand
 // replaces one that has not begun.

@@ -6,6 +6,7 @@ enum {
     // A program can dirty pages about as fast as a marker rescans them. Given a fifth of the time,
     // it leaves each round about a tenth of the one before.
     SLICE_PER_RESPITE = 4,
+    ASKING_NS = 30, // With room for cache misses. Measured at 6 to 20.
     MOST_DOUBT = 3,
     DOUBT_MEMORY = 32, // In collections.
 };
@@ -46,13 +47,20 @@ static uint64_t marking_share(uint64_t target_ns)
     return tam_max(target_ns - target_ns / 5, LEAST_SLICE_NS);
 }
 
+uint64_t tam_stalls_time_to_ask(size_t steps)
+{
+    return (uint64_t)steps * ASKING_NS;
+}
+
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
 {
     uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 8 : 1), LEAST_SLICE_NS);
     // A pause that runs late is both the longest and in vain, so it is not tried on a guess.
     bool is_guess = frequent && !forecast.work_ns;
     double feared_ns = (double)forecast.pause_ns * (1 + forecast.doubt);
-    return !is_guess && feared_ns <= 0.75 * (double)limit ? limit : 0;
+    // A target of 0 asks for concurrent marking, whatever it gains.
+    double allowed_ns = (double)(limit + (target_ns ? tam_stalls_time_to_ask(forecast.asked) : 0));
+    return !is_guess && feared_ns <= 0.75 * allowed_ns ? limit : 0;
 }
 
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)

@@ -1,6 +1,6 @@
 concurrent_subject = executable('subject', 'subject.c', dependencies: client)
-concurrent = executable('concurrent', 'blocks.c', 'callbacks.c', 'pressure.c', 'process.c', 'scene.c',
-  'weak.c', dependencies: unit_test)
+concurrent = executable('concurrent', 'asking.c', 'blocks.c', 'callbacks.c', 'pressure.c',
+  'process.c', 'scene.c', 'weak.c', dependencies: unit_test)
 foreach mode, settings : {
   'incremental': ['GC_MARKERS=1'],
   'helpers': ['GC_MARKERS=3', 'TAMIS_TEST_DELAYS=1'],
