@@ -83,11 +83,11 @@ Test(asking, is_not_cut_short_only_to_be_done_again)
     tamis_set_pause_target(TARGET_NS);
     GC_set_on_collection_event(count_pauses);
 
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 5; round++) {
         run_one_collection();
         cr_assert_eq(finishing_pauses, 1, "round %d", round);
+        cr_assert(round < 2 || stops == 1, "round %d was concurrent, for nothing", round);
     }
-    cr_assert_eq(stops, 1, "marking beside the program could not have shortened the pause");
     cr_assert_geq(calls * CALL_NS, 10 * TARGET_NS);
     cr_assert_eq(count_nodes(tree), OBJECTS);
     drives_clock = false;
