@@ -176,7 +176,7 @@ bool tam_root_scan_finish(void)
 // in much the same order every time. So what came a little later last time is fetched ahead.
 static void note_client_span(struct tam_span span)
 {
-    enum { AHEAD = 3, MOST_WORDS = 128, LINE_WORDS = 8 };
+    enum { AHEAD = 3, MOST_WORDS = 128, LINE_WORDS = TAM_CACHE_LINE / sizeof(tam_word) };
     client_bytes += (size_t)(span.end - span.begin) * sizeof(tam_word);
     if (client_ranges + AHEAD < client_spans.count) {
         struct tam_span next = client_spans.items[client_ranges + AHEAD];

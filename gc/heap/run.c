@@ -123,13 +123,13 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
 // line was asked for when it was listed. Inline, or GCC drops the call as having no effect.
 TAM_INLINE void fetch_coming_hole(const struct tam_run *run)
 {
-    enum { LINES = 8, LINE_BYTES = 64 };
+    enum { LINES = 8 };
     struct tam_hole hole = run->holes[tam_min(run->next_hole + 1, run->hole_count - 1)];
     size_t last = (size_t)(hole.end - hole.begin) * TAM_GRANULE - 1;
 #pragma GCC unroll 8
     for (size_t line = 1; line <= LINES; line++)
-        __builtin_prefetch(run->base + hole.begin * TAM_GRANULE + tam_min(line * LINE_BYTES, last),
-                           1);
+        __builtin_prefetch(
+            run->base + hole.begin * TAM_GRANULE + tam_min(line * TAM_CACHE_LINE, last), 1);
 }
 
 // Each request that does not fit earns the right to pass over as much as its own size. So a run is

@@ -19,7 +19,6 @@
 enum {
     SHARED_SPAN_WORDS = 512,
     STATES_AHEAD = 96, // About as many as can be looked up in the time that one takes to arrive.
-    LINE_BYTES = 64,
     MOST_GRANULES_IN_TWO_LINES = 5,
 };
 
@@ -181,7 +180,7 @@ TAM_INLINE void prefetch_uncommon(const struct tam_view *view, tam_grey grey)
                               TAM_MAX_FILTERED_WORDS / TAM_GRANULE_WORDS);
     const char *object = (const char *)tam_view_words(view, granule);
     for (ptrdiff_t at = (ptrdiff_t)granules * TAM_GRANULE - 1; at >= TAM_LENGTH_LONG * TAM_GRANULE;
-         at -= LINE_BYTES)
+         at -= TAM_CACHE_LINE)
         __builtin_prefetch(object + at);
 }
 

@@ -35,6 +35,9 @@
 #define TAM_MIB ((size_t)1 << 20)
 #define TAM_GIB ((size_t)1 << 30)
 
+// The step for fetching ahead. A processor with longer lines only gets some requests twice.
+enum { TAM_CACHE_LINE = 64 };
+
 // A word of the program's memory, whatever type was stored there.
 typedef uintptr_t __attribute__((may_alias)) tam_word;
 

@@ -117,14 +117,14 @@ static void report_parked(struct tam_visit visit, const struct tamis_stack *stac
 // Each stack's frames are on a page of their own, far from any cache.
 static struct tamis_stack *stack_at(size_t place)
 {
-    enum { STACKS_AHEAD = 8, RECORDS_AHEAD = 16, LINE_BYTES = 64, MOST_BYTES = 512 };
+    enum { STACKS_AHEAD = 8, RECORDS_AHEAD = 16, MOST_BYTES = 512 };
     struct tamis_stack **stacks = tam_coroutines.stacks.items;
     if (place + RECORDS_AHEAD < tam_coroutines.stacks.count) {
         __builtin_prefetch(&stacks[place + RECORDS_AHEAD]->high);
         __builtin_prefetch(&stacks[place + RECORDS_AHEAD]->dead);
         const struct tamis_stack *ahead = stacks[place + STACKS_AHEAD];
         const char *sp = __atomic_load_n(&ahead->parked.sp, __ATOMIC_RELAXED);
-        for (size_t at = 0; sp && at < MOST_BYTES && sp + at < ahead->high; at += LINE_BYTES)
+        for (size_t at = 0; sp && at < MOST_BYTES && sp + at < ahead->high; at += TAM_CACHE_LINE)
             __builtin_prefetch(sp + at);
     }
     return stacks[place];

@@ -71,7 +71,6 @@ Test(reuse, of_a_long_cell_during_a_sweep_keeps_all_of_its_pages)
 static size_t churn_sizes(size_t count, size_t least_bytes, size_t most_bytes)
 {
     setenv("GC_PAUSE_TIME_TARGET", "none", 1); // Or the heap's size would depend on timing.
-    GC_set_free_space_divisor(6); // So that what is over is mostly holes, and little of it budget.
     uint64_t random = 1;
     for (size_t i = 0; i < 40 * count; i++) {
         size_t bytes = least_bytes + tam_random(&random) % (most_bytes - least_bytes);
@@ -89,14 +88,30 @@ static size_t churn_sizes(size_t count, size_t least_bytes, size_t most_bytes)
     return GC_get_heap_size() * 100 / kept_bytes;
 }
 
+// With this divisor, what is over is mostly holes and little of it budget.
+enum { THRIFTY_DIVISOR = 6 };
+
 Test(reuse, of_holes_among_long_cells_of_many_sizes)
 {
+    GC_set_free_space_divisor(THRIFTY_DIVISOR);
     cr_assert_lt(churn_sizes(BATCH, 200, 3000), 165);
 }
 
 Test(reuse, of_holes_among_cells_of_over_a_page)
 {
+    GC_set_free_space_divisor(THRIFTY_DIVISOR);
     cr_assert_lt(churn_sizes(BATCH / 3, 1000, 10000), 175);
+}
+
+// By default the budget may be another sixth of what the cells and their holes take.
+Test(reuse, of_holes_bounds_a_heap_of_long_cells_by_default)
+{
+    cr_assert_lt(churn_sizes(BATCH, 200, 3000), 190);
+}
+
+Test(reuse, of_holes_bounds_a_heap_of_cells_of_over_a_page_by_default)
+{
+    cr_assert_lt(churn_sizes(BATCH / 3, 1000, 10000), 205);
 }
 
 static void count(void *object, void *counter)

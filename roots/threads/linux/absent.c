@@ -115,7 +115,7 @@ void tam_prefetch_dozing(const struct tam_thread *thread)
     const char *canary =
         (const char *)__atomic_load_n(&thread->idleness.canaries[0], __ATOMIC_RELAXED);
     for (size_t offset = 0; stacks_stay && offset <= TAM_CANARY_WORDS * sizeof(tam_word);
-         offset += 64)
+         offset += TAM_CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)canary + offset));
 }
 
