@@ -8,6 +8,7 @@
 //     tam_world_stop()
 //     (the program's roots callback, which may move stack bottoms)
 //     tam_roots_visit()           any number of times
+//     tam_world_has_stayed_still()
 //     tam_roots_forget_dead_owners()
 //     tam_world_resume()
 //     tam_threads_reap()
@@ -58,7 +59,10 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 // The caller's signals, but those for faults, are held back until tam_roots_enter returns.
 bool tam_world_stop(void);
 void tam_world_resume(void);
-// The parts of those that each system has its own version of.
+// Whether no thread has run the program's code since the stop. If one may have, marking has to
+// begin again. Should one run after the last such check, it cannot allocate.
+bool tam_world_has_stayed_still(void);
+// The parts of stopping and resuming that each system has its own version of.
 bool tam_world_stop_system(void);
 void tam_world_resume_system(void);
 

@@ -148,6 +148,19 @@ static enum tam_marking mark(uint64_t limit_ns, int (*should_stop)(void))
     return TAM_MARKING_FINISHED;
 }
 
+// This cannot be undone. But a thread that has run meanwhile may have read a link before it was
+// cleared, and then nothing may be freed.
+static enum tam_marking settle(struct tam_report *report)
+{
+    bool has_weak = tam_weak_in_use();
+    tam_mark_set_deadline(TAM_FOREVER, NULL);
+    tam_event_settling(report, tam_weak_settle);
+    if (has_weak && !tam_world_has_stayed_still())
+        return TAM_MARKING_DISTURBED;
+    tam_roots_forget_dead_owners(is_live);
+    return TAM_MARKING_FINISHED;
+}
+
 enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
 {
     tam_assert(tam_cycle_is_marking());
@@ -159,19 +172,18 @@ enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
     tam_mark_enter_pause();
     enum tam_marking outcome = mark(limit_ns, should_stop);
     report->last_pause.marked_ns = tam_now_ns();
-    if (outcome == TAM_MARKING_FINISHED) {
-        tam_mark_set_deadline(TAM_FOREVER, NULL); // What follows cannot be undone.
-        tam_event_settling(report, tam_weak_settle);
-        tam_roots_forget_dead_owners(is_live);
-    }
+    if (outcome != TAM_MARKING_FAILED && !tam_world_has_stayed_still())
+        outcome = TAM_MARKING_DISTURBED;
+    if (outcome == TAM_MARKING_FINISHED)
+        outcome = settle(report);
     tam_mark_leave_pause();
     tam_client_roots_close();
     if (outcome == TAM_MARKING_UNFINISHED)
         tam_edits_close_for_marking();
-    else if (outcome == TAM_MARKING_FAILED)
-        tam_cycle_abandon();
-    else
+    else if (outcome == TAM_MARKING_FINISHED)
         tam_cycle.has_marks = false;
+    else
+        tam_cycle_abandon();
     return outcome;
 }
 

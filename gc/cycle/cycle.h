@@ -53,7 +53,12 @@ void tam_cycle_protect(void);
 void tam_cycle_trace(void);
 
 // With threads stopped. Marks from the roots and, for up to `limit_ns`, from all they lead to.
-enum tam_marking { TAM_MARKING_FAILED, TAM_MARKING_UNFINISHED, TAM_MARKING_FINISHED };
+enum tam_marking {
+    TAM_MARKING_FAILED,
+    TAM_MARKING_DISTURBED, // It has failed because a thread may have run, and can be tried again.
+    TAM_MARKING_UNFINISHED,
+    TAM_MARKING_FINISHED,
+};
 enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void));
 
 // Still in the pause that has finished marking, and after it.

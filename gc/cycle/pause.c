@@ -44,6 +44,7 @@ struct request {
     bool had_lock;
     bool met_disable; // A thread called GC_disable just before it was stopped.
     bool finished;
+    bool must_repeat;
 };
 
 struct tam_collect_hooks tam_collect_hooks;
@@ -220,6 +221,8 @@ static void collect(void *argument)
             tam_event_paused(&tam_cycle.report);
         if (outcome == TAM_MARKING_UNFINISHED) {
             tam_rounds_go_on(may_finish);
+        } else if (outcome == TAM_MARKING_DISTURBED) {
+            request->must_repeat = request->purpose != STEP; // An automatic one is still due.
         } else {
             if (request->purpose == STEP)
                 put_off_cycle();
@@ -277,10 +280,13 @@ static bool serve(struct request request)
     tam_fork_catch_up();
     if (request.purpose <= SHRINK && !GC_dont_gc && tam_schedule_wants_helpers())
         tam_workers_start();
-    for (tam_roots_enter(lock_and_serve, &request); !request.had_lock;
-         tam_roots_enter(lock_and_serve, &request)) {
-        TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
-    }
+    do {
+        request.must_repeat = false;
+        tam_roots_enter(lock_and_serve, &request);
+        if (!request.had_lock) {
+            TAM_LOCK_SCOPE(); // Waits its turn without the loader's lock.
+        }
+    } while (!request.had_lock || request.must_repeat);
     tam_os_restore_cancellation(cancel_state);
     errno = saved_errno;
     return request.finished;

@@ -45,6 +45,7 @@ void tam_disclaim_gather_dead(void)
 {
     if (!tam_disclaim_in_use)
         return;
+    dead.count = 0; // The last collection may have been dropped after it got this far.
     TAM_FOR_EACH_RUN (TAM_BITMAP_ROOTED, run, run_end, 0, tam_space_pages())
         for (size_t page = run; page < run_end; page++)
             gather_from(page);

@@ -11,6 +11,7 @@
 #include "roots/stacks/stack.h"
 #include "roots/threads/activity.h"
 #include "roots/threads/launch.h"
+#include "roots/threads/linux/absent.h"
 #include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/libc.h"
 #include "roots/threads/linux/stop.h"
@@ -126,6 +127,11 @@ bool tam_world_stop_system(void)
     return layout_known && tam_self && (tam_self->saved_sp || tam_self->internal) &&
            tam_threads_stop(
                (struct tam_stop_request){.prepare = find_modules, .confirm = find_tls});
+}
+
+bool tam_world_has_stayed_still(void)
+{
+    return tam_dozers_have_kept_trust();
 }
 
 void tam_world_resume_system(void)

@@ -46,6 +46,12 @@ bool tam_world_stop_system(void)
            tam_threads_stop();
 }
 
+// A suspended thread runs nothing.
+bool tam_world_has_stayed_still(void)
+{
+    return true;
+}
+
 void tam_world_resume_system(void)
 {
     tam_threads_resume();

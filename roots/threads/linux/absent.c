@@ -12,8 +12,8 @@
 
 enum { CLONE3 = 435 };
 
-// Counting the process's threads costs as much as having the kernel copy this many canaries.
-enum { WORTH_COUNTING = 4 };
+// Counting the process's threads costs as much as reading the clocks of this many.
+enum { WORTH_COUNTING = 16 };
 
 // The start of the kernel's struct clone_args.
 struct clone_arguments {
@@ -26,6 +26,10 @@ static bool detours_tried;
 static enum tam_detours detours;
 // There are no handlers, every thread is alive, and none is left running that could join one.
 static bool stacks_stay;
+static bool trusts_any;
+// Stops that are to hold no thread on trust. Enough for a concurrent collection.
+enum { WARY_STOPS = 64 };
+static unsigned wary_stops;
 
 static bool canary_lives(struct tam_idleness *idleness)
 {
@@ -57,31 +61,78 @@ static bool is_asleep(int id)
     return tam_task_status(id, &status) && status.state == 'S';
 }
 
-// A look with no system call, for a thread whose stack is sure to be there.
-static bool canary_is_seen_alive(const struct tam_thread *thread)
+static bool canary_has(const tam_word *canary, uint64_t pattern)
 {
-    const struct tam_idleness *idleness = &thread->idleness;
-    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
-    const tam_word *canary = __atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED);
-    if (!pattern || canary != __atomic_load_n(&idleness->canaries[1], __ATOMIC_RELAXED) ||
-        (const char *)canary < thread->own_stack.low ||
-        (const char *)canary >= thread->own_stack.high)
-        return false;
     uint64_t changes = 0;
     for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
         changes |= __atomic_load_n(&canary[word], __ATOMIC_RELAXED) ^ pattern;
     return changes == 0;
 }
 
-// The canary shows that no handler has run. Besides, the kernel must not be about to write the
-// frame of one that it chose before the detours were set up.
+// A look with no system call, for a thread whose stack is sure to be there.
+static bool take_on_trust(struct tam_thread *thread)
+{
+    struct tam_idleness *idleness = &thread->idleness;
+    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
+    const tam_word *canary = __atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED);
+    if (!pattern || canary != __atomic_load_n(&idleness->canaries[1], __ATOMIC_RELAXED) ||
+        (const char *)canary < thread->own_stack.low ||
+        (const char *)canary >= thread->own_stack.high || !canary_has(canary, pattern))
+        return false;
+    idleness->trusted_pattern = pattern;
+    return trusts_any = true;
+}
+
 static bool runs_no_handler(struct tam_thread *thread)
 {
-    if (stacks_stay && canary_is_seen_alive(thread))
+    struct tam_idleness *idleness = &thread->idleness;
+    idleness->trusted_pattern = 0;
+    // A thread with no death hook has no cache, so it cannot allocate while the stop has the lock.
+    bool may_trust = !wary_stops && (detours == TAM_NO_HANDLERS ||
+                                     !__atomic_load_n(&thread->death_hooks, __ATOMIC_RELAXED));
+    if (may_trust && stacks_stay && take_on_trust(thread))
+        return true;
+    // One that has had no processor time since it was last seen dozing is not about to exit.
+    uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
+    if (may_trust && cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns && take_on_trust(thread))
         return true;
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
     bool no_frame_to_come = detours == TAM_NO_HANDLERS || is_asleep(thread->id);
-    return canary_lives(&thread->idleness) && no_frame_to_come;
+    if (!canary_lives(idleness) || !no_frame_to_come)
+        return false;
+    idleness->dozed_at_cpu_ns = cpu_ns;
+    return true;
+}
+
+static bool has_kept_trust(const struct tam_idleness *idleness)
+{
+    uint64_t pattern = idleness->trusted_pattern;
+    if (canary_has(__atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED), pattern))
+        return true;
+    // If the call has returned, the thread has looked at the canary before it overwrote it.
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE) != pattern &&
+           __atomic_load_n(&idleness->handled_in, __ATOMIC_RELAXED) != pattern;
+}
+
+bool tam_dozers_have_kept_trust(void)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST); // After all that the stop has read and written.
+    const struct tam_thread *ahead = tam_threads_ahead();
+    for (const struct tam_thread *thread = tam_threads; trusts_any && thread;
+         thread = thread->next) {
+        if (ahead) {
+            tam_prefetch_dozing(ahead);
+            ahead = ahead->next;
+        }
+        uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
+        if ((state & TAM_ABSENT) && (state & TAM_DOZING) && thread->idleness.trusted_pattern &&
+            !has_kept_trust(&thread->idleness)) {
+            wary_stops = WARY_STOPS;
+            return false;
+        }
+    }
+    return true;
 }
 
 // It must learn, from its canary or a detour, whether a handler has run.
@@ -98,6 +149,7 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         bool any_new;
         detours = tam_detours_set_up(&any_new);
         detours_tried = true;
+        wary_stops -= wary_stops > 0;
         stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= WORTH_COUNTING &&
                       !tam_holding.any_left_running && tam_known_threads_are_alive();
     }
@@ -114,8 +166,7 @@ void tam_prefetch_dozing(const struct tam_thread *thread)
 {
     const char *canary =
         (const char *)__atomic_load_n(&thread->idleness.canaries[0], __ATOMIC_RELAXED);
-    for (size_t offset = 0; stacks_stay && offset <= TAM_CANARY_WORDS * sizeof(tam_word);
-         offset += TAM_CACHE_LINE)
+    for (size_t offset = 0; offset <= TAM_CANARY_WORDS * sizeof(tam_word); offset += TAM_CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)canary + offset));
 }
 
@@ -163,7 +214,7 @@ bool tam_hold_spawning(struct tam_thread *thread)
 void tam_absent_take_down_detours(void)
 {
     tam_detours_take_down();
-    detours_tried = false;
+    detours_tried = trusts_any = false;
 }
 
 // Nothing else changes the state of a thread that is absent.

@@ -1,6 +1,6 @@
 // In a virtual machine a thread can run while its processor time stands still. One that a handler
-// has taken out of its sleep in that time is scanned where it now is, and one that the kernel may
-// be about to send into a handler has to answer the stop.
+// has taken out of its sleep in that time is scanned where it now is, and one that has allocated
+// has to answer the stop if the kernel may be about to send it into a handler.
 // cc: gcc -rdynamic
 // needs: dlopen kernel
 #include "waits.h"
@@ -65,6 +65,7 @@ static void *sleep_then_work(void *altstack)
 {
     if (altstack)
         sigaltstack(&(stack_t){.ss_sp = altstack, .ss_size = ALTSTACK_BYTES}, NULL);
+    GC_reachable_here(GC_malloc(1));
     if (!sigsetjmp(escape, 1)) {
         sleeper_id = (int)syscall(SYS_gettid);
         for (;;)
