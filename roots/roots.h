@@ -60,7 +60,7 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 bool tam_world_stop(void);
 void tam_world_resume(void);
 // Whether no thread has run the program's code since the stop. If one may have, marking has to
-// begin again. Should one run after the last such check, it cannot allocate.
+// begin again. roots/threads/linux/absent.h says how that can happen.
 bool tam_world_has_stayed_still(void);
 // The parts of stopping and resuming that each system has its own version of.
 bool tam_world_stop_system(void);
