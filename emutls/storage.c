@@ -122,12 +122,12 @@ void *tam_emutls_value_of(struct tam_emutls_storage *storage,
     return value;
 }
 
-static struct tam_emutls_storage *storage_of(struct tam_death_hook *hook)
+static struct tam_emutls_storage *storage_of(struct tam_thread_hook *hook)
 {
-    return (void *)((char *)hook - offsetof(struct tam_emutls_storage, death_hook));
+    return (void *)((char *)hook - offsetof(struct tam_emutls_storage, hook));
 }
 
-static void drop_all_values(struct tam_death_hook *hook)
+static void drop_all_values(struct tam_thread_hook *hook)
 {
     struct tam_emutls_storage *storage = storage_of(hook);
     for (size_t number = 0; number < storage->table.count; number++)
@@ -135,7 +135,7 @@ static void drop_all_values(struct tam_death_hook *hook)
             drop_value(storage, tam_emutls_variable_at(number));
 }
 
-static void release_storage(struct tam_death_hook *hook)
+static void release_storage(struct tam_thread_hook *hook)
 {
     struct tam_emutls_storage *storage = storage_of(hook);
     drop_all_values(hook);
@@ -151,10 +151,10 @@ struct tam_emutls_storage *tam_emutls_storage_new(void)
     struct tam_emutls_storage *storage = tam_registry_take(&threads);
     if (!storage)
         return NULL;
-    storage->death_hook.on_death = release_storage;
-    storage->death_hook.drop_roots = drop_all_values;
+    storage->hook.on_death = release_storage;
+    storage->hook.drop_roots = drop_all_values;
     __atomic_store_n(&storage->thread_id, tam_os_thread_id(), __ATOMIC_RELEASE);
-    return tam_thread_add_death_hook(&storage->death_hook) ? storage : NULL;
+    return tam_thread_add_hook(&storage->hook) ? storage : NULL;
 }
 
 // The wait is short because a thread may be suspended, or lost in a fork, with its lock taken.

@@ -16,7 +16,7 @@ struct tam_emutls_table {
 
 struct tam_emutls_storage {
     struct tam_registry_entry entry;
-    struct tam_death_hook death_hook;
+    struct tam_thread_hook hook;
     int thread_id; // 0 while the record is not in use.
     // Taken by the thread to add a value, and by the holder of the collector lock to remove one.
     // Neither keeps the other waiting for long: see tam_emutls_drop_values.

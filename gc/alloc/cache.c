@@ -100,9 +100,14 @@ void tam_cache_flush_mine(void)
         flush(tam_my_cache);
 }
 
-static void discard(struct tam_death_hook *hook)
+static struct tam_cache *cache_of(struct tam_thread_hook *hook)
 {
-    struct tam_cache *cache = (void *)((char *)hook - offsetof(struct tam_cache, death_hook));
+    return (void *)((char *)hook - offsetof(struct tam_cache, hook));
+}
+
+static void discard(struct tam_thread_hook *hook)
+{
+    struct tam_cache *cache = cache_of(hook);
     tam_lock(&tam_heap_lock);
     flush(cache);
     tam_unlock(&tam_heap_lock);
@@ -118,14 +123,40 @@ static void discard(struct tam_death_hook *hook)
     tam_slab_give(&cache_slab, cache);
 }
 
+static void open_cache(struct tam_cache *cache)
+{
+    __atomic_fetch_and(&cache->inline_part.rounding, ~TAM_CACHE_CLOSED, __ATOMIC_RELAXED);
+    if (!tam_stress_period)
+        tam_my_allocator = &cache->inline_part;
+}
+
+// A stop may hold a dozing thread without its answer, and yet one of the program's handlers may
+// start on it. The sweep, which begins in the pause, would take what that allocates for dead.
+static void on_doze(struct tam_thread_hook *hook, bool dozes)
+{
+    struct tam_cache *cache = cache_of(hook);
+    if (!dozes) {
+        open_cache(cache);
+        return;
+    }
+    tam_my_allocator = &empty_cache.inline_part;
+    __atomic_fetch_or(&cache->inline_part.rounding, TAM_CACHE_CLOSED, __ATOMIC_RELAXED);
+}
+
+void tam_cache_reopen(void)
+{
+    TAM_LOCK_SCOPE(); // Waits for any stop. The next will see that a handler has run.
+    open_cache(tam_my_cache);
+}
+
 static struct tam_cache *make_cache(void)
 {
     tam_threads_reap(); // Short threads can come and go without ever causing a collection.
     struct tam_cache *cache = tam_slab_take(&cache_slab);
     if (!cache)
         return NULL;
-    cache->death_hook.on_death = discard;
-    if (!tam_thread_add_death_hook(&cache->death_hook)) {
+    cache->hook = (struct tam_thread_hook){.on_death = discard, .on_doze = on_doze};
+    if (!tam_thread_add_hook(&cache->hook)) {
         tam_slab_give(&cache_slab, cache);
         return NULL;
     }
@@ -139,8 +170,7 @@ static struct tam_cache *make_cache(void)
         tam_caches->link = &cache->next;
     tam_caches = cache;
     tam_cache_count++;
-    if (!tam_stress_period)
-        tam_my_allocator = &cache->inline_part;
+    open_cache(cache);
     return tam_my_cache = cache;
 }
 
@@ -184,7 +214,7 @@ void tam_cache_interrupt(void)
 void tam_cache_set_padding(size_t bytes)
 {
     tam_assert_held(&tam_collector_lock);
-    tam_padding = bytes;
     for (struct tam_cache *cache = tam_caches; cache; cache = cache->next)
-        __atomic_store_n(&cache->inline_part.rounding, bytes + TAM_GRANULE - 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&cache->inline_part.rounding, bytes - tam_padding, __ATOMIC_RELAXED);
+    tam_padding = bytes;
 }

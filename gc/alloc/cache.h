@@ -31,14 +31,14 @@ struct tam_cache {
     bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
     bool must_pace;     // The next one must also ask whether a collection is due.
     const void *newest; // See tam_cache_note_newest.
-    struct tam_death_hook death_hook;
+    struct tam_thread_hook hook;
     struct tam_cache *next;
     struct tam_cache **link;
     struct tam_supply *supplies[TAM_MAX_KINDS]; // Each is made on demand.
 };
 
 // What the fast paths use. Never NULL: it is an empty cache until the thread has one of its own,
-// and also for as long as every allocation must be seen.
+// while it dozes, and for as long as every allocation must be seen.
 extern TAM_HIDDEN TAM_HOT_THREAD_LOCAL struct tamis_allocator *tam_allocator_of_thread;
 #define tam_my_allocator TAM_OWN(tam_allocator_of_thread)
 extern TAM_HIDDEN _Thread_local struct tam_cache *tam_my_cache;
@@ -58,6 +58,22 @@ TAM_INLINE struct tam_cache *tam_cache_for_speed(void)
     if (!cache)
         __builtin_unreachable();
     return cache;
+}
+
+// Added to the rounding while the thread dozes, since the program may have kept the address of its
+// inline allocator. No request then fits in a hole.
+#define TAM_CACHE_CLOSED ((size_t)1 << 62)
+
+TAM_COLD void tam_cache_reopen(void);
+
+// Call before using tam_my_cache without a lock. It is closed if a signal's handler has entered or
+// left the thread's doze. No lock may be held.
+TAM_INLINE void tam_cache_ensure_open(void)
+{
+    if (tam_my_cache &&
+        tam_unlikely(__atomic_load_n(&tam_my_cache->inline_part.rounding, __ATOMIC_RELAXED) &
+                     TAM_CACHE_CLOSED))
+        tam_cache_reopen();
 }
 
 // These make what the calling thread lacks, and give NULL if memory is exhausted. No lock may be

@@ -99,6 +99,7 @@ static void forget_weak_entries(struct tam_object object)
 
 void tam_free_slowly(void *begin)
 {
+    tam_cache_ensure_open();
     struct tam_object object = tam_object_starting_at(begin);
     forget_weak_entries(object);
     bool has_bins =

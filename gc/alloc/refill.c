@@ -240,6 +240,7 @@ static TAM_NOINLINE void *try_allocate(const struct tam_request *request)
     tam_ensure_initialized();
     if (request->bytes >= TAM_MAX_OBJECT || request->alignment >= TAM_MAX_OBJECT)
         return NULL;
+    tam_cache_ensure_open();
     if (tam_unlikely(tam_stress_period))
         collect_if_stressed();
     if (tam_my_cache && tam_unlikely(tam_my_cache->must_pace)) {

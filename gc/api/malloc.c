@@ -54,6 +54,7 @@ void *GC_malloc_atomic_uncollectable(size_t bytes)
 struct tamis_allocator *tamis_my_allocator(void)
 {
     tam_ensure_initialized();
+    tam_cache_ensure_open();
     if (!tam_my_cache)
         tam_cache_make_supply(TAM_KIND_SCANNED);
     return tam_my_allocator;

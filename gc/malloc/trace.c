@@ -27,6 +27,7 @@ struct marking {
     TAM_VECTOR(struct extent) grey;
     bool has_failed;
     bool is_done;
+    bool must_repeat;
 };
 
 static struct tam_pool_block block_in_use(const void *address)
@@ -184,6 +185,8 @@ static void mark_and_look(void *argument)
         marking->marks = tam_os_map(marking->marks_bytes);
     }
     marking->is_done = marking->marks && mark(marking);
+    marking->must_repeat = marking->is_done && !tam_world_has_stayed_still();
+    marking->is_done &= !marking->must_repeat;
     if (marking->marks)
         tam_os_unmap(marking->marks, marking->marks_bytes);
     tam_vector_free(&marking->grey);
@@ -195,9 +198,14 @@ static void mark_and_look(void *argument)
 bool tam_malloc_trace(struct tam_malloc_trace *trace,
                       void (*look)(struct tam_malloc_trace *trace, void *context), void *context)
 {
-    struct marking marking = {.trace = trace, .look = look, .context = context};
     tam_ensure_initialized();
-    if (tam_thread_self())
+    if (!tam_thread_self())
+        return false;
+    struct marking marking;
+    do {
+        marking = (struct marking){.trace = trace, .look = look, .context = context};
+        trace->lost.count = trace->root_bytes = 0;
         tam_collect_hold_still(mark_and_look, &marking);
+    } while (marking.must_repeat);
     return marking.is_done;
 }

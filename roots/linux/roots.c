@@ -131,7 +131,7 @@ bool tam_world_stop_system(void)
 
 bool tam_world_has_stayed_still(void)
 {
-    return tam_dozers_have_kept_trust();
+    return tam_dozers_have_stayed_still();
 }
 
 void tam_world_resume_system(void)

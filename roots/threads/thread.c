@@ -132,15 +132,15 @@ struct tam_thread *tam_thread_register_self(void)
     return tam_self;
 }
 
-bool tam_thread_add_death_hook(struct tam_death_hook *hook)
+bool tam_thread_add_hook(struct tam_thread_hook *hook)
 {
     struct tam_thread *self = tam_thread_self();
     if (!self)
         return false;
     // Atomic for the sake of signal handlers. Others read the list only after the thread's death.
-    hook->next = __atomic_load_n(&self->death_hooks, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(&self->death_hooks, &hook->next, hook, true,
-                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+    hook->next = __atomic_load_n(&self->hooks, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&self->hooks, &hook->next, hook, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
         continue;
     return true;
 }
@@ -157,15 +157,15 @@ static void take_census(void)
 
 // Frees the records that are no longer needed, and returns all dead threads' death hooks. Those
 // that were kept before are at the end of the list, and are looked at again only in a census.
-static struct tam_death_hook *clear_away_the_dead(bool in_census)
+static struct tam_thread_hook *clear_away_the_dead(bool in_census)
 {
-    struct tam_death_hook *due = NULL;
+    struct tam_thread_hook *due = NULL;
     for (struct tam_thread **link = &tam_dead_threads, *thread; (thread = *link);) {
         if (thread->awaits_join && !in_census)
             break;
-        for (struct tam_death_hook *hook;
-             (hook = __atomic_load_n(&thread->death_hooks, __ATOMIC_ACQUIRE));) {
-            thread->death_hooks = hook->next;
+        for (struct tam_thread_hook *hook;
+             (hook = __atomic_load_n(&thread->hooks, __ATOMIC_ACQUIRE));) {
+            thread->hooks = hook->next;
             hook->next = due;
             due = hook;
         }
@@ -188,13 +188,13 @@ void tam_threads_run_death_hooks(void)
     bool census_due = record_count >= next_census;
     if (census_due)
         take_census();
-    struct tam_death_hook *due = clear_away_the_dead(census_due);
+    struct tam_thread_hook *due = clear_away_the_dead(census_due);
     if (census_due || 4 * record_count < next_census)
         next_census = 2 * record_count + FIRST_CENSUS;
     tam_unlock(&tam_threads_lock);
 
     while (due) {
-        struct tam_death_hook *hook = due;
+        struct tam_thread_hook *hook = due;
         due = hook->next;
         hook->on_death(hook);
     }
@@ -209,7 +209,7 @@ void tam_threads_reap(void)
 void tam_threads_drop_roots_of_the_dead(void)
 {
     for (const struct tam_thread *thread = tam_dead_threads; thread; thread = thread->next)
-        for (struct tam_death_hook *hook = thread->death_hooks; hook; hook = hook->next)
+        for (struct tam_thread_hook *hook = thread->hooks; hook; hook = hook->next)
             if (hook->drop_roots)
                 hook->drop_roots(hook);
 }

@@ -12,8 +12,8 @@
 
 enum { CLONE3 = 435 };
 
-// Counting the process's threads costs as much as reading the clocks of this many.
-enum { WORTH_COUNTING = 16 };
+// With fewer threads than this, asking the kernel about each adds little to a stop.
+enum { MANY_THREADS = 16 };
 
 // The start of the kernel's struct clone_args.
 struct clone_arguments {
@@ -26,30 +26,47 @@ static bool detours_tried;
 static enum tam_detours detours;
 // There are no handlers, every thread is alive, and none is left running that could join one.
 static bool stacks_stay;
-static bool trusts_any;
+static bool holds_any;
 // Stops that are to hold no thread on trust. Enough for a concurrent collection.
 enum { WARY_STOPS = 64 };
 static unsigned wary_stops;
 
-static bool canary_lives(struct tam_idleness *idleness)
+static bool words_have(const tam_word *words, uint64_t pattern)
 {
-    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
+    uint64_t changes = 0;
+    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
+        changes |= __atomic_load_n(&words[word], __ATOMIC_RELAXED) ^ pattern;
+    return changes == 0;
+}
+
+// A handler may have ended the thread, and its stack may be gone. Unless `has_stack` rules that
+// out, and for any other stack, looking takes a system call.
+static bool canary_has(const struct tam_thread *thread, uint64_t pattern, bool has_stack)
+{
     const tam_word *previous = NULL;
-    for (size_t i = 0; pattern && i < TAM_COUNT(idleness->canaries); i++) {
-        const tam_word *canary = __atomic_load_n(&idleness->canaries[i], __ATOMIC_RELAXED);
-        tam_word words[TAM_CANARY_WORDS];
-        // A handler may have ended the thread, and its stack may be gone.
-        if (canary != previous && !tam_peek(words, canary, sizeof words))
-            return false;
-        for (size_t word = 0; canary != previous && word < TAM_CANARY_WORDS; word++) {
-            if (words[word] != pattern) {
-                __atomic_store_n(&idleness->handled_in, pattern, __ATOMIC_RELAXED);
-                return false;
-            }
-        }
+    for (size_t i = 0; i < TAM_COUNT(thread->idleness.canaries); i++) {
+        const tam_word *canary = __atomic_load_n(&thread->idleness.canaries[i], __ATOMIC_RELAXED);
+        if (canary == previous)
+            continue;
         previous = canary;
+        tam_word copy[TAM_CANARY_WORDS];
+        bool is_readable = has_stack && (const char *)canary >= thread->own_stack.low &&
+                           (const char *)canary < thread->own_stack.high;
+        if (is_readable ? !words_have(canary, pattern)
+                        : !tam_peek(copy, canary, sizeof copy) || !words_have(copy, pattern))
+            return false;
     }
-    return pattern != 0;
+    return true;
+}
+
+// The pattern of the thread's doze, or 0 if it is in none or a handler has run in it.
+static uint64_t living_canary(struct tam_thread *thread, bool has_stack)
+{
+    uint64_t pattern = __atomic_load_n(&thread->idleness.pattern, __ATOMIC_ACQUIRE);
+    if (!pattern || canary_has(thread, pattern, has_stack))
+        return pattern;
+    __atomic_store_n(&thread->idleness.handled_in, pattern, __ATOMIC_RELAXED);
+    return 0;
 }
 
 // An unchanged processor time would be far cheaper to see, but proves nothing. Time that a
@@ -61,53 +78,37 @@ static bool is_asleep(int id)
     return tam_task_status(id, &status) && status.state == 'S';
 }
 
-static bool canary_has(const tam_word *canary, uint64_t pattern)
+// Whether every thread that could install a handler is held.
+static bool handlers_stay(void)
 {
-    uint64_t changes = 0;
-    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
-        changes |= __atomic_load_n(&canary[word], __ATOMIC_RELAXED) ^ pattern;
-    return changes == 0;
+    return !tam_holding.any_left_running && !tam_only_known_threads;
 }
 
-// A look with no system call, for a thread whose stack is sure to be there.
-static bool take_on_trust(struct tam_thread *thread)
+static bool seems_to_run_no_handler(struct tam_thread *thread)
 {
     struct tam_idleness *idleness = &thread->idleness;
-    uint64_t pattern = __atomic_load_n(&idleness->pattern, __ATOMIC_ACQUIRE);
-    const tam_word *canary = __atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED);
-    if (!pattern || canary != __atomic_load_n(&idleness->canaries[1], __ATOMIC_RELAXED) ||
-        (const char *)canary < thread->own_stack.low ||
-        (const char *)canary >= thread->own_stack.high || !canary_has(canary, pattern))
-        return false;
-    idleness->trusted_pattern = pattern;
-    return trusts_any = true;
-}
-
-static bool runs_no_handler(struct tam_thread *thread)
-{
-    struct tam_idleness *idleness = &thread->idleness;
-    idleness->trusted_pattern = 0;
-    // A thread with no death hook has no cache, so it cannot allocate while the stop has the lock.
-    bool may_trust = !wary_stops && (detours == TAM_NO_HANDLERS ||
-                                     !__atomic_load_n(&thread->death_hooks, __ATOMIC_RELAXED));
-    if (may_trust && stacks_stay && take_on_trust(thread))
-        return true;
     // One that has had no processor time since it was last seen dozing is not about to exit.
-    uint64_t cpu_ns = tam_task_cpu_ns(thread->id);
-    if (may_trust && cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns && take_on_trust(thread))
-        return true;
+    uint64_t cpu_ns = stacks_stay ? 0 : tam_task_cpu_ns(thread->id);
+    bool has_stack = stacks_stay || (cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns);
+    // Where there are handlers, any signal to a trusted thread would undo the marking.
+    bool may_trust = !wary_stops && (detours == TAM_NO_HANDLERS ||
+                                     (has_stack && tam_thread_count >= MANY_THREADS));
+    bool was_asleep = !may_trust && is_asleep(thread->id);
+    idleness->has_no_way_round = was_asleep && handlers_stay();
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
-    bool no_frame_to_come = detours == TAM_NO_HANDLERS || is_asleep(thread->id);
-    if (!canary_lives(idleness) || !no_frame_to_come)
+    idleness->held_pattern = living_canary(thread, has_stack);
+    if (!idleness->held_pattern ||
+        !(wary_stops ? idleness->has_no_way_round : may_trust || was_asleep))
         return false;
     idleness->dozed_at_cpu_ns = cpu_ns;
-    return true;
+    return holds_any = true;
 }
 
-static bool has_kept_trust(const struct tam_idleness *idleness)
+static bool has_had_no_signal(const struct tam_thread *thread)
 {
-    uint64_t pattern = idleness->trusted_pattern;
-    if (canary_has(__atomic_load_n(&idleness->canaries[0], __ATOMIC_RELAXED), pattern))
+    const struct tam_idleness *idleness = &thread->idleness;
+    uint64_t pattern = idleness->held_pattern;
+    if (canary_has(thread, pattern, true))
         return true;
     // If the call has returned, the thread has looked at the canary before it overwrote it.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -115,30 +116,39 @@ static bool has_kept_trust(const struct tam_idleness *idleness)
            __atomic_load_n(&idleness->handled_in, __ATOMIC_RELAXED) != pattern;
 }
 
-bool tam_dozers_have_kept_trust(void)
+static bool no_handler_has_run(void)
 {
-    __atomic_thread_fence(__ATOMIC_SEQ_CST); // After all that the stop has read and written.
+    bool any_detoured = false;
     const struct tam_thread *ahead = tam_threads_ahead();
-    for (const struct tam_thread *thread = tam_threads; trusts_any && thread;
-         thread = thread->next) {
+    for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (ahead) {
             tam_prefetch_dozing(ahead);
             ahead = ahead->next;
         }
         uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
-        if ((state & TAM_ABSENT) && (state & TAM_DOZING) && thread->idleness.trusted_pattern &&
-            !has_kept_trust(&thread->idleness)) {
-            wary_stops = WARY_STOPS;
+        if (!(state & TAM_ABSENT) || !(state & TAM_DOZING) || has_had_no_signal(thread))
+            continue;
+        if (!thread->idleness.has_no_way_round)
             return false;
-        }
+        any_detoured = true;
     }
-    return true;
+    // A callback of the program's may have installed a handler.
+    return !any_detoured || tam_dozers_are_still_held();
+}
+
+bool tam_dozers_have_stayed_still(void)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST); // After all that the stop has read and written.
+    if (!holds_any || no_handler_has_run())
+        return true;
+    wary_stops = WARY_STOPS;
+    return false;
 }
 
 // It must learn, from its canary or a detour, whether a handler has run.
 void tam_prepare_to_wake_dozing(struct tam_thread *thread)
 {
-    canary_lives(&thread->idleness);
+    living_canary(thread, false);
 }
 
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
@@ -150,14 +160,14 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         detours = tam_detours_set_up(&any_new);
         detours_tried = true;
         wary_stops -= wary_stops > 0;
-        stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= WORTH_COUNTING &&
+        stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= MANY_THREADS &&
                       !tam_holding.any_left_running && tam_known_threads_are_alive();
     }
     if (must_answer || detours == TAM_DETOURS_FAILED) {
         tam_prepare_to_wake_dozing(thread);
         return false;
     }
-    return runs_no_handler(thread) &&
+    return seems_to_run_no_handler(thread) &&
            tam_thread_change_state(thread, TAM_DOZING,
                                    TAM_PARKED | TAM_HELD | TAM_ABSENT | TAM_DOZING);
 }
@@ -214,7 +224,7 @@ bool tam_hold_spawning(struct tam_thread *thread)
 void tam_absent_take_down_detours(void)
 {
     tam_detours_take_down();
-    detours_tried = trusts_any = false;
+    detours_tried = holds_any = false;
 }
 
 // Nothing else changes the state of a thread that is absent.

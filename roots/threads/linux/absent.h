@@ -4,11 +4,11 @@
 //
 // A dozing thread has its registers in a signal frame. It can wake in two ways. If its call
 // returns, the code after that waits for the stop. If a signal comes, so does the handler's detour.
-// It remains to show that no handler began before the detours were set up. The canary shows that,
-// but for one whose frame the kernel has yet to write. A thread that is seen asleep has no such
-// frame to come, but seeing that takes as long as waking it. So most are held on trust, and their
-// canaries are read again before anything is done that cannot be undone. Only a thread that could
-// allocate without a lock, in a program that has handlers, must be seen asleep in each stop.
+// But a handler can get round the detours: the kernel may have chosen it before they were set up
+// and have yet to write its frame, or a thread that is left running may install it. To see that a
+// thread is asleep rules out the first, but takes as long as waking it. So most are held on trust,
+// and all canaries are read again before anything is done that cannot be undone. A handler that
+// begins after that finds marking over, and needs the collector lock to allocate or free.
 //
 // A thread in posix_spawn has saved its registers on its stack, and blocked every signal until its
 // child has started a program. Ours is pending, and stops it before it can leave libc.
@@ -27,8 +27,8 @@ void tam_prepare_to_wake_dozing(struct tam_thread *thread);
 void tam_prefetch_dozing(const struct tam_thread *thread);
 // Call if other threads have run since. False if the stop must start again.
 bool tam_dozers_are_still_held(void);
-// False if one that is held on trust may have run a handler. The next stops then trust none.
-bool tam_dozers_have_kept_trust(void);
+// False if one may have run a handler since it was held. The next stops then trust none.
+bool tam_dozers_have_stayed_still(void);
 
 bool tam_is_spawning(const struct tam_sighting *sighting);
 // For a thread that has been sent the signal, and has not answered. False if it is not spawning.

@@ -20,8 +20,9 @@ struct tam_farewell {
 
 struct tam_idleness {
     // Under tam_threads_lock.
-    uint64_t dozed_at_cpu_ns; // The thread's processor time when its canary was last copied.
-    uint64_t trusted_pattern; // That of the doze in which it is held on trust, or 0.
+    uint64_t dozed_at_cpu_ns; // The thread's processor time when its canary was last read.
+    uint64_t held_pattern;    // That of the doze in which it is held as absent.
+    bool has_no_way_round;    // Any signal that it gets in this stop will take a detour.
 
     // Atomic. The canary of the doze that the thread is in, whose pattern is 0 between dozes.
     uint64_t pattern;

@@ -41,7 +41,7 @@ struct tam_thread {
     bool lacks_foreign_tls; // Likewise.
     bool has_ring_buffers;  // For gc/os/linux/ring_users.h.
     uint32_t silent_stops;  // Since it last answered one.
-    struct tam_death_hook *death_hooks;
+    struct tam_thread_hook *hooks;
 
     const ucontext_t *context; // While parked.
     char *saved_sp;            // While inactive or collecting. NULL if the stack is no root.

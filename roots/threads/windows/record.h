@@ -25,7 +25,7 @@ struct tam_thread {
     bool registered; // As Boehm's interface understands it. It changes nothing.
     bool opted_out;
     bool lacks_foreign_tls; // Known for as long as it is parked.
-    struct tam_death_hook *death_hooks;
+    struct tam_thread_hook *hooks;
 
     char *saved_sp;   // While collecting.
     char *stated_top; // Of its stack, as its block had it when it was parked or began to collect.

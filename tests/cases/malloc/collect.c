@@ -3,9 +3,12 @@
 // needs: kernel
 #include "blocks.h"
 
+#include <gc/gc_mark.h>
+#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 enum { MARK = 0x5A };
 
@@ -106,6 +109,58 @@ static void *hold_on_stack(void *unused)
     return unused;
 }
 
+static pthread_t idler;
+static atomic_int idler_id, searches;
+static atomic_bool sends_signal, was_handled;
+
+static void *idle(void *unused)
+{
+    idler_id = (int)syscall(SYS_gettid);
+    meet();
+    return unused;
+}
+
+static void note_signal(int number)
+{
+    (void)number;
+    was_handled = true;
+}
+
+// Stands for a handler that the kernel chose just before the stop.
+static void on_search(void)
+{
+    searches++;
+    if (!atomic_exchange(&sends_signal, false))
+        return;
+    signal(SIGUSR1, note_signal);
+    pthread_kill(idler, SIGUSR1);
+    for (int waits = 0; !was_handled && waits < 2000; waits++)
+        usleep(1000);
+}
+
+static int searches_at_next_collection(void)
+{
+    while (!idler_id || !is_asleep_in(idler_id, SYS_futex))
+        usleep(1000);
+    for (searches = 0; !searches;)
+        leak(1);
+    return searches;
+}
+
+// The handler may have moved the only pointer to a block.
+static void searches_again_after_a_handler(void)
+{
+    GC_set_push_other_roots(on_search);
+    idler = start(idle, 0);
+    for (int i = 0; i < 3; i++)
+        CHECK(searches_at_next_collection() == 1, "a search was repeated for no reason");
+    sends_signal = true;
+    int count = searches_at_next_collection();
+    CHECK(was_handled && count == 2, "%d searches, with a handler running in the first", count);
+    meet();
+    join(idler);
+}
+
 static slot *map(int sharing)
 {
     void *mapped = mmap(NULL, MIB, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
@@ -143,6 +198,7 @@ int main(int argc, char **argv)
         for (size_t i = 0; i < PLACES; i++)
             check_and_free(places[i]->get(), places[i]->name);
     }
+    searches_again_after_a_handler();
     size_t peak = process_bytes("VmHWM:");
     CHECK(peak < 200 * MIB, "600 MiB were leaked, and %zu stayed", peak / MIB);
     return pass();

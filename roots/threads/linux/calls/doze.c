@@ -133,11 +133,12 @@ static TAM_NOINLINE long run_with_canary(struct tam_stub *stub, const stack_t *a
     }
     __atomic_store_n(&idleness->pattern, stub->pattern, __ATOMIC_RELEASE);
     long result = tam_stub_run(stub);
-    // For a stop that holds the thread on trust. A stop's own frame would have hidden the pattern.
-    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
-        if (__atomic_load_n(&stub->canaries[0][word], __ATOMIC_RELAXED) != stub->pattern &&
-            __atomic_load_n(&idleness->pattern, __ATOMIC_RELAXED) == stub->pattern)
-            __atomic_store_n(&idleness->handled_in, stub->pattern, __ATOMIC_RELAXED);
+    // For a stop that holds the thread as absent. A stop's own frame would have hidden the pattern.
+    for (size_t i = 0; i < TAM_COUNT(stub->canaries); i++)
+        for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
+            if (__atomic_load_n(&stub->canaries[i][word], __ATOMIC_RELAXED) != stub->pattern &&
+                __atomic_load_n(&idleness->pattern, __ATOMIC_RELAXED) == stub->pattern)
+                __atomic_store_n(&idleness->handled_in, stub->pattern, __ATOMIC_RELAXED);
     __atomic_store_n(&idleness->pattern, 0, __ATOMIC_SEQ_CST);
     return result;
 }
@@ -147,6 +148,16 @@ static uint64_t new_pattern(struct tam_thread *thread)
 {
     uint64_t seed = (uintptr_t)thread ^ tam_now_ns() << 16 ^ ++thread->idleness.dozes;
     return tam_random(&seed) | UINT64_C(1) << 63;
+}
+
+static void tell_hooks(const struct tam_thread *thread, bool dozes)
+{
+    // A bare clone has its parent's TLS, and is never held as dozing.
+    if (thread != tam_self)
+        return;
+    for (struct tam_thread_hook *hook = thread->hooks; hook; hook = hook->next)
+        if (hook->on_doze)
+            hook->on_doze(hook, dozes);
 }
 
 long tam_doze(struct tam_wait *wait, const struct tam_call *call)
@@ -168,9 +179,11 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
         .pattern = new_pattern(thread),
         .shown_pattern = &thread->idleness.pattern};
     tam_libc_has_signalled = false;
+    tell_hooks(thread, true);
     tam_begin_dozing(thread, wait->context);
     long result = run_with_canary(&stub, &wait->context->uc_stack, &thread->idleness);
     tam_end_dozing(thread);
+    tell_hooks(thread, false);
     // The first stop may have found the thread awake, but by now the call has waited.
     wait->was_asleep |= stub.was_set_up_again;
 
