@@ -219,7 +219,7 @@ static void help_to_sweep(void)
         return;
     tam_work_send_on_errand(help_to_sweep); // For the next helper.
     while (tam_sweep_help())
-        continue;
+        tam_work_make_way();
 }
 
 static void invite_sweepers(void)

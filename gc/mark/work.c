@@ -21,6 +21,7 @@ enum {
 };
 
 #define HELPER_SPIN_NS (TAM_NS_PER_MS / 10)
+#define HELPER_TURN_NS (TAM_NS_PER_MS / 5)
 #define HELPER_IDLE_NS (2 * TAM_NS_PER_S)
 
 // A marker, and what the others may see of it. The leader has the first.
@@ -30,6 +31,8 @@ static struct seat {
     size_t polls;
     uint64_t counted_ns; // Up to when its time has been added to `busy_ns`.
     uint64_t busy_ns;    // Atomic.
+    uint64_t rested_ns;  // When a helper last made way for the program.
+    bool is_in_the_way;
     struct {
         struct tam_lock lock;
         TAM_VECTOR(tam_grey) greys;
@@ -66,6 +69,9 @@ static struct {
     size_t next; // Atomic.
 } chore;
 
+// Where the program was last seen running. Atomic.
+static int program_processor __attribute__((aligned(64))) = -1;
+
 // The leader's own.
 static uint64_t leader_deadline_ns;
 static int (*stop_request)(void);
@@ -93,9 +99,39 @@ bool tam_work_is_done(void)
     return !LOAD(hints.busy) && !has_work() && LOAD(hints.stints) == stints;
 }
 
+void tam_work_note_processor(void)
+{
+    if (tam_my_marker && !tam_my_marker->is_leader)
+        return;
+    int processor = tam_os_processor();
+    if (processor != __atomic_load_n(&program_processor, __ATOMIC_RELAXED))
+        __atomic_store_n(&program_processor, processor, __ATOMIC_RELAXED);
+}
+
+// If every other processor is busy at the moment that a helper wakes, the kernel may put it on the
+// program's. It would keep that for milliseconds, and stay even once another is idle.
+static bool is_in_the_way(struct seat *seat, uint64_t now)
+{
+    int processor = __atomic_load_n(&program_processor, __ATOMIC_RELAXED);
+    return seat->is_in_the_way |= now >= seat->rested_ns + HELPER_TURN_NS && processor >= 0 &&
+                                  processor == tam_os_processor();
+}
+
+// On waking it is given an idle processor, if there is one by then.
+void tam_work_make_way(void)
+{
+    struct seat *seat = (struct seat *)tam_my_marker;
+    if (!is_in_the_way(seat, tam_now_ns()))
+        return;
+    tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
+    seat->rested_ns = tam_now_ns();
+    seat->is_in_the_way = false;
+}
+
 // A missed wake-up costs only help: the leader can always finish alone.
 static void wake_helpers(int count)
 {
+    tam_work_note_processor();
     if (!LOAD(hints.sleepers))
         return;
     ADD(hints.wake_ups, 1);
@@ -217,7 +253,7 @@ static bool should_leave(struct seat *seat, bool reads_clock)
 {
     uint64_t now = reads_clock ? count_time(seat) : 0;
     if (!seat->marker.is_leader)
-        return !LOAD(hints.open);
+        return !LOAD(hints.open) || is_in_the_way(seat, now);
     return leader_is_late |= now >= leader_deadline_ns || (stop_request && stop_request());
 }
 
@@ -316,6 +352,7 @@ bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void))
     stop_request = should_stop;
     leader_is_late = false;
     seats[0].polls = 0;
+    tam_work_note_processor();
     STORE(hints.open, true);
     for (work_a_stint(seats); !leader_is_late && !tam_work_is_done(); work_a_stint(seats)) {
         ADD(hints.hungry, 1);
@@ -482,6 +519,7 @@ void tam_work_help(size_t number)
     tam_my_marker = &seat->marker;
     for (ADD(hints.hungry, 1); await_work(seat); ADD(hints.hungry, 1)) {
         ADD(hints.hungry, -1);
+        tam_work_make_way();
         if (may_take_work())
             work_a_stint(seat);
         else

@@ -25,6 +25,8 @@ uint64_t tam_process_cpu_ns(void);
 void tam_cpu_relax(void);
 // Lets another thread have the processor.
 void tam_os_yield(void);
+// The number of the processor that the calling thread is on, or -1.
+int tam_os_processor(void);
 
 // How many descriptors the process may have, and whether it has the one with this number.
 size_t tam_os_descriptor_limit(void);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,14 @@ uint64_t tam_process_cpu_ns(void)
 void tam_os_yield(void)
 {
     tam_syscall(SYS_sched_yield);
+}
+
+int tam_os_processor(void)
+{
+    int saved_errno = errno;
+    int number = sched_getcpu();
+    errno = saved_errno;
+    return number;
 }
 
 size_t tam_os_descriptor_limit(void)

@@ -87,6 +87,11 @@ void tam_os_yield(void)
     SwitchToThread();
 }
 
+int tam_os_processor(void)
+{
+    return (int)GetCurrentProcessorNumber();
+}
+
 // Handles do not run out before memory does.
 size_t tam_os_descriptor_limit(void)
 {
