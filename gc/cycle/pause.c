@@ -105,6 +105,8 @@ static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
     struct tam_pause *pause = &report->last_pause;
     announce(GC_EVENT_PRE_STOP_WORLD);
     *pause = (struct tam_pause){.stopping_ns = tam_now_ns()};
+    if (!report->concurrent && tam_schedule_expects_to_share())
+        tam_work_expect_much();
     if (!tam_world_stop()) {
         tam_root_scan_skip();
         return false;
@@ -145,7 +147,9 @@ static void reclaim(const struct request *request)
     tam_event_paused(&tam_cycle.report);
     tam_threads_reap();
     tam_finalizers_announce();
-    tam_cycle_sweep(request->purpose == STEP ? 2 * (size_t)TAM_SWEEP_STEP_PAGES : SIZE_MAX);
+    // A small heap is swept at once. In a large one that would only make the longest stall longer.
+    size_t first_pages = tam_cycle.report.concurrent ? 0 : 2 * (size_t)TAM_SWEEP_STEP_PAGES;
+    tam_cycle_sweep(request->purpose == STEP ? first_pages : SIZE_MAX);
     if (request->purpose == COLLECT || request->purpose == SHRINK)
         tam_tidy_release_now(request->purpose == SHRINK);
     announce(GC_EVENT_RECLAIM_END);

@@ -91,6 +91,11 @@ bool tam_schedule_wants_helpers(void)
            __atomic_load_n(&tam_ledger.allocated, __ATOMIC_RELAXED) >= HELPER_WORTHY_BYTES;
 }
 
+bool tam_schedule_expects_to_share(void)
+{
+    return tam_schedule_forecast().work_ns >= HELPER_WORTHY_NS / 2;
+}
+
 static size_t promised_room(void)
 {
     return tam_saturating_sub(tam_ledger.promised, tam_footprint.used + tam_schedule.outside +

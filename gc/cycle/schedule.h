@@ -60,6 +60,8 @@ bool tam_schedule_is_overspent(size_t request);
 void tam_schedule_set_target(uint64_t ns);
 uint64_t tam_schedule_target_ns(void);
 bool tam_schedule_wants_helpers(void);
+// Whether the collection that has been opened should take long enough to use those that there are.
+bool tam_schedule_expects_to_share(void);
 
 // Enters space that has been taken from the heap. Needs the heap lock instead.
 void tam_schedule_count_claim(size_t bytes);

@@ -76,6 +76,7 @@ static int program_processor __attribute__((aligned(64))) = -1;
 static uint64_t leader_deadline_ns;
 static int (*stop_request)(void);
 static bool leader_is_late;
+static bool expects_much; // Until the work is next closed.
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
@@ -262,7 +263,8 @@ static bool leader_keeps_its_work(struct seat *seat)
 {
     unsigned lone_steps = seat->marker.lone_steps;
     seat->marker.lone_steps = 0;
-    return seat->polls < POLLS_BEFORE_WAKING || lone_steps > TAM_STEPS_PER_POLL / 8;
+    return (!expects_much && seat->polls < POLLS_BEFORE_WAKING) ||
+           lone_steps > TAM_STEPS_PER_POLL / 8;
 }
 
 static void share(struct seat *seat)
@@ -374,11 +376,19 @@ void tam_work_hand_over(void)
         wake_helpers(INT_MAX);
 }
 
+void tam_work_expect_much(void)
+{
+    tam_assert_held(&tam_collector_lock);
+    expects_much = true;
+    wake_helpers(INT_MAX);
+}
+
 void tam_work_close(void)
 {
     tam_assert_held(&tam_collector_lock);
     if (!hints.open)
         return;
+    expects_much = false;
     STORE(hints.open, false);
     for (unsigned spins = 0; LOAD(hints.busy);)
         wait_a_moment(&spins);

@@ -37,6 +37,8 @@ bool tam_work_take_loss(void);
 bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void));
 // Opens the work, and leaves all of it to the helpers.
 void tam_work_hand_over(void);
+// Wakes the helpers now, so that they are there by the time that the roots have been read.
+void tam_work_expect_much(void);
 // Waits for the helpers to put their work back.
 void tam_work_close(void);
 // While closed: marks from the roots that are still waiting to be read, and traces nothing.
