@@ -30,10 +30,10 @@ static TAM_NOINLINE void *take_scrap(struct tam_run *run, size_t granules)
 {
     tam_assert(run->tier <= TAM_TIER_SHORT); // The others keep remnants in the same lists.
     char *cell = tam_scraps_take(&run->scraps, granules);
+    tam_run_fetch_ahead(run);
     // A marker that sees the state must not read the scrap's link as a descriptor.
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    return tamis_hole_take_(&(struct tamis_hole){.cursor = cell}, 0, tam_my_allocator->states,
-                            run->state | (unsigned)granules);
+    return tamis_cell_fill_(cell, tam_my_allocator->states, run->state | (unsigned)granules);
 }
 
 // For a cell that does not fit in the run's current hole. Returns that run or one of a later tier,

@@ -7,7 +7,7 @@
 
 enum {
     TAM_HOLES_STEP = 64, // Granules that are looked at together.
-    TAM_ENOUGH_HOLES = 16,
+    TAM_ENOUGH_HOLES = 48,
     TAM_MOST_HOLES = TAM_ENOUGH_HOLES + TAM_HOLES_STEP,
 };
 

@@ -28,8 +28,21 @@ void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct
     run->claim_pages = 1;
 }
 
+static void look_ahead(struct tam_run *run)
+{
+    const char *begin = run->base + run->search.listed * TAM_GRANULE;
+    size_t bytes = (size_t)(run->search.granules - run->search.listed) * TAM_GRANULE;
+    if (!bytes && run->next_stretch < run->stretch_count) {
+        begin = tam_page_address(run->stretches[run->next_stretch].page);
+        bytes = (size_t)run->stretches[run->next_stretch].pages * TAM_PAGE;
+    }
+    run->ahead = (uintptr_t)begin;
+    run->ahead_end = run->ahead + bytes;
+}
+
 static void scrap_holes(struct tam_run *run)
 {
+    look_ahead(run);
     // The last first, so that those of one size are used in address order.
     while (run->hole_count > 0) {
         struct tam_hole hole = run->holes[--run->hole_count];
@@ -113,6 +126,7 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
     if (granules >= TAM_LENGTH_LONG || !tam_scraps_fit(&run->scraps, granules))
         return false;
     char *cell = tam_scraps_take(&run->scraps, granules);
+    tam_run_fetch_ahead(run);
     run->wasted += (size_t)(run->end - run->hole->cursor);
     run->hole->cursor = cell;
     run->ready = run->end = cell + bytes;

@@ -61,6 +61,8 @@ struct tam_run {
     size_t credit; // How many bytes of holes it may pass over for a request.
     struct tamis_hole own_hole;
     struct tam_scraps scraps; // Or in the last two tiers, gc/heap/remnants.h.
+    uintptr_t ahead;          // What is still to be fetched of where the next scraps will be.
+    uintptr_t ahead_end;
 
     // The current stretch.
     char *base;
@@ -93,6 +95,15 @@ TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t b
         __atomic_thread_fence(__ATOMIC_RELEASE);
     }
     return tamis_hole_take_(run->hole, bytes, state_bias, run->state | tam_length_for(size_class));
+}
+
+// Making scraps writes to dozens of lines at once, more than the processor can wait for together.
+// So each scrap that is taken asks for a little of the memory where the next ones will be.
+TAM_INLINE void tam_run_fetch_ahead(struct tam_run *run)
+{
+    __builtin_prefetch((const void *)run->ahead, 1);
+    __builtin_prefetch((const void *)(run->ahead + TAM_CACHE_LINE), 1);
+    run->ahead = tam_min(run->ahead + 2 * (size_t)TAM_CACHE_LINE, run->ahead_end);
 }
 
 // Moves the cursor up to a multiple of a power of two, where there is room for that.

@@ -32,12 +32,8 @@ GC_API struct tamis_allocator *tamis_my_allocator(void);
 
 /* Internal. A collection may come between any two of these steps: until its state is stored the
    cell counts as free, and from then on the pointer in hand keeps it alive. */
-static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uintptr_t states,
-                                     unsigned state)
+static inline void *tamis_cell_fill_(char *cell, uintptr_t states, unsigned state)
 {
-    char *cell = hole->cursor;
-    hole->cursor = cell + bytes;
-    __builtin_prefetch(cell + 4096, 1);
     /* The compiler must keep this very pointer, and not work it out again from the cursor. */
     __asm__("" : "+r"(cell));
     __atomic_store_n((uint8_t *)(states + ((uintptr_t)cell >> 4)), (uint8_t)state,
@@ -46,6 +42,16 @@ static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uint
     if (!cell)
         __builtin_unreachable();
     return cell;
+}
+
+/* Internal. */
+static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uintptr_t states,
+                                     unsigned state)
+{
+    char *cell = hole->cursor;
+    hole->cursor = cell + bytes;
+    __builtin_prefetch(cell + 4096, 1);
+    return tamis_cell_fill_(cell, states, state);
 }
 
 /* Internal. NULL if the request needs the library. */
