@@ -45,7 +45,9 @@ TAM_INLINE size_t tam_holes_loop(struct tam_hole *holes, struct tam_hole_search 
                                   .at = search->listed,
                                   .free_from = search->free_from};
     for (; listing.at < end && listing.count < TAM_ENOUGH_HOLES; listing.at += TAM_HOLES_STEP) {
-        __builtin_prefetch(listing.states + listing.at + TAM_PAGE_GRANULES, 1);
+        size_t ahead = listing.at + 4 * (size_t)TAM_PAGE_GRANULES;
+        __builtin_prefetch(listing.states + ahead, 1);
+        __builtin_prefetch(tam_class_at(first + ahead));
         step(&listing);
     }
     if (listing.at == end)

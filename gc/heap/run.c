@@ -70,8 +70,22 @@ static void list_holes(struct tam_run *run)
         scrap_holes(run);
 }
 
+// What the search for its holes reads first.
+TAM_INLINE void fetch_tables(struct tam_stretch stretch)
+{
+    enum { LINES = 2 * TAM_PAGE_GRANULES / TAM_CACHE_LINE };
+    size_t first = (size_t)stretch.page * TAM_PAGE_GRANULES;
+#pragma GCC unroll 9
+    for (size_t line = 0; line <= LINES; line++)
+        __builtin_prefetch(tam_space.states + first - 1 + line * TAM_CACHE_LINE, 1);
+    __builtin_prefetch(tam_class_at(first), 1);
+    __builtin_prefetch(&tam_space.pages[stretch.page - 1]);
+}
+
 static void enter_stretch(struct tam_run *run, struct tam_stretch stretch)
 {
+    if (run->next_stretch < run->stretch_count)
+        fetch_tables(run->stretches[run->next_stretch]);
     run->base = tam_page_address(stretch.page);
     uint16_t granules = (uint16_t)(stretch.pages * TAM_PAGE_GRANULES);
     if (stretch.free_granules < granules) {
@@ -133,19 +147,6 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
     return true;
 }
 
-// A hole for long cells is too short for the processor to fetch ahead by itself, and only its first
-// line was asked for when it was listed. Inline, or GCC drops the call as having no effect.
-TAM_INLINE void fetch_coming_hole(const struct tam_run *run)
-{
-    enum { LINES = 8 };
-    struct tam_hole hole = run->holes[tam_min(run->next_hole + 1, run->hole_count - 1)];
-    size_t last = (size_t)(hole.end - hole.begin) * TAM_GRANULE - 1;
-#pragma GCC unroll 8
-    for (size_t line = 1; line <= LINES; line++)
-        __builtin_prefetch(
-            run->base + hole.begin * TAM_GRANULE + tam_min(line * TAM_CACHE_LINE, last), 1);
-}
-
 // Each request that does not fit earns the right to pass over as much as its own size. So a run is
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
@@ -162,8 +163,6 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
         if (run->next_hole < run->hole_count) {
             run->credit = tam_saturating_sub(run->credit, room);
             tam_run_enter_next_hole(run);
-            if (run->tier >= TAM_TIER_LONG)
-                fetch_coming_hole(run);
         } else if (!list_more(run)) {
             return TAM_USED_UP;
         }

@@ -129,12 +129,26 @@ TAM_INLINE void tam_run_make_ready(struct tam_run *run, size_t bytes)
     run->hole->limit = run->ready = ready;
 }
 
+// A hole is too short for the processor to fetch ahead by itself, and only its first
+// line was asked for when it was listed. Inline, or GCC drops the call as having no effect.
+TAM_INLINE void tam_run_fetch_coming_hole(const struct tam_run *run)
+{
+    enum { LINES = 8 };
+    struct tam_hole hole = run->holes[tam_min(run->next_hole + 1, run->hole_count - 1)];
+    size_t last = (size_t)(hole.end - hole.begin) * TAM_GRANULE - 1;
+#pragma GCC unroll 8
+    for (size_t line = 1; line <= LINES; line++)
+        __builtin_prefetch(
+            run->base + hole.begin * TAM_GRANULE + tam_min(line * TAM_CACHE_LINE, last), 1);
+}
+
 TAM_INLINE void tam_run_enter_next_hole(struct tam_run *run)
 {
     struct tam_hole hole = run->holes[run->next_hole++];
     run->wasted += (size_t)(run->end - run->hole->cursor);
     run->hole->cursor = run->hole->limit = run->ready = run->base + hole.begin * TAM_GRANULE;
     run->end = run->base + hole.end * TAM_GRANULE;
+    tam_run_fetch_coming_hole(run);
 }
 
 // The common case of tam_run_find, for a short cell: the rest of this hole, or else the next one.
