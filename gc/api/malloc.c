@@ -144,7 +144,7 @@ void *GC_pvalloc(size_t bytes)
 
 TAM_INLINE char *copy_text(const char *text, size_t length)
 {
-    char *copy = tam_allocate(length + 1, TAM_KIND_LEAF);
+    char *copy = tam_allocate_for_caller(length + 1, TAM_KIND_LEAF);
     if (!copy)
         return NULL;
     tam_copy(copy, text, length);
@@ -178,7 +178,7 @@ HOT void GC_free(void *pointer)
 void *GC_realloc(void *pointer, size_t bytes)
 {
     if (!pointer)
-        return tam_allocate(bytes, TAM_KIND_SCANNED);
+        return tam_allocate_for_caller(bytes, TAM_KIND_SCANNED);
     // A vector that is appended to may be long unused. Its copy need not wait for its state.
     __builtin_prefetch(pointer, 1);
     __builtin_prefetch((char *)pointer + tam_min(bytes / 4, TAM_CACHE_LINE));

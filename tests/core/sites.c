@@ -7,6 +7,8 @@
 
 enum { BYTES = 40, CELL = 48, KEPT = 20000, LOST_PER_KEPT = 7, COLLECTIONS = 8 };
 
+#define LONG_TEXT "This text takes a cell of 48 bytes."
+
 static slot kept[KEPT];
 
 static inline void *label(char *object, const char *text)
@@ -32,6 +34,26 @@ OUTLINE void *one_leaf(void)
 OUTLINE void *other_leaf(void)
 {
     return label(GC_malloc_atomic(BYTES), __func__);
+}
+
+OUTLINE void *one_copy(void)
+{
+    return label(GC_strdup(LONG_TEXT), __func__);
+}
+
+OUTLINE void *other_copy(void)
+{
+    return label(GC_strndup(LONG_TEXT, BYTES), __func__);
+}
+
+OUTLINE void *one_vector(void)
+{
+    return label(GC_realloc(NULL, BYTES), __func__);
+}
+
+OUTLINE void *other_vector(void)
+{
+    return label(GC_realloc(NULL, BYTES), __func__);
 }
 
 static void fill(void *(*lasting)(void), void *(*passing)(void))
@@ -86,6 +108,12 @@ Test(sites, are_told_apart_and_may_change_their_ways)
 Test(sites, so_are_those_of_pointer_free_objects)
 {
     check_they_part(one_leaf, other_leaf, "one_leaf");
+}
+
+Test(sites, and_those_that_copy_text_or_start_a_vector)
+{
+    check_they_part(one_copy, other_copy, "one_copy");
+    check_they_part(one_vector, other_vector, "one_vector");
 }
 
 Test(sites, what_a_brief_one_makes_lives_as_long_as_it_is_held)
