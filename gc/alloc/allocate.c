@@ -77,7 +77,7 @@ TAM_INLINE const void *binned_cell(const struct tam_cache *cache, unsigned kind,
     return cache->bins && kind < TAM_PLAIN_KINDS ? cache->bins->of[kind][size_class].first : NULL;
 }
 
-TAM_INLINE void *take(size_t bytes, unsigned kind)
+TAM_INLINE void *take(size_t bytes, unsigned kind, bool is_brief)
 {
     if (tam_unlikely(bytes > TAM_MAX_CELL))
         return NULL;
@@ -93,24 +93,31 @@ TAM_INLINE void *take(size_t bytes, unsigned kind)
     struct tam_supply *supply = cache->supplies[kind];
     if (tam_unlikely(!supply))
         return NULL;
-    return take_from_runs(cache, &supply->runs[tam_first_tier(size_class)], size_class, bytes);
+    return take_from_runs(cache, &supply->runs[tam_first_tier(size_class, is_brief)], size_class,
+                          bytes);
 }
 
 void *tam_take(size_t bytes, unsigned kind)
 {
-    return take(bytes, kind);
+    return take(bytes, kind, false);
 }
 
-TAM_TIDY(allocate_slowly, (size_t bytes, unsigned kind), (bytes, kind))
+TAM_TIDY(allocate_slowly, (size_t bytes, unsigned kind, bool is_brief), (bytes, kind, is_brief))
 {
-    void *object = tam_try_allocate(&(struct tam_request){.bytes = bytes, .kind = kind});
+    void *object =
+        tam_try_allocate(&(struct tam_request){.bytes = bytes, .kind = kind, .is_brief = is_brief});
     return tam_likely(object) ? object : tam_out_of_memory(bytes);
+}
+
+TAM_INLINE void *allocate_any(size_t bytes, unsigned kind, bool is_brief)
+{
+    void *object = take(tam_padded(bytes), kind, is_brief);
+    return tam_likely(object) ? object : allocate_slowly(bytes, kind, is_brief);
 }
 
 void *tam_allocate_any(size_t bytes, unsigned kind)
 {
-    void *object = take(tam_padded(bytes), kind);
-    return tam_likely(object) ? object : allocate_slowly(bytes, kind);
+    return allocate_any(bytes, kind, false);
 }
 
 void *tam_allocate_aligned(size_t bytes, size_t alignment)
@@ -121,7 +128,7 @@ void *tam_allocate_aligned(size_t bytes, size_t alignment)
         !cache->is_observed) {
         unsigned size_class = tam_class_for(tam_padded(bytes));
         size_t cell_bytes = tam_class_bytes(size_class);
-        struct tam_run *run = &supply->runs[tam_first_tier(size_class)];
+        struct tam_run *run = &supply->runs[tam_first_tier(size_class, false)];
         size_t room = cell_bytes + alignment - TAM_GRANULE;
         if (tam_run_fits(run, room) || (run = find_later_hole(run, room))) {
             tam_run_align(run, alignment);
@@ -137,8 +144,9 @@ void *tam_allocate_aligned(size_t bytes, size_t alignment)
 // NULL here and below if it is not known.
 TAM_INLINE void *sample(void *object, size_t bytes, const void *caller, const char *end)
 {
-    return caller && tam_site_is_sampled(object, end) ? tam_sites_follow(object, caller, bytes)
-                                                      : object;
+    return caller && tam_site_is_sampled((uintptr_t)object, (uintptr_t)end)
+               ? tam_sites_follow(object, tam_site_of(caller, bytes))
+               : object;
 }
 
 static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, const void *caller,
@@ -168,11 +176,32 @@ TAM_TIDY(allocate_from_near_hole, (size_t bytes, const void *caller, struct tam_
     return sample(object, bytes, caller, run->hole->limit);
 }
 
+TAM_TIDY(allocate_long_sample, (size_t bytes, unsigned kind, size_t site), (bytes, kind, site))
+{
+    void *object = allocate_any(bytes, kind, tam_site_is_kept_apart(site));
+    // The out-of-memory callback may give anything.
+    return tam_space_contains(object) ? tam_sites_follow(object, site) : object;
+}
+
+// For a thread that has a cache.
+static TAM_NOINLINE void *allocate_long(size_t bytes, unsigned kind, const void *caller)
+{
+    struct tam_cache *cache = tam_cache_for_speed();
+    size_t site = tam_long_site_of(caller, bytes);
+    cache->long_bytes += bytes;
+    return tam_site_is_sampled(cache->long_bytes - bytes, cache->long_bytes)
+               ? allocate_long_sample(bytes, kind, site)
+               : allocate_any(bytes, kind, tam_site_is_kept_apart(site));
+}
+
 TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier, const void *caller)
 {
     struct tam_cache *cache = tam_cache_for_speed();
-    if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1 || !cache->supplies[kind] || cache->is_observed)
+    if (!cache->supplies[kind] || cache->is_observed)
         return tam_allocate_any(bytes, kind);
+    if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1)
+        return caller && bytes - 1 < TAM_MAX_CELL ? allocate_long(bytes, kind, caller)
+                                                  : tam_allocate_any(bytes, kind);
     size_t granules = (bytes + cache->inline_part.rounding) / TAM_GRANULE;
     if (granules >= TAM_LENGTH_LONG)
         __builtin_unreachable();
@@ -180,7 +209,7 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier,
     if (binned)
         return tam_edit_announce(cache, binned, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
-                   : allocate_slowly(bytes, kind);
+                   : allocate_slowly(bytes, kind, false);
     struct tam_run *run = &cache->supplies[kind]->runs[tier];
     return tam_likely(tam_scraps_fit(&run->scraps, granules))
                ? take_scrap(run, granules)
@@ -239,7 +268,7 @@ TAM_TIDY(allocate_many, (size_t cell_bytes, unsigned kind, void **list), (cell_b
 
     unsigned size_class = tam_class_for(cell_bytes);
     size_t bytes = tam_class_bytes(size_class);
-    struct tam_run *run = &cache->supplies[kind]->runs[tam_first_tier(size_class)];
+    struct tam_run *run = &cache->supplies[kind]->runs[tam_first_tier(size_class, false)];
     for (size_t left = LIST_BYTES / bytes - 1; left > 0; left--) {
         void **object = take_from_runs(cache, run, size_class, bytes);
         if (!object)

@@ -18,7 +18,7 @@ struct tam_request {
     size_t alignment;   // A power of two, or 0.
     const void *prefix; // What the object starts as a copy of.
     size_t prefix_bytes;
-    bool is_brief; // A short cell that is expected to die young.
+    bool is_brief; // A cell that is expected to die young.
 };
 
 // Returns NULL if memory is exhausted even after a last full collection.
@@ -112,9 +112,11 @@ TAM_COLD void *tam_out_of_memory(size_t bytes);
 // For a resize: the callback's result is made to start with the old contents.
 TAM_COLD void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_bytes);
 
-TAM_INLINE enum tam_tier tam_first_tier(unsigned size_class)
+TAM_INLINE enum tam_tier tam_first_tier(unsigned size_class, bool is_brief)
 {
-    return size_class < TAM_LENGTH_LONG ? TAM_TIER_SHORT : TAM_TIER_LONG;
+    if (size_class < TAM_LENGTH_LONG)
+        return is_brief ? TAM_TIER_BRIEF : TAM_TIER_SHORT;
+    return is_brief ? TAM_TIER_FRESH : TAM_TIER_LONG;
 }
 
 // For a plain kind's bin that has a cell, which the thread may edit.

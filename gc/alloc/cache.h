@@ -27,6 +27,7 @@ struct tam_cache {
     size_t reused_bytes;
     size_t dropped_bytes;
 
+    size_t long_bytes; // Ever asked for in long cells, to choose samples for gc/alloc/sites.h.
     struct tam_sampler sampler;
     bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
     bool must_pace;     // The next one must also ask whether a collection is due.

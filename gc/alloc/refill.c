@@ -131,8 +131,7 @@ static bool meet_at_all_costs(struct need *need)
 // them to run the search starts afresh.
 static bool find_cell(struct need *need, struct tam_supply *supply)
 {
-    enum tam_tier first =
-        need->request->is_brief ? TAM_TIER_BRIEF : tam_first_tier(need->size_class);
+    enum tam_tier first = tam_first_tier(need->size_class, need->request->is_brief);
     bool paced = false;
     for (struct tam_run *run = NULL;;) {
         run = run ? run : &supply->runs[first];

@@ -33,9 +33,8 @@ static struct {
 static uint64_t followed[MOST_FOLLOWED];
 static size_t offered;
 
-void *tam_sites_follow(void *object, const void *caller, size_t bytes)
+void *tam_sites_follow(void *object, size_t site)
 {
-    size_t site = tam_site_of(caller, bytes);
     size_t index = __atomic_load_n(&offered, __ATOMIC_RELAXED);
     if (index < MOST_FOLLOWED)
         __atomic_store_n(&followed[index], tam_granule_of(object) * TAM_SITES + site,

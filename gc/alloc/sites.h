@@ -1,4 +1,4 @@
-// Sites: guessing from where a short object is asked for whether it will die young.
+// Sites: guessing from where a cell is asked for whether it will die young.
 //
 // A few survivors on every page leave nothing but small holes, which are slow to allocate from, and
 // scatter what the marker and the program read. So a site that leaves few survivors counts as
@@ -28,14 +28,25 @@ TAM_INLINE size_t tam_site_of(const void *caller, size_t bytes)
     return ((uintptr_t)caller + 8 * tam_align_down(bytes, TAM_GRANULE)) % TAM_SITES;
 }
 
-// Whether to follow the first object in a hole, which stands for all up to `end`: if a multiple of
-// the spacing lies between. That needs no count.
-TAM_INLINE bool tam_site_is_sampled(const void *object, const void *end)
+// One place asks for long cells of many sizes, which would each need samples of their own.
+TAM_INLINE size_t tam_long_site_of(const void *caller, size_t bytes)
 {
-    return tam_unlikely(((uintptr_t)object ^ (uintptr_t)end) >= tam_site_spacing);
+    return tam_site_of(caller, (size_t)__builtin_clzll(bytes) * TAM_GRANULE);
+}
+
+TAM_INLINE bool tam_site_is_kept_apart(size_t site)
+{
+    return !tam_siteless_sizes && tam_brief_sites[site];
+}
+
+// Whether to follow the first object in a hole, which stands for all up to `end`: if a multiple of
+// the spacing lies between. That needs no count, but one of bytes serves as well as addresses.
+TAM_INLINE bool tam_site_is_sampled(uintptr_t object, uintptr_t end)
+{
+    return tam_unlikely((object ^ end) >= tam_site_spacing);
 }
 
 // Returns the object. Takes no lock.
-void *tam_sites_follow(void *object, const void *caller, size_t bytes);
+void *tam_sites_follow(void *object, size_t site);
 // In a pause, once marking is over.
 void tam_sites_learn(void);

@@ -100,7 +100,8 @@ void GC_print_free_list(int kind, size_t granules)
             GC_printf("Free cell at %p\n", (void *)cell);
     if (!cache->supplies[kind])
         return;
-    const struct tamis_hole *hole = cache->supplies[kind]->runs[tam_first_tier(size_class)].hole;
+    const struct tamis_hole *hole =
+        cache->supplies[kind]->runs[tam_first_tier(size_class, false)].hole;
     for (char *cell = hole->cursor; (size_t)(hole->limit - cell) >= bytes; cell += bytes)
         GC_printf("Free cell at %p\n", (void *)cell);
 }

@@ -28,8 +28,8 @@ static_assert(TAMIS_INLINE_LIMIT == (TAM_LENGTH_LONG - 1) * TAM_GRANULE, "inline
 enum tam_tier {
     TAM_TIER_BRIEF, // Prefers empty pages. Short cells that should die young start here.
     TAM_TIER_SHORT, // Takes any vacancy. Other short cells start here.
-    TAM_TIER_LONG,  // Takes roomy ones. Long cells start here.
-    TAM_TIER_FRESH, // Prefers empty pages.
+    TAM_TIER_LONG,  // Takes roomy ones. Long cells start here,
+    TAM_TIER_FRESH, // unless they should die young. This one prefers empty pages.
     TAM_TIERS
 };
 

@@ -10,6 +10,7 @@ enum { BYTES = 40, CELL = 48, KEPT = 20000, LOST_PER_KEPT = 7, COLLECTIONS = 8 }
 #define LONG_TEXT "This text takes a cell of 48 bytes."
 
 static slot kept[KEPT];
+static size_t cell_bytes = CELL;
 
 static inline void *label(char *object, const char *text)
 {
@@ -56,6 +57,16 @@ OUTLINE void *other_vector(void)
     return label(GC_realloc(NULL, BYTES), __func__);
 }
 
+OUTLINE void *one_long(void)
+{
+    return label(GC_malloc_atomic(cell_bytes - 1), __func__);
+}
+
+OUTLINE void *other_long(void)
+{
+    return label(GC_malloc_atomic(cell_bytes - 1), __func__);
+}
+
 static void fill(void *(*lasting)(void), void *(*passing)(void))
 {
     for (size_t i = 0; i < KEPT; i++) {
@@ -70,7 +81,7 @@ static size_t density(void)
 {
     size_t adjacent = 0;
     for (size_t i = 1; i < KEPT; i++)
-        adjacent += (char *)kept[i] == (char *)kept[i - 1] + CELL;
+        adjacent += (char *)kept[i] == (char *)kept[i - 1] + cell_bytes;
     return adjacent * 100 / KEPT;
 }
 
@@ -114,6 +125,13 @@ Test(sites, and_those_that_copy_text_or_start_a_vector)
 {
     check_they_part(one_copy, other_copy, "one_copy");
     check_they_part(one_vector, other_vector, "one_vector");
+}
+
+Test(sites, and_those_of_long_cells)
+{
+    cell_bytes = 320;
+    check_they_part(one_long, other_long, "one_long");
+    check_they_part(other_long, one_long, "other_long");
 }
 
 Test(sites, what_a_brief_one_makes_lives_as_long_as_it_is_held)
