@@ -31,7 +31,7 @@ static struct seat {
     size_t polls;
     uint64_t counted_ns; // Up to when its time has been added to `busy_ns`.
     uint64_t busy_ns;    // Atomic.
-    uint64_t rested_ns;  // When a helper last made way for the program.
+    uint64_t looked_ns;  // When a helper last asked which processor it is on.
     bool is_in_the_way;
     struct {
         struct tam_lock lock;
@@ -113,9 +113,11 @@ void tam_work_note_processor(void)
 // program's. It would keep that for milliseconds, and stay even once another is idle.
 static bool is_in_the_way(struct seat *seat, uint64_t now)
 {
+    if (seat->is_in_the_way || now < seat->looked_ns + HELPER_TURN_NS)
+        return seat->is_in_the_way;
+    seat->looked_ns = now;
     int processor = __atomic_load_n(&program_processor, __ATOMIC_RELAXED);
-    return seat->is_in_the_way |= now >= seat->rested_ns + HELPER_TURN_NS && processor >= 0 &&
-                                  processor == tam_os_processor();
+    return seat->is_in_the_way = processor >= 0 && processor == tam_os_processor();
 }
 
 // On waking it is given an idle processor, if there is one by then.
@@ -125,7 +127,7 @@ void tam_work_make_way(void)
     if (!is_in_the_way(seat, tam_now_ns()))
         return;
     tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
-    seat->rested_ns = tam_now_ns();
+    seat->looked_ns = tam_now_ns();
     seat->is_in_the_way = false;
 }
 

@@ -17,3 +17,6 @@ test('concurrent-interface', executable('interface', 'interface.c', dependencies
 
 # The protocol's model, checked exhaustively.
 test('concurrent-protocol', find_program('protocol.sh'), kwargs: test_options)
+
+test('concurrent-making-way', executable('making_way', 'making_way.c', dependencies: internal_test),
+  kwargs: test_options)
