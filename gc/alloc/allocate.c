@@ -152,8 +152,7 @@ TAM_INLINE void *sample(void *object, size_t bytes, const void *caller, const ch
 static TAM_NOINLINE void *allocate_from_far_hole(size_t bytes, const void *caller,
                                                  struct tam_run *run)
 {
-    struct tam_cache *cache = tam_cache_for_speed();
-    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    size_t rounded = tam_align_up(bytes + tam_padding, TAM_GRANULE);
     char *object = take_from_later_hole_untidily(run, (unsigned)(rounded / TAM_GRANULE), rounded);
     if (!object)
         object = tam_try_allocate(&(struct tam_request){
@@ -168,7 +167,7 @@ TAM_TIDY(allocate_from_near_hole, (size_t bytes, const void *caller, struct tam_
          (bytes, caller, run))
 {
     struct tam_cache *cache = tam_cache_for_speed();
-    size_t rounded = tam_align_down(bytes + cache->inline_part.rounding, TAM_GRANULE);
+    size_t rounded = tam_align_up(bytes + tam_padding, TAM_GRANULE);
     if (!tam_run_find_near(run, rounded))
         return allocate_from_far_hole(bytes, caller, run);
     void *object = tamis_hole_take_(run->hole, rounded, cache->inline_part.states,
@@ -202,7 +201,7 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier,
     if (bytes - 1 >= TAMIS_INLINE_LIMIT - 1)
         return caller && bytes - 1 < TAM_MAX_CELL ? allocate_long(bytes, kind, caller)
                                                   : tam_allocate_any(bytes, kind);
-    size_t granules = (bytes + cache->inline_part.rounding) / TAM_GRANULE;
+    size_t granules = (bytes + tam_padding + TAM_GRANULE - 1) / TAM_GRANULE;
     if (granules >= TAM_LENGTH_LONG)
         __builtin_unreachable();
     const void *binned = binned_cell(cache, kind, granules);
