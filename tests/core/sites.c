@@ -7,6 +7,9 @@
 
 enum { BYTES = 40, CELL = 48, KEPT = 20000, LOST_PER_KEPT = 7, COLLECTIONS = 8 };
 
+// They lie together, since sites that are a multiple of 4 KiB apart count as one.
+#define SITE OUTLINE __attribute__((section(".text.sites")))
+
 #define LONG_TEXT "This text takes a cell of 48 bytes."
 
 static slot kept[KEPT];
@@ -17,52 +20,52 @@ static inline void *label(char *object, const char *text)
     return memcpy(object, text, strlen(text) + 1);
 }
 
-OUTLINE void *one(void)
+SITE void *one(void)
 {
     return label(GC_malloc(BYTES), __func__);
 }
 
-OUTLINE void *other(void)
+SITE void *other(void)
 {
     return label(GC_malloc(BYTES), __func__);
 }
 
-OUTLINE void *one_leaf(void)
+SITE void *one_leaf(void)
 {
     return label(GC_malloc_atomic(BYTES), __func__);
 }
 
-OUTLINE void *other_leaf(void)
+SITE void *other_leaf(void)
 {
     return label(GC_malloc_atomic(BYTES), __func__);
 }
 
-OUTLINE void *one_copy(void)
+SITE void *one_copy(void)
 {
     return label(GC_strdup(LONG_TEXT), __func__);
 }
 
-OUTLINE void *other_copy(void)
+SITE void *other_copy(void)
 {
     return label(GC_strndup(LONG_TEXT, BYTES), __func__);
 }
 
-OUTLINE void *one_vector(void)
+SITE void *one_vector(void)
 {
     return label(GC_realloc(NULL, BYTES), __func__);
 }
 
-OUTLINE void *other_vector(void)
+SITE void *other_vector(void)
 {
     return label(GC_realloc(NULL, BYTES), __func__);
 }
 
-OUTLINE void *one_long(void)
+SITE void *one_long(void)
 {
     return label(GC_malloc_atomic(cell_bytes - 1), __func__);
 }
 
-OUTLINE void *other_long(void)
+SITE void *other_long(void)
 {
     return label(GC_malloc_atomic(cell_bytes - 1), __func__);
 }

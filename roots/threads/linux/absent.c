@@ -128,11 +128,13 @@ static bool no_handler_has_run(void)
         uint32_t state = __atomic_load_n(&thread->state, __ATOMIC_RELAXED);
         if (!(state & TAM_ABSENT) || !(state & TAM_DOZING) || has_had_no_signal(thread))
             continue;
-        if (!thread->idleness.has_no_way_round)
+        const struct tam_idleness *idleness = &thread->idleness;
+        if (!idleness->has_no_way_round ||
+            __atomic_load_n(&idleness->detoured_in, __ATOMIC_RELAXED) != idleness->held_pattern)
             return false;
         any_detoured = true;
     }
-    // A callback of the program's may have installed a handler.
+    // A callback of the program's may have installed a handler, for an earlier signal.
     return !any_detoured || tam_dozers_are_still_held();
 }
 

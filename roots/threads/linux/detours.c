@@ -30,9 +30,9 @@ static TAM_NOINLINE void take_detour(int signal, siginfo_t *info, void *context,
         return;
     struct tam_thread *self = tam_self;
     if (self) {
-        __atomic_store_n(&self->idleness.handled_in,
-                         __atomic_load_n(&self->idleness.pattern, __ATOMIC_RELAXED),
-                         __ATOMIC_RELAXED);
+        uint64_t pattern = __atomic_load_n(&self->idleness.pattern, __ATOMIC_RELAXED);
+        __atomic_store_n(&self->idleness.handled_in, pattern, __ATOMIC_RELAXED);
+        __atomic_store_n(&self->idleness.detoured_in, pattern, __ATOMIC_RELAXED);
         tam_end_dozing(self);
     }
     __atomic_load_n(&destinations[number], __ATOMIC_ACQUIRE)(signal, info, context);

@@ -27,7 +27,8 @@ struct tam_idleness {
     // Atomic. The canary of the doze that the thread is in, whose pattern is 0 between dozes.
     uint64_t pattern;
     tam_word *canaries[2];
-    uint64_t handled_in; // The pattern of a doze in which a handler of the program's has run.
+    uint64_t handled_in;  // The pattern of a doze in which a handler of the program's has run,
+    uint64_t detoured_in; // and of one in which a signal has taken a detour.
 
     // Written by a stop just before it sends the signal, and read by the handler.
     struct tam_sighting sighting;

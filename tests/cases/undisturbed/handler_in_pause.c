@@ -11,10 +11,17 @@
 
 enum { ALTSTACK_BYTES = 256 * 1024, CROWD = 20 };
 
+#if defined __GLIBC__ && __GLIBC_MINOR__ < 34
+enum { CAN_OPT_OUT = false };
+#else
+enum { CAN_OPT_OUT = true };
+#endif
+
 static atomic_int sleeper_id;
 static atomic_bool has_begun, has_run, may_return, had_run_in_pause;
 static enum moment { NEVER, WHILE_MARKING, AFTER_MARKING } moment;
 static bool leaves_no_trace; // The action from before is put back within the pause.
+static bool sends_another;   // Whose handler has been there all along.
 static struct tamis_allocator *allocator;
 static pthread_t sleeper;
 static void (*deed)(void);
@@ -28,6 +35,11 @@ static void on_signal(int number)
     has_run = true;
     while (!may_return)
         usleep(100);
+}
+
+static void on_other_signal(int number)
+{
+    (void)number;
 }
 
 static void *idle(void *opts_out)
@@ -69,6 +81,8 @@ static void send_signal_at(enum moment now)
     CHECK(has_begun, "the handler has not begun during the pause");
     for (double end = now_ms() + (now == WHILE_MARKING ? 2000 : 20); !has_run && now_ms() < end;)
         usleep(100);
+    if (sends_another)
+        pthread_kill(sleeper, SIGUSR2);
     usleep(5000);
     had_run_in_pause = has_run;
     if (leaves_no_trace)
@@ -243,16 +257,20 @@ int main(void)
     try_all(altstack);
 
     // Each finds one, and sees the thread asleep.
-    install_handler(NULL);
+    signal(SIGUSR2, on_other_signal);
+    try_all(NULL);
     leaves_no_trace = false;
+    sends_another = true;
     try_all(NULL);
 
     // It could be a thread that is never stopped which installs the handler, and takes it away.
-    pthread_t outsider = start(idle, true);
     leaves_no_trace = true;
-    try_all(NULL);
-    pthread_cancel(outsider);
-    join(outsider);
+    if (CAN_OPT_OUT) {
+        pthread_t outsider = start(idle, true);
+        try_all(NULL);
+        pthread_cancel(outsider);
+        join(outsider);
+    }
 
     // There are too many threads to see each asleep.
     for (int i = 0; i < CROWD; i++)
