@@ -57,13 +57,15 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 // Stops every other thread but the collector's own. Needs the collector lock. Returns false, with
 // all threads running, if some thread or root cannot be seen; then nothing may be collected.
 // The caller's signals, but those for faults, are held back until tam_roots_enter returns.
-bool tam_world_stop(void);
+// `calls_program` says whether any of the program's functions may be called until the world
+// resumes.
+bool tam_world_stop(bool calls_program);
 void tam_world_resume(void);
 // Whether no thread has run the program's code since the stop. If one may have, marking has to
 // begin again. roots/threads/linux/absent.h says how that can happen.
 bool tam_world_has_stayed_still(void);
 // The parts of stopping and resuming that each system has its own version of.
-bool tam_world_stop_system(void);
+bool tam_world_stop_system(bool calls_program);
 void tam_world_resume_system(void);
 
 // The program's threads, the caller included. Only while the world is stopped.

@@ -5,9 +5,9 @@
 #include "roots/stacks/peek.h"
 #include "roots/threads/thread.h"
 
-bool tam_world_stop(void)
+bool tam_world_stop(bool calls_program)
 {
-    if (!tam_world_stop_system())
+    if (!tam_world_stop_system(calls_program))
         return false;
     tam_threads_drop_roots_of_the_dead();
     tam_foreign_forget_sizes();

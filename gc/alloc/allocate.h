@@ -8,7 +8,7 @@
 //   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
 #pragma once
 
-#include "gc/alloc/cache.h"
+#include "gc/alloc/edit.h"
 #include "gc/alloc/sites.h"
 #include "gc/mark/layout.h"
 
@@ -119,7 +119,7 @@ TAM_INLINE enum tam_tier tam_first_tier(unsigned size_class, bool is_brief)
     return is_brief ? TAM_TIER_FRESH : TAM_TIER_LONG;
 }
 
-// For a plain kind's bin that has a cell, which the thread may edit.
+// For a plain kind's bin that has a cell, which the thread may edit. It finishes that edit.
 TAM_INLINE void *tam_take_from_bin(struct tam_cache *cache, unsigned kind, unsigned size_class,
                                    size_t bytes)
 {
@@ -131,8 +131,10 @@ TAM_INLINE void *tam_take_from_bin(struct tam_cache *cache, unsigned kind, unsig
     };
     cache->reused_bytes += bytes;
     cache->uncollectable_bytes += kind >= TAM_KIND_UNCOLLECTABLE_SCANNED ? bytes : 0;
-    return tam_bin_take(&cache->bins->of[kind][size_class], bytes, cache->inline_part.states,
-                        states[kind] | tam_length_for(size_class));
+    void *cell = tam_bin_take(&cache->bins->of[kind][size_class], bytes, cache->inline_part.states,
+                              states[kind] | tam_length_for(size_class));
+    tam_edit_finish(cache);
+    return cell;
 }
 
 // Stores in *list one or more objects of at least `cell_bytes`, linked through their first words,

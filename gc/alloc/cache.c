@@ -4,6 +4,7 @@
 #include "gc/cycle/events.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/cards.h"
+#include "gc/heap/restless.h"
 #include "gc/mark/dirty.h"
 #include "gc/os/slab.h"
 
@@ -132,15 +133,36 @@ static void open_cache(struct tam_cache *cache)
 
 // A stop may hold a dozing thread without its answer, and yet one of the program's handlers may
 // start on it. The sweep, which begins in the pause, would take what that allocates for dead.
-static void on_doze(struct tam_thread_hook *hook, bool dozes)
+static bool on_doze(struct tam_thread_hook *hook, bool dozes)
 {
     struct tam_cache *cache = cache_of(hook);
     if (!dozes) {
         open_cache(cache);
-        return;
+        return true;
     }
     tam_my_allocator = &empty_cache.inline_part;
     __atomic_fetch_or(&cache->inline_part.rounding, TAM_CACHE_CLOSED, __ATOMIC_RELAXED);
+    __atomic_store_n(&cache->has_dozed, true, __ATOMIC_RELAXED);
+    return !cache->editing; // The handler could jump back into that edit.
+}
+
+static void make_restless(const struct tam_supply *supply)
+{
+    for (const struct tam_run *run = supply->runs; run < supply->runs + TAM_TIERS; run++)
+        for (size_t i = 0; i < run->stretch_count; i++)
+            tam_restless_add(run->stretches[i].page, run->stretches[i].pages);
+}
+
+void tam_caches_find_restless_pages(void)
+{
+    for (struct tam_cache *cache = tam_caches; cache; cache = cache->next) {
+        if (!__atomic_load_n(&cache->has_dozed, __ATOMIC_RELAXED))
+            continue;
+        __atomic_store_n(&cache->has_dozed, false, __ATOMIC_RELAXED);
+        for (unsigned kind = 0; kind < tam_kind_count; kind++)
+            if (cache->supplies[kind])
+                make_restless(cache->supplies[kind]);
+    }
 }
 
 void tam_cache_reopen(void)

@@ -31,6 +31,7 @@ struct tam_cache {
     struct tam_sampler sampler;
     bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
     bool must_pace;     // The next one must also ask whether a collection is due.
+    bool has_dozed;     // Since its pages were last made restless. Atomic.
     const void *newest; // See tam_cache_note_newest.
     struct tam_thread_hook hook;
     struct tam_cache *next;
@@ -100,6 +101,8 @@ void tam_cache_post_totals(struct tam_cache *cache);
 void tam_cache_abandon_run(struct tam_run *run);
 // Gives up the calling thread's pages and cells, so that a collection can free them.
 void tam_cache_flush_mine(void);
+// In a pause, before any state is stored: see gc/heap/restless.h.
+void tam_caches_find_restless_pages(void);
 
 // These need the collector lock.
 void tam_cache_set_padding(size_t bytes);

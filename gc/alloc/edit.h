@@ -11,6 +11,9 @@
 // A pause can catch a thread between finding the way open and its store. Before marking that is
 // harmless: the object is in the thread's registers, so the pause marks it and no marker writes its
 // state again. Before a sweep, the pause sweeps the page that the thread has announced.
+//
+// A handler on a dozing thread could go on with an edit during the pause. So the way is closed
+// before each stop, and a thread that has already found it open is woken and parked.
 #pragma once
 
 #include "gc/alloc/cache.h"
@@ -21,14 +24,24 @@ enum tam_edits { TAM_EDITS_FREE = 1, TAM_EDITS_REUSE = 2, TAM_EDITS_ALL = 3 };
 // Those for which the lock-free way is closed.
 extern TAM_HIDDEN uint8_t tam_closed_edits;
 
-// If this returns true, the thread may make that edit to the cell without a lock.
+TAM_INLINE void tam_edit_finish(struct tam_cache *cache)
+{
+    tam_compiler_barrier();
+    cache->editing = NULL;
+}
+
+// If this returns true, the thread may make that edit to the cell without a lock, and then calls
+// tam_edit_finish.
 TAM_INLINE bool tam_edit_announce(struct tam_cache *cache, const void *cell, enum tam_edits edit)
 {
     cache->editing = cell;
     tam_compiler_barrier();
     bool is_open = !(__atomic_load_n(&tam_closed_edits, __ATOMIC_ACQUIRE) & edit);
     tam_hand_over_point();
-    return tam_likely(is_open);
+    if (tam_likely(is_open))
+        return true;
+    tam_edit_finish(cache);
+    return false;
 }
 
 bool tam_edit_begin(void);
@@ -38,7 +51,7 @@ void tam_edit_end(const bool *unused);
 #define TAM_EDIT_SCOPE()                                                                           \
     const bool edit_scope __attribute__((cleanup(tam_edit_end), unused)) = tam_edit_begin()
 
-// For a write barrier that has just been turned on. Needs the collector lock.
+// Before a stop, or for a write barrier that has just been turned on. Needs the collector lock.
 TAM_INLINE void tam_edits_close(void)
 {
     __atomic_store_n(&tam_closed_edits, TAM_EDITS_ALL, __ATOMIC_RELAXED);

@@ -106,10 +106,12 @@ void tam_free_slowly(void *begin)
         may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
     struct tam_cache *cache = tam_my_cache;
     if (has_bins && object.page->notes < TAM_NOTE_SAMPLE &&
-        tam_edit_announce(cache, begin, TAM_EDITS_FREE))
+        tam_edit_announce(cache, begin, TAM_EDITS_FREE)) {
         free_into_cache(cache, object);
-    else
+        tam_edit_finish(cache);
+    } else {
         free_under_locks(object, has_bins);
+    }
     GC_reachable_here(begin); // Or a collection could free it first.
     // A thread that only frees must post too.
     if (has_bins && cache->dropped_bytes >= TAM_BIN_BYTES) {

@@ -37,6 +37,7 @@ TAM_INLINE void tam_free(void *begin)
     struct tam_object object = {begin, tam_class_bytes(size_class), page, state};
     tam_cache_count_freed(cache, object);
     tam_bin_give(&cache->bins->of[kind][size_class], object);
+    tam_edit_finish(cache);
 }
 
 // Makes an object's memory free, with nothing else done or counted. Needs the heap lock, and

@@ -7,6 +7,7 @@
 #include "gc/cycle/events.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/heap/restless.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
 #include "gc/os/system.h"
@@ -169,8 +170,11 @@ enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
     tam_cycle.moves++;
     if (tam_verifying)
         tam_client_roots_open();
+    tam_caches_find_restless_pages();
     tam_mark_enter_pause();
     enum tam_marking outcome = mark(limit_ns, should_stop);
+    if (outcome == TAM_MARKING_FINISHED)
+        tam_restless_condemn();
     report->last_pause.marked_ns = tam_now_ns();
     if (outcome != TAM_MARKING_FAILED && !tam_world_has_stayed_still())
         outcome = TAM_MARKING_DISTURBED;

@@ -3,18 +3,11 @@
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/pace.h"
 #include "gc/cycle/pause.h"
-#include "gc/cycle/root_scan.h"
 #include "gc/cycle/tidy.h"
 #include "gc/mark/descriptor.h"
 #include "gc/mark/workers.h"
 #include "gc/os/system.h"
-#include "gc/weak/disclaim.h"
-#include "gc/weak/finalizers.h"
-#include "gc/weak/toggles.h"
 #include "gc/weak/weak.h"
-#include "roots/modules/segments.h"
-#include "roots/stacks/stack.h"
-#include "roots/threads/by_hand.h"
 #include "roots/threads/detention.h"
 #include "roots/threads/lifetime.h"
 
@@ -50,13 +43,9 @@ static size_t ever_allocated(void)
 static bool could_collect_unnoticed(void)
 {
     TAM_SEIZABLE_SCOPE(&tam_collector_lock);
-    bool has_callbacks =
-        tam_collect_hooks.on_start || tam_collect_hooks.on_event || tam_collect_hooks.should_stop ||
-        tam_root_scan_calls_program() || tam_on_marking_drained || tam_on_heap_mapped ||
-        GC_on_heap_resize || GC_find_leak || tam_toggles_callback || tam_disclaim_in_use ||
-        tam_finalizers_await || tam_on_thread_event || tam_sp_corrector || tam_segment_filter;
     bool expects_threads = tam_mark_procs_may_run_in_parallel();
-    return !has_callbacks && !tam_schedule.manual_only && !tam_ledger.promised &&
+    return !tam_collect_has_callbacks() && !GC_find_leak && !tam_schedule.manual_only &&
+           !tam_ledger.promised &&
            (expects_threads || (!tam_weak_in_use() && tam_kind_count == TAM_BUILT_IN_KINDS &&
                                 !tam_procedures_in_use()));
 }

@@ -1,7 +1,7 @@
 #include "gc/cycle/pause.h"
 
 #include "emutls/emutls.h"
-#include "gc/alloc/cache.h"
+#include "gc/alloc/edit.h"
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/client_roots.h"
 #include "gc/cycle/events.h"
@@ -9,13 +9,20 @@
 #include "gc/cycle/rounds.h"
 #include "gc/cycle/schedule.h"
 #include "gc/cycle/tidy.h"
+#include "gc/mark/descriptor.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/workers.h"
 #include "gc/os/memory.h"
+#include "gc/os/message.h"
 #include "gc/os/system.h"
 #include "gc/process/fork.h"
+#include "gc/weak/disclaim.h"
 #include "gc/weak/finalizers.h"
+#include "gc/weak/toggles.h"
 #include "gc/weak/weak.h"
+#include "roots/modules/segments.h"
+#include "roots/stacks/stack.h"
+#include "roots/threads/by_hand.h"
 
 #include <errno.h>
 
@@ -66,6 +73,25 @@ void tam_collect_on_own_stack(void (*function)(void *), void *argument)
     tam_call_on_stack(function, argument, stack_top);
 }
 
+bool tam_collect_has_callbacks(void)
+{
+    return tam_collect_hooks.on_start || tam_collect_hooks.on_event ||
+           tam_collect_hooks.should_stop || tam_root_scan_calls_program() ||
+           tam_on_marking_drained || tam_on_heap_mapped || GC_on_heap_resize ||
+           tam_toggles_callback || tam_disclaim_in_use || tam_finalizers_await ||
+           tam_on_thread_event || tam_sp_corrector || tam_segment_filter;
+}
+
+static bool stop_world(const struct request *request)
+{
+    tam_edits_close();
+    if (tam_world_stop(tam_collect_has_callbacks() || request->should_stop ||
+                       tam_procedures_in_use() || tam_warnings_go_to_program()))
+        return true;
+    tam_root_scan_skip();
+    return false;
+}
+
 static void announce(GC_EventType event)
 {
     if (tam_collect_hooks.on_event)
@@ -107,10 +133,8 @@ static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
     *pause = (struct tam_pause){.stopping_ns = tam_now_ns()};
     if (!report->concurrent && tam_schedule_expects_to_share())
         tam_work_expect_much();
-    if (!tam_world_stop()) {
-        tam_root_scan_skip();
+    if (!stop_world(request))
         return false;
-    }
     announce(GC_EVENT_POST_STOP_WORLD);
     pause->stopped_ns = tam_now_ns();
     // GC_disable takes no lock, so only now is it certain that no thread has called it.
@@ -248,10 +272,8 @@ static void hold_still(void *argument)
     if (tam_collect_hooks.on_start)
         tam_collect_hooks.on_start();
     TAM_HEAP_LOCK_SCOPE();
-    if (!tam_world_stop()) {
-        tam_root_scan_skip();
+    if (!stop_world(request))
         return;
-    }
     tam_sweep_finish();
     tam_client_roots_open();
     tam_client_roots_call(GC_push_other_roots);

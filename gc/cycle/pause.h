@@ -15,6 +15,10 @@ struct tam_collect_hooks {
 
 extern TAM_HIDDEN struct tam_collect_hooks tam_collect_hooks;
 
+// Whether a collection would call any of those, or another of the program's functions. Mark
+// procedures, finalizers and the one for warnings do not count. Needs the collector lock.
+bool tam_collect_has_callbacks(void);
+
 // Maps what a collection needs, so that one is possible when memory has run out.
 bool tam_collect_init(void);
 

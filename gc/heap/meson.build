@@ -14,6 +14,7 @@ sources += files(
   'pool_space.c',
   'pool_span.c',
   'pool_supply.c',
+  'restless.c',
   'run.c',
   'space.c',
   'sweep.c',

@@ -65,6 +65,7 @@ enum tam_bitmap {
     TAM_BITMAP_SCANNABLE, // It may hold pointers.
     TAM_BITMAP_ROOTED,    // It may hold uncollectable objects, or some with a disclaim procedure.
     TAM_BITMAP_OWNED,     // A thread is allocating from it.
+    TAM_BITMAP_RESTLESS,  // See gc/heap/restless.h.
     TAM_BITMAP_UNSWEPT,
     TAM_BITMAP_FULL,      // Its last sweep found no room worth offering.
     TAM_BITMAP_PROTECTED, // Only a hint: see gc/mark/dirty.h.

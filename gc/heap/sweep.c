@@ -1,6 +1,7 @@
 #include "gc/heap/sweep.h"
 
 #include "gc/heap/pages.h"
+#include "gc/heap/restless.h"
 #include "gc/heap/tally.h"
 #include "gc/heap/tenancy.h"
 #include "gc/heap/vacancies.h"
@@ -291,6 +292,10 @@ void tam_sweep_erase_marks(void)
         if (entry->use != TAM_PAGE_CELLS && entry->use != TAM_PAGE_LARGE_FIRST)
             continue;
         entry->touched = true;
+        if (tam_bitmap_test(TAM_BITMAP_RESTLESS, page)) {
+            tam_restless_erase_marks(page);
+            continue;
+        }
         tam_bytes16 *states = (tam_bytes16 *)(tam_space.states + page * TAM_PAGE_GRANULES);
         for (size_t i = 0; i < TAM_PAGE_GRANULES / sizeof *states; i++)
             states[i] &= (tam_bytes16)(states[i] >= TAM_UNCOLLECTABLE) | TAM_SHAPE_MASK;

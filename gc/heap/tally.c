@@ -1,12 +1,14 @@
 #include "gc/heap/tally.h"
 
 #include "gc/heap/cull_loop.h"
+#include "gc/heap/restless.h"
 
 enum { UNKNOWN = -1 };
 
 size_t tam_tally_out_of_turn(size_t page)
 {
-    return tam_cull(page).live;
+    return tam_bitmap_test(TAM_BITMAP_RESTLESS, page) ? tam_restless_cull(page)
+                                                      : tam_cull(page).live;
 }
 
 // The cell that reaches into this page may start on one that has not been tallied yet, and is then

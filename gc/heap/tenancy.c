@@ -1,6 +1,7 @@
 #include "gc/heap/tenancy.h"
 
 #include "gc/heap/pages.h"
+#include "gc/heap/restless.h"
 
 #include <string.h>
 
@@ -65,4 +66,5 @@ void tam_tenancy_disown(size_t page, size_t pages)
 {
     tam_assert_held(&tam_heap_lock);
     tam_bitmap_fill(TAM_BITMAP_OWNED, false, page, page + pages);
+    tam_restless_remove(page, pages);
 }

@@ -1,6 +1,7 @@
 #include "gc/inspect/leaks.h"
 
 #include "gc/alloc/free.h"
+#include "gc/heap/restless.h"
 #include "gc/inspect/guards.h"
 #include "gc/inspect/profile.h"
 #include "gc/mark/mark.h"
@@ -18,7 +19,7 @@ static size_t leaks;
 static void examine(struct tam_object object, void *finds_leaks)
 {
     bool guarded = tam_guards_present(object);
-    bool dead = !tam_survives(object.begin);
+    bool dead = tam_sweep_will_kill(tam_page_of(object.begin), object.state);
     bool leaked = dead && *(bool *)finds_leaks;
     if ((leaked || (guarded && !tam_guards_intact(object))) &&
         tam_vector_push(&findings, (struct finding){object.begin, dead, leaked})) {

@@ -2,6 +2,7 @@
 
 #include "gc/cycle/cycle.h"
 #include "gc/cycle/large_roots.h"
+#include "gc/heap/restless.h"
 #include "gc/heap/tags.h"
 #include "gc/inspect/invariants.h"
 #include "gc/inspect/path.h"
@@ -121,7 +122,7 @@ void tam_verify_poison(struct tam_object object)
 static void poison_if_dead(struct tam_object object, void *unused)
 {
     (void)unused;
-    if (!(object.state & tam_space.colour))
+    if (tam_sweep_will_kill(tam_page_of(object.begin), object.state))
         tam_verify_poison(object);
 }
 

@@ -22,6 +22,11 @@ static void print_abort_message(const char *message)
 struct tam_outlets tam_outlets = {STDERR_FILENO, print_warning};
 GC_abort_func GC_on_abort = print_abort_message;
 
+bool tam_warnings_go_to_program(void)
+{
+    return __atomic_load_n(&tam_outlets.warn, __ATOMIC_RELAXED) != print_warning;
+}
+
 void tam_vprint(int fd, const char *format, va_list arguments)
 {
     char text[TEXT_BYTES];

@@ -13,6 +13,8 @@ struct tam_outlets {
 };
 extern TAM_HIDDEN struct tam_outlets tam_outlets;
 
+bool tam_warnings_go_to_program(void);
+
 // Writes formatted text, cut at 1 KiB.
 void tam_vprint(int fd, const char *format, va_list arguments);
 TAM_PRINTF(2, 3) void tam_print(int fd, const char *format, ...);

@@ -122,11 +122,11 @@ static bool find_tls(void)
     return tam_modules_unchanged() && tam_tls_prepare();
 }
 
-bool tam_world_stop_system(void)
+bool tam_world_stop_system(bool calls_program)
 {
     return layout_known && tam_self && (tam_self->saved_sp || tam_self->internal) &&
-           tam_threads_stop(
-               (struct tam_stop_request){.prepare = find_modules, .confirm = find_tls});
+           tam_threads_stop((struct tam_stop_request){
+               .prepare = find_modules, .confirm = find_tls, .calls_program = calls_program});
 }
 
 bool tam_world_has_stayed_still(void)

@@ -13,8 +13,8 @@ struct tam_thread_hook {
     void (*drop_roots)(struct tam_thread_hook *hook);
     // May be NULL. Runs on the thread itself, in a signal handler, before and after a wait in which
     // a stop need not wake it. The program's handlers may run in between, even during a stop, and
-    // one that jumps out skips the second call.
-    void (*on_doze)(struct tam_thread_hook *hook, bool dozes);
+    // one that jumps out skips the second call. If the first returns false, each stop does wake it.
+    bool (*on_doze)(struct tam_thread_hook *hook, bool dozes);
     struct tam_thread_hook *next;
 };
 

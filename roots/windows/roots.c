@@ -40,8 +40,9 @@ TAM_NOINLINE void tam_roots_enter(void (*function)(void *), void *argument)
     self->saved_sp = outer_sp;
 }
 
-bool tam_world_stop_system(void)
+bool tam_world_stop_system(bool calls_program)
 {
+    (void)calls_program;
     return tam_keys_are_understood() && !tam_lock_was_seized && tam_self && tam_self->saved_sp &&
            tam_threads_stop();
 }

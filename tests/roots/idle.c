@@ -126,6 +126,38 @@ Test(idle, are_not_woken_by_each_collection)
     release_idle();
 }
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
+static void *take_signals(void *unused)
+{
+    while (!finished)
+        usleep(10000);
+    return unused;
+}
+
+Test(idle, are_not_woken_by_collections_for_the_sake_of_one_that_takes_signals)
+{
+    enum { COLLECTIONS = 1000 };
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = ignore}, NULL);
+    pthread_t taker = start(take_signals, 0);
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL);
+    start_idle(wait_once);
+    ualarm(2000, 2000);
+    long before = context_switches();
+    for (int i = 0; i < COLLECTIONS; i++)
+        GC_gcollect();
+    ualarm(0, 0);
+    cr_assert_lt(context_switches() - before, COLLECTIONS * THREADS / 4);
+    release_idle();
+    finish(taker);
+}
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t turns[THREADS];
 static intptr_t turn;

@@ -34,7 +34,7 @@ static void look(const struct tam_root *root, void *unused)
 static void stop_and_look(void *unused)
 {
     TAM_LOCK_SCOPE();
-    CHECK(tam_world_stop(), "the stop failed");
+    CHECK(tam_world_stop(false), "the stop failed");
     long before = ticks;
     CHECK(tam_roots_visit(look, unused), "the visit failed");
     usleep(100);

@@ -27,6 +27,7 @@ static enum tam_detours detours;
 // There are no handlers, every thread is alive, and none is left running that could join one.
 static bool stacks_stay;
 static bool holds_any;
+static bool calls_program; // The request's.
 // Stops that are to hold no thread on trust. Enough for a concurrent collection.
 enum { WARY_STOPS = 64 };
 static unsigned wary_stops;
@@ -78,10 +79,10 @@ static bool is_asleep(int id)
     return tam_task_status(id, &status) && status.state == 'S';
 }
 
-// Whether every thread that could install a handler is held.
+// Whether nothing can install a handler during the stop.
 static bool handlers_stay(void)
 {
-    return !tam_holding.any_left_running && !tam_only_known_threads;
+    return !tam_holding.any_left_running && !tam_only_known_threads && !calls_program;
 }
 
 static bool seems_to_run_no_handler(struct tam_thread *thread)
@@ -93,12 +94,11 @@ static bool seems_to_run_no_handler(struct tam_thread *thread)
     // Where there are handlers, any signal to a trusted thread would undo the marking.
     bool may_trust = !wary_stops && (detours == TAM_NO_HANDLERS ||
                                      (has_stack && tam_thread_count >= MANY_THREADS));
-    bool was_asleep = !may_trust && is_asleep(thread->id);
-    idleness->has_no_way_round = was_asleep && handlers_stay();
+    idleness->was_asleep = !may_trust && is_asleep(thread->id);
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
     idleness->held_pattern = living_canary(thread, has_stack);
     if (!idleness->held_pattern ||
-        !(wary_stops ? idleness->has_no_way_round : may_trust || was_asleep))
+        !(may_trust || (idleness->was_asleep && (!wary_stops || handlers_stay()))))
         return false;
     idleness->dozed_at_cpu_ns = cpu_ns;
     return holds_any = true;
@@ -118,7 +118,6 @@ static bool has_had_no_signal(const struct tam_thread *thread)
 
 static bool no_handler_has_run(void)
 {
-    bool any_detoured = false;
     const struct tam_thread *ahead = tam_threads_ahead();
     for (const struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (ahead) {
@@ -129,13 +128,12 @@ static bool no_handler_has_run(void)
         if (!(state & TAM_ABSENT) || !(state & TAM_DOZING) || has_had_no_signal(thread))
             continue;
         const struct tam_idleness *idleness = &thread->idleness;
-        if (!idleness->has_no_way_round ||
+        // Unless it has had no way round the detours, that signal's frame may hide an earlier one.
+        if (!idleness->was_asleep || !handlers_stay() ||
             __atomic_load_n(&idleness->detoured_in, __ATOMIC_RELAXED) != idleness->held_pattern)
             return false;
-        any_detoured = true;
     }
-    // A callback of the program's may have installed a handler, for an earlier signal.
-    return !any_detoured || tam_dozers_are_still_held();
+    return true;
 }
 
 bool tam_dozers_have_stayed_still(void)
@@ -161,6 +159,7 @@ bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
         bool any_new;
         detours = tam_detours_set_up(&any_new);
         detours_tried = true;
+        calls_program = tam_holding.request->calls_program;
         wary_stops -= wary_stops > 0;
         stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= MANY_THREADS &&
                       !tam_holding.any_left_running && tam_known_threads_are_alive();

@@ -5,10 +5,11 @@
 // A dozing thread has its registers in a signal frame. It can wake in two ways. If its call
 // returns, the code after that waits for the stop. If a signal comes, so does the handler's detour.
 // But a handler can get round the detours: the kernel may have chosen it before they were set up
-// and have yet to write its frame, or a thread that is left running may install it. To see that a
-// thread is asleep rules out the first, but takes as long as waking it. So most are held on trust,
-// and all canaries are read again before anything is done that cannot be undone. A handler that
-// begins after that finds marking over, and needs the collector lock to allocate or free.
+// and have yet to write its frame, or a callback or a thread that is left running may install it.
+// To see that a thread is asleep rules out the first, but takes as long as waking it. So most are
+// held on trust, and all canaries are read again before anything is done that cannot be undone. A
+// handler that begins after that finds marking over, and needs the collector lock to allocate or
+// free. One that jumps back into an allocation is the heap's concern: see gc/heap/restless.h.
 //
 // A thread in posix_spawn has saved its registers on its stack, and blocked every signal until its
 // child has started a program. Ours is pending, and stops it before it can leave libc.

@@ -72,8 +72,7 @@ void tam_await_end_of_self_suspension(struct tam_thread *self, uint64_t patience
 
 void tam_begin_dozing(struct tam_thread *self, const ucontext_t *context)
 {
-    // A detour finds the record through TLS, which a bare clone shares with its parent.
-    if (self != tam_self || tam_thread_mode(self) != TAM_RUNNING)
+    if (tam_thread_mode(self) != TAM_RUNNING)
         return;
     publish_context(self, context);
     tam_thread_change_state(self, TAM_RUNNING, TAM_DOZING); // Or else a signal is on its way.

@@ -8,6 +8,7 @@
 struct tam_stop_request {
     bool (*prepare)(void); // With the world running. Failure is final.
     bool (*confirm)(void); // With the world stopped. Failure leads to another attempt.
+    bool calls_program;    // Its functions may be called during the stop.
     // These threads must answer the signal, even if they could be held as absent.
     bool wakes_all;
     pthread_t must_park;

@@ -11,17 +11,10 @@
 
 enum { ALTSTACK_BYTES = 256 * 1024, CROWD = 20 };
 
-#if defined __GLIBC__ && __GLIBC_MINOR__ < 34
-enum { CAN_OPT_OUT = false };
-#else
-enum { CAN_OPT_OUT = true };
-#endif
-
 static atomic_int sleeper_id;
 static atomic_bool has_begun, has_run, may_return, had_run_in_pause;
 static enum moment { NEVER, WHILE_MARKING, AFTER_MARKING } moment;
-static bool leaves_no_trace; // The action from before is put back within the pause.
-static bool sends_another;   // Whose handler has been there all along.
+static bool sends_another; // Whose handler has been there all along.
 static struct tamis_allocator *allocator;
 static pthread_t sleeper;
 static void (*deed)(void);
@@ -85,8 +78,7 @@ static void send_signal_at(enum moment now)
         pthread_kill(sleeper, SIGUSR2);
     usleep(5000);
     had_run_in_pause = has_run;
-    if (leaves_no_trace)
-        sigaction(SIGUSR1, &old, NULL);
+    sigaction(SIGUSR1, &old, NULL); // Which leaves no trace.
 }
 
 static void on_event(GC_EventType event)
@@ -252,25 +244,20 @@ int main(void)
 
     // No stop finds a handler.
     signal(SIGUSR1, SIG_IGN);
-    leaves_no_trace = true;
     try_all(NULL);
     try_all(altstack);
 
-    // Each finds one, and sees the thread asleep.
+    // Each finds one. Its signal overwrites the evidence of the first.
     signal(SIGUSR2, on_other_signal);
     try_all(NULL);
-    leaves_no_trace = false;
     sends_another = true;
     try_all(NULL);
 
     // It could be a thread that is never stopped which installs the handler, and takes it away.
-    leaves_no_trace = true;
-    if (CAN_OPT_OUT) {
-        pthread_t outsider = start(idle, true);
-        try_all(NULL);
-        pthread_cancel(outsider);
-        join(outsider);
-    }
+    pthread_t outsider = start(idle, true);
+    try_all(NULL);
+    pthread_cancel(outsider);
+    join(outsider);
 
     // There are too many threads to see each asleep.
     for (int i = 0; i < CROWD; i++)

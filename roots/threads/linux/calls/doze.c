@@ -150,14 +150,16 @@ static uint64_t new_pattern(struct tam_thread *thread)
     return tam_random(&seed) | UINT64_C(1) << 63;
 }
 
-static void tell_hooks(const struct tam_thread *thread, bool dozes)
+// Returns whether they all agree.
+static bool tell_hooks(const struct tam_thread *thread, bool dozes)
 {
-    // A bare clone has its parent's TLS, and is never held as dozing.
+    // A bare clone has its parent's TLS, through which a detour would find the wrong record.
     if (thread != tam_self)
-        return;
+        return false;
+    bool agree = true;
     for (struct tam_thread_hook *hook = thread->hooks; hook; hook = hook->next)
-        if (hook->on_doze)
-            hook->on_doze(hook, dozes);
+        agree &= !hook->on_doze || hook->on_doze(hook, dozes);
+    return agree;
 }
 
 long tam_doze(struct tam_wait *wait, const struct tam_call *call)
@@ -179,8 +181,8 @@ long tam_doze(struct tam_wait *wait, const struct tam_call *call)
         .pattern = new_pattern(thread),
         .shown_pattern = &thread->idleness.pattern};
     tam_libc_has_signalled = false;
-    tell_hooks(thread, true);
-    tam_begin_dozing(thread, wait->context);
+    if (tell_hooks(thread, true))
+        tam_begin_dozing(thread, wait->context);
     long result = run_with_canary(&stub, &wait->context->uc_stack, &thread->idleness);
     tam_end_dozing(thread);
     tell_hooks(thread, false);
