@@ -29,8 +29,7 @@ void *tam_out_of_memory_copying(size_t bytes, const void *prefix, size_t prefix_
 static TAM_NOINLINE void *take_scrap(struct tam_run *run, size_t granules)
 {
     tam_assert(run->tier <= TAM_TIER_SHORT); // The others keep remnants in the same lists.
-    char *cell = tam_scraps_take(&run->scraps, granules);
-    tam_run_fetch_ahead(run);
+    char *cell = tam_run_take_scrap(run, granules);
     // A marker that sees the state must not read the scrap's link as a descriptor.
     __atomic_thread_fence(__ATOMIC_RELEASE);
     return tamis_cell_fill_(cell, tam_my_allocator->states, run->state | (unsigned)granules);

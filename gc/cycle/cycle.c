@@ -8,6 +8,7 @@
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
 #include "gc/heap/restless.h"
+#include "gc/mark/courtesy.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
 #include "gc/os/system.h"
@@ -223,7 +224,7 @@ static void help_to_sweep(void)
         return;
     tam_work_send_on_errand(help_to_sweep); // For the next helper.
     while (tam_sweep_help())
-        tam_work_make_way();
+        tam_make_way();
 }
 
 static void invite_sweepers(void)

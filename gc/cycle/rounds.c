@@ -3,6 +3,7 @@
 #include "gc/cycle/pause.h"
 #include "gc/cycle/root_scan.h"
 #include "gc/cycle/schedule.h"
+#include "gc/mark/courtesy.h"
 #include "gc/mark/dirty.h"
 #include "gc/mark/mark.h"
 #include "gc/mark/workers.h"
@@ -138,7 +139,7 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
 struct tam_next_pause tam_rounds_advance(size_t request, bool eager)
 {
     tam_assert(tam_cycle_is_marking());
-    tam_work_note_processor();
+    tam_note_processor();
     uint64_t target_ns = tam_schedule_target_ns();
     if (tam_schedule.is_urgent || target_ns == TAM_FOREVER)
         return (struct tam_next_pause){.wanted = true, .limit_ns = TAM_FOREVER};

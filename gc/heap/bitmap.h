@@ -25,6 +25,25 @@ TAM_INLINE size_t tam_bitmap_find(enum tam_bitmap bitmap, bool value, size_t pag
     return end;
 }
 
+// The first page in [page, end) at which this many set bits start, at most 64, or `end`. Looks at a
+// word's pages together, since there may be many shorter runs.
+TAM_INLINE size_t tam_bitmap_find_several(enum tam_bitmap bitmap, size_t count, size_t page,
+                                          size_t end)
+{
+    tam_assert(count <= 64);
+    for (; page < end; page = tam_align_down(page, 64) + 64) {
+        size_t next = tam_align_down(page, 64) + 64;
+        unsigned __int128 starts = next < tam_space_pages() ? *tam_bitmap_word(bitmap, next) : 0;
+        starts = starts << 64 | *tam_bitmap_word(bitmap, page);
+        for (size_t known = 1; known < count; known *= 2)
+            starts &= starts >> tam_min(known, count - known) % 64;
+        uint64_t matches = (uint64_t)starts >> page % 64;
+        if (matches)
+            return tam_min(page + (size_t)__builtin_ctzll(matches), end);
+    }
+    return end;
+}
+
 // The lowest page from `floor` up such that all bits from it to `page`, exclusive, have this value.
 TAM_INLINE size_t tam_bitmap_rewind(enum tam_bitmap bitmap, bool value, size_t floor, size_t page)
 {

@@ -80,25 +80,6 @@ static bool grow_for(size_t count)
     return (ahead > needed && grow_by(ahead)) || grow_by(needed);
 }
 
-// The first page in [page, end) at which this many free ones start, or `end`. Looks at a word's
-// pages together, since a busy heap has many shorter runs.
-static size_t find_free(size_t page, size_t end, size_t count)
-{
-    tam_assert(count <= WORD_PAGES);
-    for (; page < end; page = tam_align_down(page, WORD_PAGES) + WORD_PAGES) {
-        size_t next = tam_align_down(page, WORD_PAGES) + WORD_PAGES;
-        unsigned __int128 starts =
-            next < tam_space_pages() ? *tam_bitmap_word(TAM_BITMAP_FREE, next) : 0;
-        starts = starts << WORD_PAGES | *tam_bitmap_word(TAM_BITMAP_FREE, page);
-        for (size_t known = 1; known < count; known *= 2)
-            starts &= starts >> tam_min(known, count - known) % WORD_PAGES;
-        uint64_t matches = (uint64_t)starts >> page % WORD_PAGES;
-        if (matches)
-            return tam_min(page + (size_t)__builtin_ctzll(matches), end);
-    }
-    return end;
-}
-
 // *reached is the end of the last run that was too short, which may go on for many chunks.
 static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound, size_t *reached)
 {
@@ -106,7 +87,7 @@ static size_t search_chunk(size_t chunk, size_t count, uint32_t *bound, size_t *
     size_t least = tam_min(count, WORD_PAGES);
     size_t longest = least - 1;
     size_t page = tam_max(chunk * TAM_CHUNK_PAGES, lowest_free);
-    while ((page = find_free(page, chunk_end, least)) < chunk_end) {
+    while ((page = tam_bitmap_find_several(TAM_BITMAP_FREE, least, page, chunk_end)) < chunk_end) {
         size_t end = tam_min(page + count, tam_space_pages());
         end = tam_bitmap_find(TAM_BITMAP_FREE, false, tam_max(page + least, *reached), end);
         if (end - page == count)

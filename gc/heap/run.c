@@ -139,8 +139,7 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
     size_t granules = bytes / TAM_GRANULE;
     if (granules >= TAM_LENGTH_LONG || !tam_scraps_fit(&run->scraps, granules))
         return false;
-    char *cell = tam_scraps_take(&run->scraps, granules);
-    tam_run_fetch_ahead(run);
+    char *cell = tam_run_take_scrap(run, granules);
     run->wasted += (size_t)(run->end - run->hole->cursor);
     run->hole->cursor = cell;
     run->ready = run->end = cell + bytes;

@@ -99,11 +99,13 @@ TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t b
 
 // Making scraps writes to dozens of lines at once, more than the processor can wait for together.
 // So each scrap that is taken asks for a little of the memory where the next ones will be.
-TAM_INLINE void tam_run_fetch_ahead(struct tam_run *run)
+TAM_INLINE char *tam_run_take_scrap(struct tam_run *run, size_t granules)
 {
+    char *cell = tam_scraps_take(&run->scraps, granules);
     __builtin_prefetch((const void *)run->ahead, 1);
     __builtin_prefetch((const void *)(run->ahead + TAM_CACHE_LINE), 1);
     run->ahead = tam_min(run->ahead + 2 * (size_t)TAM_CACHE_LINE, run->ahead_end);
+    return cell;
 }
 
 // Moves the cursor up to a multiple of a power of two, where there is room for that.

@@ -1,6 +1,7 @@
 sources += files(
   'await.c',
   'chains.c',
+  'courtesy.c',
   'descriptor.c',
   'dirty.c',
   'displacement.c',

@@ -1,6 +1,7 @@
 #include "gc/mark/work.h"
 
 #include "gc/mark/claim.h"
+#include "gc/mark/courtesy.h"
 #include "gc/mark/tasks.h"
 #include "gc/mark/workers.h"
 #include "gc/os/delay.h"
@@ -16,12 +17,9 @@ enum {
     // before it could help.
     POLLS_BEFORE_WAKING = 4,
     POLLS_PER_CLOCK = 2,
-    YIELDS_BEFORE_NAPS = 64,
-    NAP_NS = 20000, // Which the kernel's usual slack makes 70 us.
 };
 
 #define HELPER_SPIN_NS (TAM_NS_PER_MS / 10)
-#define HELPER_TURN_NS (TAM_NS_PER_MS / 5)
 #define HELPER_IDLE_NS (2 * TAM_NS_PER_S)
 
 // A marker, and what the others may see of it. The leader has the first.
@@ -31,8 +29,6 @@ static struct seat {
     size_t polls;
     uint64_t counted_ns; // Up to when its time has been added to `busy_ns`.
     uint64_t busy_ns;    // Atomic.
-    uint64_t looked_ns;  // When a helper last asked which processor it is on.
-    bool is_in_the_way;
     struct {
         struct tam_lock lock;
         TAM_VECTOR(tam_grey) greys;
@@ -69,9 +65,6 @@ static struct {
     size_t next; // Atomic.
 } chore;
 
-// Where the program was last seen running. Atomic.
-static int program_processor __attribute__((aligned(64))) = -1;
-
 // The leader's own.
 static uint64_t leader_deadline_ns;
 static int (*stop_request)(void);
@@ -100,57 +93,14 @@ bool tam_work_is_done(void)
     return !LOAD(hints.busy) && !has_work() && LOAD(hints.stints) == stints;
 }
 
-void tam_work_note_processor(void)
-{
-    if (tam_my_marker && !tam_my_marker->is_leader)
-        return;
-    int processor = tam_os_processor();
-    if (processor != __atomic_load_n(&program_processor, __ATOMIC_RELAXED))
-        __atomic_store_n(&program_processor, processor, __ATOMIC_RELAXED);
-}
-
-// If every other processor is busy at the moment that a helper wakes, the kernel may put it on the
-// program's. It would keep that for milliseconds, and stay even once another is idle.
-static bool is_in_the_way(struct seat *seat, uint64_t now)
-{
-    if (seat->is_in_the_way || now < seat->looked_ns + HELPER_TURN_NS)
-        return seat->is_in_the_way;
-    seat->looked_ns = now;
-    int processor = __atomic_load_n(&program_processor, __ATOMIC_RELAXED);
-    return seat->is_in_the_way = processor >= 0 && processor == tam_os_processor();
-}
-
-// On waking it is given an idle processor, if there is one by then.
-void tam_work_make_way(void)
-{
-    struct seat *seat = (struct seat *)tam_my_marker;
-    if (!is_in_the_way(seat, tam_now_ns()))
-        return;
-    tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
-    seat->looked_ns = tam_now_ns();
-    seat->is_in_the_way = false;
-}
-
 // A missed wake-up costs only help: the leader can always finish alone.
 static void wake_helpers(int count)
 {
-    tam_work_note_processor();
+    tam_note_processor();
     if (!LOAD(hints.sleepers))
         return;
     ADD(hints.wake_ups, 1);
     tam_futex_wake(&hints.wake_ups, count);
-}
-
-// The thread waited for may have lost its processor to this one, and with a real-time policy gets
-// it back only if this one sleeps. Or it is on a long chain, and spinning is a waste.
-static void wait_a_moment(unsigned *spins)
-{
-    if (++*spins % 64)
-        tam_cpu_relax();
-    else if (*spins < 64 * YIELDS_BEFORE_NAPS)
-        tam_os_yield();
-    else
-        tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
 }
 
 bool tam_work_offer_span(struct tam_span span)
@@ -256,7 +206,7 @@ static bool should_leave(struct seat *seat, bool reads_clock)
 {
     uint64_t now = reads_clock ? count_time(seat) : 0;
     if (!seat->marker.is_leader)
-        return !LOAD(hints.open) || is_in_the_way(seat, now);
+        return !LOAD(hints.open) || tam_is_in_the_way(now);
     return leader_is_late |= now >= leader_deadline_ns || (stop_request && stop_request());
 }
 
@@ -356,12 +306,11 @@ bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void))
     stop_request = should_stop;
     leader_is_late = false;
     seats[0].polls = 0;
-    tam_work_note_processor();
     STORE(hints.open, true);
     for (work_a_stint(seats); !leader_is_late && !tam_work_is_done(); work_a_stint(seats)) {
         ADD(hints.hungry, 1);
         for (unsigned spins = 0; !has_work() && LOAD(hints.busy) && !leader_is_late;) {
-            wait_a_moment(&spins);
+            tam_wait_a_moment(&spins);
             leader_is_late = spins % 64 == 0 && tam_now_ns() >= deadline_ns;
         }
         ADD(hints.hungry, -1);
@@ -393,7 +342,7 @@ void tam_work_close(void)
     expects_much = false;
     STORE(hints.open, false);
     for (unsigned spins = 0; LOAD(hints.busy);)
-        wait_a_moment(&spins);
+        tam_wait_a_moment(&spins);
 }
 
 void tam_work_read_spans(void)
@@ -453,7 +402,7 @@ void tam_work_set_careful(bool careful)
     tam_leader->careful = careful;
     for (size_t i = 1; careful && i < tam_workers_count(); i++)
         for (unsigned spins = 0; LOAD(seats[i].busy) && !LOAD(seats[i].marker.careful);)
-            wait_a_moment(&spins);
+            tam_wait_a_moment(&spins);
 }
 
 uint64_t tam_work_busy_ns(void)
@@ -510,7 +459,7 @@ static bool await_work(struct seat *seat)
 {
     uint64_t spin_end = tam_now_ns() + HELPER_SPIN_NS;
     for (unsigned spins = 0; !is_needed();) {
-        wait_a_moment(&spins);
+        tam_wait_a_moment(&spins);
         if (spins % 64 || tam_now_ns() < spin_end)
             continue;
         tam_vector_trim(&seat->marker.stack);
@@ -531,7 +480,7 @@ void tam_work_help(size_t number)
     tam_my_marker = &seat->marker;
     for (ADD(hints.hungry, 1); await_work(seat); ADD(hints.hungry, 1)) {
         ADD(hints.hungry, -1);
-        tam_work_make_way();
+        tam_make_way();
         if (may_take_work())
             work_a_stint(seat);
         else

@@ -68,11 +68,6 @@ size_t tam_work_asked(void);
 // replaces one that has not begun.
 void tam_work_send_on_errand(void (*errand)(void));
 
-// Tells the helpers which processor the program is using. Any thread may call it.
-void tam_work_note_processor(void);
-// For a helper, between the parts of a long errand: sleeps a moment if it is on that processor.
-void tam_work_make_way(void);
-
 // A helper's life. Returns when there has been nothing to do for a while.
 void tam_work_help(size_t number);
 

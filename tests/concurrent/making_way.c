@@ -1,4 +1,5 @@
 // A helper that is on the program's processor makes way for it. The processors here are imaginary.
+#include "gc/mark/courtesy.h"
 #include "gc/mark/work.h"
 #include "gc/mark/workers.h"
 #include "tests/support/batch.h"
@@ -32,7 +33,7 @@ static int error_for_call(long number, long arguments[6])
 static void errand(void)
 {
     for (looks = sleeps = 0; looks < LOOKS;)
-        tam_work_make_way();
+        tam_make_way();
     sleeps_on_errand = sleeps;
     is_back = true;
 }

@@ -32,17 +32,9 @@ static bool calls_program; // The request's.
 enum { WARY_STOPS = 64 };
 static unsigned wary_stops;
 
-static bool words_have(const tam_word *words, uint64_t pattern)
-{
-    uint64_t changes = 0;
-    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
-        changes |= __atomic_load_n(&words[word], __ATOMIC_RELAXED) ^ pattern;
-    return changes == 0;
-}
-
 // A handler may have ended the thread, and its stack may be gone. Unless `has_stack` rules that
 // out, and for any other stack, looking takes a system call.
-static bool canary_has(const struct tam_thread *thread, uint64_t pattern, bool has_stack)
+static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, bool has_stack)
 {
     const tam_word *previous = NULL;
     for (size_t i = 0; i < TAM_COUNT(thread->idleness.canaries); i++) {
@@ -53,8 +45,8 @@ static bool canary_has(const struct tam_thread *thread, uint64_t pattern, bool h
         tam_word copy[TAM_CANARY_WORDS];
         bool is_readable = has_stack && (const char *)canary >= thread->own_stack.low &&
                            (const char *)canary < thread->own_stack.high;
-        if (is_readable ? !words_have(canary, pattern)
-                        : !tam_peek(copy, canary, sizeof copy) || !words_have(copy, pattern))
+        if (is_readable ? !tam_canary_has(canary, pattern)
+                        : !tam_peek(copy, canary, sizeof copy) || !tam_canary_has(copy, pattern))
             return false;
     }
     return true;
@@ -64,7 +56,7 @@ static bool canary_has(const struct tam_thread *thread, uint64_t pattern, bool h
 static uint64_t living_canary(struct tam_thread *thread, bool has_stack)
 {
     uint64_t pattern = __atomic_load_n(&thread->idleness.pattern, __ATOMIC_ACQUIRE);
-    if (!pattern || canary_has(thread, pattern, has_stack))
+    if (!pattern || canaries_have(thread, pattern, has_stack))
         return pattern;
     __atomic_store_n(&thread->idleness.handled_in, pattern, __ATOMIC_RELAXED);
     return 0;
@@ -108,7 +100,7 @@ static bool has_had_no_signal(const struct tam_thread *thread)
 {
     const struct tam_idleness *idleness = &thread->idleness;
     uint64_t pattern = idleness->held_pattern;
-    if (canary_has(thread, pattern, true))
+    if (canaries_have(thread, pattern, true))
         return true;
     // If the call has returned, the thread has looked at the canary before it overwrote it.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);

@@ -135,10 +135,9 @@ static TAM_NOINLINE long run_with_canary(struct tam_stub *stub, const stack_t *a
     long result = tam_stub_run(stub);
     // For a stop that holds the thread as absent. A stop's own frame would have hidden the pattern.
     for (size_t i = 0; i < TAM_COUNT(stub->canaries); i++)
-        for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
-            if (__atomic_load_n(&stub->canaries[i][word], __ATOMIC_RELAXED) != stub->pattern &&
-                __atomic_load_n(&idleness->pattern, __ATOMIC_RELAXED) == stub->pattern)
-                __atomic_store_n(&idleness->handled_in, stub->pattern, __ATOMIC_RELAXED);
+        if (!tam_canary_has(stub->canaries[i], stub->pattern) &&
+            __atomic_load_n(&idleness->pattern, __ATOMIC_RELAXED) == stub->pattern)
+            __atomic_store_n(&idleness->handled_in, stub->pattern, __ATOMIC_RELAXED);
     __atomic_store_n(&idleness->pattern, 0, __ATOMIC_SEQ_CST);
     return result;
 }

@@ -13,6 +13,14 @@
 
 enum { TAM_CANARY_WORDS = 16 };
 
+TAM_INLINE bool tam_canary_has(const tam_word *canary, uint64_t pattern)
+{
+    uint64_t changes = 0;
+    for (size_t word = 0; word < TAM_CANARY_WORDS; word++)
+        changes |= __atomic_load_n(&canary[word], __ATOMIC_RELAXED) ^ pattern;
+    return changes == 0;
+}
+
 // The assembly knows these offsets.
 struct tam_stub {
     // Stays first in every version, since any copy of Tamis may call it. See tam_stub_in_context.
