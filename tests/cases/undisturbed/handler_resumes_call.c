@@ -111,7 +111,7 @@ static void on_event(GC_EventType event)
     if (event != GC_EVENT_MARK_END || !atomic_exchange(&should_jump, false))
         return;
     bool was_there = GC_base(sleeper.object);
-    signal(SIGUSR1, jump);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump}, NULL);
     pthread_kill(sleeper.handle, SIGUSR1);
     for (double end = now_ms() + 20; !sleeper.is_done && now_ms() < end;)
         usleep(100);
@@ -211,7 +211,7 @@ int main(void)
 {
     GC_INIT();
     GC_set_on_collection_event(on_event);
-    signal(SIGSEGV, on_fault);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault}, NULL);
     make_list();
 
     resume_in_pause(allocate);
