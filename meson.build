@@ -21,10 +21,6 @@ library_args = ['-D_GNU_SOURCE', '-DGC_BUILD', '-DGC_THREADS', '-fexceptions', '
   '-fno-semantic-interposition']
 # Loading two neighbouring counters as one vector stalls if one of them has just been stored.
 library_args += '-fno-tree-slp-vectorize'
-if arch == 'x86_64'
-  # Without it, a prefetch for writing is compiled as one for reading.
-  library_args += '-mprfchw'
-endif
 if libc == 'glibc'
   library_args += '-ftls-model=initial-exec'
 elif libc == 'musl'

@@ -180,7 +180,7 @@ void *GC_realloc(void *pointer, size_t bytes)
     if (!pointer)
         return tam_allocate_for_caller(bytes, TAM_KIND_SCANNED);
     // A vector that is appended to may be long unused. Its copy need not wait for its state.
-    __builtin_prefetch(pointer, 1);
+    __builtin_prefetch(pointer);
     __builtin_prefetch((char *)pointer + tam_min(bytes / 4, TAM_CACHE_LINE));
     if (tam_unlikely(!tam_check_passed_to("GC_realloc", pointer))) {
         errno = EINVAL;

@@ -46,7 +46,7 @@ TAM_INLINE size_t tam_holes_loop(struct tam_hole *holes, struct tam_hole_search 
                                   .free_from = search->free_from};
     for (; listing.at < end && listing.count < TAM_ENOUGH_HOLES; listing.at += TAM_HOLES_STEP) {
         size_t ahead = listing.at + 4 * (size_t)TAM_PAGE_GRANULES;
-        __builtin_prefetch(listing.states + ahead, 1);
+        __builtin_prefetch(listing.states + ahead);
         __builtin_prefetch(tam_class_at(first + ahead));
         step(&listing);
     }

@@ -62,7 +62,7 @@ static void list_holes(struct tam_run *run)
     size_t granules = 0;
     for (size_t i = 0; i < count; i++) {
         granules += run->holes[i].end - run->holes[i].begin;
-        __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE, 1);
+        __builtin_prefetch(run->base + run->holes[i].begin * TAM_GRANULE);
     }
     run->next_hole = 0;
     run->hole_count = (uint8_t)count;
@@ -77,8 +77,8 @@ TAM_INLINE void fetch_tables(struct tam_stretch stretch)
     size_t first = (size_t)stretch.page * TAM_PAGE_GRANULES;
 #pragma GCC unroll 9
     for (size_t line = 0; line <= LINES; line++)
-        __builtin_prefetch(tam_space.states + first - 1 + line * TAM_CACHE_LINE, 1);
-    __builtin_prefetch(tam_class_at(first), 1);
+        __builtin_prefetch(tam_space.states + first - 1 + line * TAM_CACHE_LINE);
+    __builtin_prefetch(tam_class_at(first));
     __builtin_prefetch(&tam_space.pages[stretch.page - 1]);
 }
 

@@ -102,8 +102,8 @@ TAM_INLINE void *tam_run_take(struct tam_run *run, unsigned size_class, size_t b
 TAM_INLINE char *tam_run_take_scrap(struct tam_run *run, size_t granules)
 {
     char *cell = tam_scraps_take(&run->scraps, granules);
-    __builtin_prefetch((const void *)run->ahead, 1);
-    __builtin_prefetch((const void *)(run->ahead + TAM_CACHE_LINE), 1);
+    __builtin_prefetch((const void *)run->ahead);
+    __builtin_prefetch((const void *)(run->ahead + TAM_CACHE_LINE));
     run->ahead = tam_min(run->ahead + 2 * (size_t)TAM_CACHE_LINE, run->ahead_end);
     return cell;
 }
@@ -140,8 +140,8 @@ TAM_INLINE void tam_run_fetch_coming_hole(const struct tam_run *run)
     size_t last = (size_t)(hole.end - hole.begin) * TAM_GRANULE - 1;
 #pragma GCC unroll 8
     for (size_t line = 1; line <= LINES; line++)
-        __builtin_prefetch(
-            run->base + hole.begin * TAM_GRANULE + tam_min(line * TAM_CACHE_LINE, last), 1);
+        __builtin_prefetch(run->base + hole.begin * TAM_GRANULE +
+                           tam_min(line * TAM_CACHE_LINE, last));
 }
 
 TAM_INLINE void tam_run_enter_next_hole(struct tam_run *run)

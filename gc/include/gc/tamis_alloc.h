@@ -50,7 +50,8 @@ static inline void *tamis_hole_take_(struct tamis_hole *hole, size_t bytes, uint
 {
     char *cell = hole->cursor;
     hole->cursor = cell + bytes;
-    __builtin_prefetch(cell + 4096, 1);
+    /* Not for writing, which takes some processors 50 ns on a page that is write-protected. */
+    __builtin_prefetch(cell + 4096);
     return tamis_cell_fill_(cell, states, state);
 }
 
