@@ -2,7 +2,6 @@
 
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/events.h"
-#include "gc/cycle/schedule.h"
 #include "gc/heap/cards.h"
 #include "gc/heap/restless.h"
 #include "gc/mark/dirty.h"
@@ -42,15 +41,16 @@ static bool uses_barrier(void)
     return __atomic_load_n(&tam_barrier, __ATOMIC_RELAXED) != TAM_BARRIER_ABSENT;
 }
 
-void tam_cache_abandon_run(struct tam_run *run)
+size_t tam_cache_abandon_run(struct tam_run *run)
 {
     for (size_t i = 0; uses_barrier() && i < run->stretch_count; i++)
         tam_cards_set_within(TAM_BITMAP_SCANNABLE, run->stretches[i].page,
                              run->stretches[i].page + run->stretches[i].pages);
     tam_run_abandon(run);
-    tam_ledger_count_wasted(run->wasted);
-    tam_schedule_refund(run->wasted);
+    size_t wasted = run->wasted;
     run->wasted = 0;
+    tam_ledger_count_wasted(wasted);
+    return wasted;
 }
 
 static void set_cards_of_newest(const struct tam_cache *cache)
@@ -73,6 +73,8 @@ void tam_caches_set_cards_of_newest(void)
         set_cards_of_newest(cache);
 }
 
+// What is left in the runs still counts against the budget, as it is of no use before the next
+// sweep. Otherwise threads that each take a few bytes of a page and exit would fill memory.
 static void flush(struct tam_cache *cache)
 {
     for (unsigned kind = 0; kind < tam_kind_count; kind++) {

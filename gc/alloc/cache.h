@@ -98,7 +98,8 @@ TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object
 
 // These need the heap lock.
 void tam_cache_post_totals(struct tam_cache *cache);
-void tam_cache_abandon_run(struct tam_run *run);
+// Returns the bytes that the run had claimed and not used.
+size_t tam_cache_abandon_run(struct tam_run *run);
 // Gives up the calling thread's pages and cells, so that a collection can free them.
 void tam_cache_flush_mine(void);
 // In a pause, before any state is stored: see gc/heap/restless.h.

@@ -55,7 +55,7 @@ static size_t most_pages_to_claim(void)
 
 static bool claim_for_run(struct tam_run *run, size_t bytes)
 {
-    tam_cache_abandon_run(run);
+    tam_schedule_refund(tam_cache_abandon_run(run));
     tam_cache_note_newest(NULL);
     tam_cache_post_totals(tam_my_cache);
     size_t most_pages = most_pages_to_claim();
