@@ -27,7 +27,8 @@ static bool is_wanted(void)
 {
     size_t spare = tam_footprint.resident - tam_footprint.used;
     return tam_footprint.resident >= LEAST_HEAP_BYTES && spare < LEAD_BYTES &&
-           spare + tam_vacant_bytes + TAM_CHUNK_BYTES <= tam_schedule_room() &&
+           (spare + tam_vacant_bytes + TAM_CHUNK_BYTES <= tam_schedule_room() ||
+            (tam_load_relaxed(GC_dont_gc) && tam_vacant_bytes < TAM_CHUNK_BYTES)) &&
            tam_footprint.resident + LEAD_BYTES < tam_footprint.limit &&
            !tam_schedule.pacer.is_squeezed && !withheld_chunk;
 }
