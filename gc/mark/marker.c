@@ -361,6 +361,13 @@ void tam_marker_trace(struct tam_marker *marker)
     }
 }
 
+void tam_marker_trace_a_few(struct tam_marker *marker)
+{
+    while (marker->stack.count - 1 < TAM_NARROW && marker->steps_to_poll && !tam_tags.in_use &&
+           tam_grey_shape(marker->stack.items[marker->stack.count - 1]) <= TAM_MAX_SHORT_SHAPE)
+        tam_follow_chain(marker, tam_reach_is_total(TAM_REACH_HEAP));
+}
+
 bool tam_marker_init(struct tam_marker *marker)
 {
     marker->steps_to_poll = TAM_STEPS_PER_POLL;

@@ -121,3 +121,5 @@ void tam_marker_count_steps(struct tam_marker *marker, size_t steps);
 
 // Works until the marker's own stack is empty, which a poll may make it.
 void tam_marker_trace(struct tam_marker *marker);
+// Only while few objects wait, all short, and no poll is due. So the work need not be open.
+void tam_marker_trace_a_few(struct tam_marker *marker);
