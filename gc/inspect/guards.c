@@ -77,9 +77,13 @@ bool tam_guards_intact(struct tam_object object)
     if (!is_front_intact(object))
         return false;
     const char *filler = object.begin + TAM_GUARD_HEADER + header_of(object)->bytes;
-    for (; filler < (char *)last_word(object); filler++)
-        if ((unsigned char)*filler != FILLER)
+    // Backwards, a vector at a time, since nearly all have less. The header lies before it.
+    for (const char *end = (char *)last_word(object); end > filler; end -= sizeof(tam_bytes16)) {
+        tam_bytes16 bytes = *(const tam_bytes16 *)(end - sizeof bytes);
+        size_t others = tam_saturating_sub(sizeof bytes, (size_t)(end - filler));
+        if (tam_bytes16_nonzero(bytes ^ FILLER) >> others)
             return false;
+    }
     return *last_word(object) == seal_for(object);
 }
 

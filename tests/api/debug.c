@@ -114,7 +114,7 @@ Test(debug, a_byte_written_just_outside_is_reported_once_with_its_place)
 {
     void (*const uses[])(void) = {overwrite_and_free, overwrite_and_resize, overwrite_and_keep,
                                   overwrite_and_drop};
-    static const size_t sizes[] = {0, 5, 7, 8, 22, 23, 30000};
+    static const size_t sizes[] = {0, 5, 7, 8, 22, 23, 600, 30000};
     for (size_t i = 0; i < 4 * 2 * sizeof sizes / sizeof *sizes; i++) {
         bytes = sizes[i / 8];
         offset = i % 2 ? (ptrdiff_t)bytes : -1;
