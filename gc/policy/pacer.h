@@ -26,7 +26,7 @@ struct tam_pacer_sample {
     bool is_growing; // Most of what was allocated has survived.
     size_t scanned;  // Live objects that may hold pointers.
     size_t leaf;     // Other live objects, and the outside memory that objects own.
-    size_t floating; // An estimate of those among both that died after they were marked.
+    size_t floating; // An estimate of those among both that are dead all the same.
     size_t roots;    // The collection's other work, as bytes of scanning.
     size_t unusable; // Free space that allocation will pass over.
     size_t vacant;   // Free space that it can use, between survivors.

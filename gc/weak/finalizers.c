@@ -5,6 +5,7 @@
 #include "gc/os/lock.h"
 #include "gc/os/message.h"
 #include "gc/weak/places.h"
+#include "gc/weak/retained.h"
 #include "gc/weak/share.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ struct tam_table tam_finalizables = {.entry_bytes = sizeof(struct tam_finalizabl
 GC_await_finalize_proc tam_finalizers_await;
 size_t tam_finalizers_queued;
 bool tam_finalizers_in_line;
+size_t tam_finalizers_retained;
 
 // Calls before `next_call` have been started, and those before `announced` reported.
 static TAM_VECTOR(struct call) calls;
@@ -189,12 +191,15 @@ void tam_finalizers_enqueue_dead(void)
         any_ordered |= each->entry.tag != TAM_ORDER_NONE;
         dead++;
     }
+    if (dead)
+        tam_retained_begin();
     if (any_ordered)
         mark_all_that_must_wait();
     size_t first = calls.count;
     enqueue_dead(false);
     if (any_last)
         enqueue_dead(true);
+    tam_finalizers_retained = calls.count > first ? tam_retained_end() : 0;
     tam_table_retain(&tam_finalizables, stays_registered);
     tam_finalizers_in_line =
         calls.count > first && (calls.count - first < dead || any_data_is_finalizable(first));

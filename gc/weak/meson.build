@@ -4,6 +4,7 @@ sources += files(
   'finalizers.c',
   'links.c',
   'places.c',
+  'retained.c',
   'share.c',
   'toggles.c',
   'weak.c',

@@ -1,4 +1,5 @@
 // Steady programs stay in a steady heap, whichever way their objects go.
+#include "gc/cycle/schedule.h"
 #include "gc/heap/sweep.h"
 #include "tests/support/threads.h"
 
@@ -138,6 +139,43 @@ Test(reuse, of_objects_that_wait_to_be_finalized)
         GC_register_finalizer(GC_malloc(50000), count, &finalized, NULL, NULL);
     cr_assert_gt(finalized, 9000);
     cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+// Half of the heap is alive, and a quarter waits for finalizers.
+Test(reuse, is_not_put_off_for_the_sake_of_objects_that_wait_to_be_finalized)
+{
+    enum { OWNERS = 256, BYTES = 100000 };
+    static size_t finalized;
+    GC_disable();
+    for (size_t i = 0; i < OWNERS; i++) {
+        batch[i] = GC_malloc(2 * (size_t)BYTES);
+        GC_reachable_here(GC_malloc(BYTES));
+        void **owner = GC_malloc(sizeof *owner);
+        *owner = GC_malloc(BYTES);
+        GC_register_finalizer(owner, count, &finalized, NULL, NULL);
+    }
+    GC_enable();
+    GC_gcollect();
+    cr_assert_gt(finalized, OWNERS * 9 / 10);
+    size_t earned = tam_schedule.pacer.earned;
+    GC_gcollect();
+    cr_assert_float_eq((double)earned / (double)tam_schedule.pacer.earned, 1, 0.2);
+}
+
+static void *allocate_a_little(void *number)
+{
+    batch[(size_t)number] = GC_malloc(1);
+    return GC_malloc_atomic(1);
+}
+
+Test(reuse, of_the_pages_that_brief_threads_have_barely_used)
+{
+    enum { THREADS = 6000 };
+    for (intptr_t i = 0; i < THREADS; i++)
+        join(start(allocate_a_little, i));
+    cr_assert_lt(GC_get_heap_size(), 20 * MIB);
+    for (size_t i = 0; i < THREADS; i++)
+        cr_assert_eq(GC_base(batch[i]), batch[i]);
 }
 
 Test(reuse, of_a_large_object_s_spare_room_gives_zeros)
