@@ -150,7 +150,9 @@ static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
     if (request->met_disable)
         return false;
     uint64_t ns = pause->resumed_ns - pause->stopping_ns;
-    report->pauses++;
+    uint64_t stopped_ns = pause->settled_ns - pause->stopped_ns;
+    if (report->pauses++ == 0 || stopped_ns < report->least_stopped_ns)
+        report->least_stopped_ns = stopped_ns;
     report->paused_ns += ns;
     report->longest_pause_ns = tam_max(report->longest_pause_ns, ns);
     tam_ledger.times.full_ns += report->young ? 0 : ns;

@@ -24,6 +24,7 @@ struct tam_report {
     unsigned pauses;
     uint64_t paused_ns; // In all.
     uint64_t longest_pause_ns;
+    uint64_t least_stopped_ns; // The shortest time for which a pause had all threads still.
     uint64_t late_ns; // The first pause's marking, if that was meant to finish and did not.
     uint64_t final_marking_ns; // What the last pause spent within its limit.
     uint64_t work_ns;          // That markers were busy, on all processors.

@@ -125,8 +125,9 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
     }
     if (!finishes_within(presettle, slice_ns))
         return (struct tam_next_pause){0};
-    uint64_t limit_ns =
-        tam_stalls_final_limit(tam_schedule_forecast(), tam_schedule_target_ns(), rounds.failures);
+    struct tam_forecast forecast = tam_schedule_forecast();
+    forecast.roots_ns = report->least_stopped_ns;
+    uint64_t limit_ns = tam_stalls_final_limit(forecast, tam_schedule_target_ns(), rounds.failures);
     if (slice_ns == TAM_UNTIL_THE_END)
         return (struct tam_next_pause){.wanted = true, .limit_ns = TAM_FOREVER};
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&

@@ -311,6 +311,7 @@ static void learn(const struct tam_report *report, double growth)
                                                     pause_ns / (double)tam_max(report->marked, 1)),
             .doubt = doubt,
             .work_ns = (uint64_t)(work_ns * 1.5),
+            .roots_ns = tam_min(tam_stalls_fade_roots(*forecast), report->least_stopped_ns),
             .asked = asked};
         return;
     }
@@ -328,6 +329,7 @@ static void learn(const struct tam_report *report, double growth)
         .doubt = doubt,
         .work_ns = (uint64_t)work_ns,
         .final_pause_ns = report->final_marking_ns,
+        .roots_ns = report->least_stopped_ns,
         .asked = asked,
         .survival = (double)floating_bytes(report) / allocated,
         .extra_ns_per_byte = (double)extra_ns / allocated,

@@ -41,6 +41,11 @@ double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns)
     return doubt > MOST_DOUBT ? MOST_DOUBT : doubt > forecast.doubt ? doubt : forecast.doubt;
 }
 
+uint64_t tam_stalls_fade_roots(struct tam_forecast forecast)
+{
+    return forecast.roots_ns - forecast.roots_ns / DOUBT_MEMORY / 4;
+}
+
 // Stopping, the roots and the weak tables need the rest.
 static uint64_t marking_share(uint64_t target_ns)
 {
@@ -55,6 +60,8 @@ uint64_t tam_stalls_time_to_ask(size_t steps)
 uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns, bool frequent)
 {
     uint64_t limit = tam_max(marking_share(target_ns) / (frequent ? 8 : 1), LEAST_SLICE_NS);
+    // Several pauses that are each nearly as long as the one would be are no gain.
+    limit = tam_max(limit, target_ns ? 2 * forecast.roots_ns : 0);
     // A pause that runs late is both the longest and in vain, so it is not tried on a guess.
     bool is_guess = frequent && !forecast.work_ns;
     double feared_ns = (double)forecast.pause_ns * (1 + forecast.doubt);
@@ -65,8 +72,8 @@ uint64_t tam_stalls_first_limit(struct tam_forecast forecast, uint64_t target_ns
 
 uint64_t tam_stalls_final_limit(struct tam_forecast forecast, uint64_t target_ns, unsigned failures)
 {
-    uint64_t limit =
-        tam_max(tam_stalls_short_ns(target_ns) / 8 * 9, forecast.final_pause_ns / 4 * 5);
+    uint64_t limit = tam_max(tam_stalls_short_ns(target_ns) / 8 * 9,
+                             tam_max(forecast.final_pause_ns, forecast.roots_ns) / 4 * 5);
     // Work that only a pause can do may be more than any target allows.
     uint64_t most = tam_max(marking_share(target_ns), limit);
     for (unsigned i = 1; i <= failures && limit < UINT64_MAX / 4; i++)

@@ -16,7 +16,8 @@ struct tam_forecast {
     double doubt;               // The share that is added to `pause_ns`, since some ran late.
     uint64_t work_ns;           // Of marking it while the program runs, on all processors.
     uint64_t final_pause_ns;
-    size_t asked; // Steps that only a pause can take, as they depend on the program.
+    uint64_t roots_ns; // What even the shortest pause took, as each reads all the stacks.
+    size_t asked;      // Steps that only a pause can take, as they depend on the program.
     // For each byte that the program allocated while it was being marked:
     double survival;          // The bytes that were marked too.
     double extra_ns_per_byte; // The faults and the rescanning.
@@ -35,6 +36,9 @@ uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_
 // short, or else 0. The cause tends to recur, be it a chain that only one marker can follow or a
 // heap whose size swings, so doubt fades slowly.
 double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns);
+
+// What is left of `roots_ns` after a collection in one pause, which cannot tell if it still holds.
+uint64_t tam_stalls_fade_roots(struct tam_forecast forecast);
 
 // What a pause may take beyond its limit for so many steps that only a pause can take.
 uint64_t tam_stalls_time_to_ask(size_t steps);

@@ -124,6 +124,23 @@ Test(stalls, a_collection_is_one_pause_only_if_that_is_expected_to_fit)
     cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, true), MS);
 }
 
+Test(stalls, roots_that_every_pause_must_read_are_no_reason_for_more_pauses)
+{
+    struct tam_forecast forecast = {.pause_ns = 22 * MS, .roots_ns = 20 * MS};
+    cr_assert_gt(tam_stalls_first_limit(forecast, 10 * MS, false), 22 * MS);
+    cr_assert_gt(tam_stalls_final_limit(forecast, 10 * MS, 0), 20 * MS);
+    cr_assert_eq(tam_stalls_first_limit(forecast, 0, false), 0);
+    forecast.pause_ns = 40 * MS;
+    cr_assert_eq(tam_stalls_first_limit(forecast, 10 * MS, false), 0);
+
+    // The stacks may have become shallow since.
+    forecast.pause_ns = 22 * MS;
+    int collections = 0;
+    for (; collections < 1000 && tam_stalls_first_limit(forecast, 10 * MS, false); collections++)
+        forecast.roots_ns = tam_stalls_fade_roots(forecast);
+    cr_assert(collections >= 10 && collections < 1000, "%d", collections);
+}
+
 Test(stalls, a_forecast_that_has_failed_is_not_trusted_again_for_a_long_time)
 {
     for (uint64_t ns = 2 * MS; ns <= 5 * MS; ns += MS) {

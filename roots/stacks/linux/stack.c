@@ -45,6 +45,7 @@ struct scan {
     struct tamis_stack
         *coroutine; // The announced one if a lead is on it, or else any that has one.
     bool own_depth_unknown;
+    bool is_known_plain; // The only lead is on its own stack, which has no special frame.
     bool failed;
 };
 
@@ -117,7 +118,8 @@ static void follow_on_coroutine(struct scan *scan, struct tamis_stack *stack)
 static void follow_on_own_stack(struct scan *scan)
 {
     const struct lead *lead = scan->lead;
-    search_for_handlers(scan, lead->sp, scan->thread->own_stack.high);
+    if (!scan->is_known_plain)
+        search_for_handlers(scan, lead->sp, scan->thread->own_stack.high);
     if (!scan->own_lead || lead->begin < scan->own_lead->begin)
         scan->own_lead = lead;
 }
@@ -192,10 +194,11 @@ static void report_own_stack(struct scan *scan, char *corrected_sp)
     struct tam_visit visit = lead ? visit_for(scan, lead) : *scan->visit;
     // If makecontext was given a local array for a stack, frames below that array may be live.
     if (!lead || scan->own_depth_unknown || scan->is_at_entry || corrected_sp ||
-        tam_find_entry_frame(lead->sp, thread->own_stack.high)) {
+        (!scan->is_known_plain && tam_find_entry_frame(lead->sp, thread->own_stack.high))) {
         scan->failed |= !tam_own_stack_report_whole(&visit, thread, corrected_sp);
         return;
     }
+    thread->has_plain_stack = scan->lead_count == 1;
     char *begin = tam_own_stack_contains(thread, lead->begin) == TAM_YES ? lead->begin
                                                                          : thread->own_stack.low;
     tam_report_frames(&visit, TAM_ROOT_STACK, begin, thread->own_stack.high);
@@ -295,6 +298,8 @@ bool tam_stacks_report(const struct tam_visit *visit, struct tam_thread *thread)
     if (noted)
         add_lead(&scan,
                  (struct lead){noted, noted, tam_surviving_fake_stack(thread->parked.fake_stack)});
+    // The frames of one that has stayed parked since they were searched are the same.
+    scan.is_known_plain = context && thread->has_plain_stack && !noted;
     for (size_t i = 0; i < scan.lead_count; i++)
         follow(&scan, &leads[i]);
     tam_coroutine_check_arrival(thread, scan.coroutine);

@@ -43,7 +43,7 @@ static void publish_context(struct tam_thread *self, const ucontext_t *context)
     self->context = context;
     self->fake_stack = tam_own_fake_stack();
     self->tls_table = TAM_TLS_UNCHECKED;
-    self->lacks_foreign_tls = false;
+    self->lacks_foreign_tls = self->has_plain_stack = false;
     self->registers.status = TAM_SUMMARY_STALE;
     self->key_values.status = TAM_SUMMARY_STALE;
 }

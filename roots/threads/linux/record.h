@@ -39,6 +39,7 @@ struct tam_thread {
     // What is known of its table of dynamic TLS blocks, for as long as its context is valid.
     enum { TAM_TLS_UNCHECKED, TAM_TLS_SOUND, TAM_TLS_EMPTY } tls_table;
     bool lacks_foreign_tls; // Likewise.
+    bool has_plain_stack;   // Likewise: see roots/stacks/linux/stack.c.
     bool has_ring_buffers;  // For gc/os/linux/ring_users.h.
     uint32_t silent_stops;  // Since it last answered one.
     struct tam_thread_hook *hooks;
