@@ -77,17 +77,15 @@ void tam_edits_close_for_sweeping(void)
 
 bool tam_edits_meet_markers(void)
 {
-    tam_assert_held(&tam_collector_lock);
-    return marking;
+    return tam_load_relaxed(marking);
 }
 
 void tam_edits_forget_markers(void)
 {
-    marking = false;
+    tam_store_relaxed(marking, false);
 }
 
 bool tam_edits_would_hinder_markers(void)
 {
-    return __atomic_load_n(&marking, __ATOMIC_RELAXED) &&
-           __atomic_load_n(&tam_closed_edits, __ATOMIC_RELAXED);
+    return tam_edits_meet_markers() && __atomic_load_n(&tam_closed_edits, __ATOMIC_RELAXED);
 }

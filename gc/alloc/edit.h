@@ -61,7 +61,7 @@ TAM_INLINE void tam_edits_close(void)
 void tam_edits_close_for_marking(void);
 void tam_edits_close_for_sweeping(void);
 
-// Whether markers may be at work. Needs the collector lock.
+// Whether markers may be at work. Only a pause makes it true.
 bool tam_edits_meet_markers(void);
 // For a pause that has abandoned marking.
 void tam_edits_forget_markers(void);

@@ -41,22 +41,56 @@ void tam_free_deferred(void)
 
 // The verifier wants freed memory to stay poisoned, and the write barrier wants each new object on
 // a page that its thread owns.
-static bool may_use_bins(struct tam_object object)
+static bool may_use_cache(struct tam_object object)
 {
-    return object.page->kind < TAM_PLAIN_KINDS && !tam_object_is_large(object) && !tam_verifying &&
+    return !tam_object_is_large(object) && !tam_verifying &&
            __atomic_load_n(&tam_barrier, __ATOMIC_RELAXED) == TAM_BARRIER_ABSENT;
+}
+
+static void drop(struct tam_cache *cache, struct tam_object object)
+{
+    tam_cell_drop(object.begin, object.bytes);
+    cache->dropped_bytes += object.bytes;
+}
+
+static void hide_from_markers(struct tam_object object)
+{
+    tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
 }
 
 static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
     struct tam_bin *bin = &cache->bins->of[object.page->kind][tam_class_for(object.bytes)];
     tam_cache_count_freed(cache, object);
-    if (bin->bytes < TAM_BIN_BYTES) {
+    if (bin->bytes < TAM_BIN_BYTES)
         tam_bin_give(bin, object);
-        return;
-    }
-    tam_cell_drop(object.begin, object.bytes);
-    cache->dropped_bytes += object.bytes;
+    else
+        drop(cache, object);
+}
+
+// For a kind that has no bins. False if the object may be on a marker's stack. It is hidden first,
+// so that a pause which comes after the look cannot put it there.
+static bool drop_unless_marking(struct tam_cache *cache, struct tam_object object)
+{
+    hide_from_markers(object);
+    tam_compiler_barrier();
+    if (tam_edits_meet_markers())
+        return false;
+    tam_cache_count_freed(cache, object);
+    drop(cache, object);
+    return true;
+}
+
+static bool free_without_locks(struct tam_cache *cache, struct tam_object object, bool has_bins)
+{
+    if (object.page->notes >= TAM_NOTE_SAMPLE ||
+        !tam_edit_announce(cache, object.begin, TAM_EDITS_FREE))
+        return false;
+    if (has_bins)
+        free_into_cache(cache, object);
+    bool is_free = has_bins || drop_unless_marking(cache, object);
+    tam_edit_finish(cache);
+    return is_free;
 }
 
 static void free_into_heap(struct tam_object object)
@@ -64,7 +98,7 @@ static void free_into_heap(struct tam_object object)
     tam_ledger_count_freed(object.bytes, tam_state_is_uncollectable(object.state));
     if (tam_kind_is_described(&tam_kinds[object.page->kind]) && tam_edits_meet_markers()) {
         // Without memory for the list, the cell is never reused.
-        tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
+        hide_from_markers(object);
         (void)tam_vector_push(&deferred, object.begin);
         tam_ledger.dropped += object.bytes;
         return;
@@ -102,19 +136,14 @@ void tam_free_slowly(void *begin)
     tam_cache_ensure_open();
     struct tam_object object = tam_object_starting_at(begin);
     forget_weak_entries(object);
-    bool has_bins =
-        may_use_bins(object) && ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
-    struct tam_cache *cache = tam_my_cache;
-    if (has_bins && object.page->notes < TAM_NOTE_SAMPLE &&
-        tam_edit_announce(cache, begin, TAM_EDITS_FREE)) {
-        free_into_cache(cache, object);
-        tam_edit_finish(cache);
-    } else {
+    bool has_bins = object.page->kind < TAM_PLAIN_KINDS && may_use_cache(object) &&
+                    ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
+    struct tam_cache *cache = may_use_cache(object) ? tam_my_cache : NULL;
+    if (!cache || !free_without_locks(cache, object, has_bins))
         free_under_locks(object, has_bins);
-    }
     GC_reachable_here(begin); // Or a collection could free it first.
     // A thread that only frees must post too.
-    if (has_bins && cache->dropped_bytes >= TAM_BIN_BYTES) {
+    if (cache && cache->dropped_bytes >= TAM_BIN_BYTES) {
         TAM_HEAP_LOCK_SCOPE();
         tam_cache_post_totals(cache);
     }

@@ -104,6 +104,28 @@ Test(callbacks, a_type_goes_away_once_its_objects_are_freed)
     play((struct scene){.prepare = new_of_mapped_type, .act = free_objects_and_type});
 }
 
+static bool is_free_space(const void *cell)
+{
+    return !*(const char *)(tamis_my_allocator()->states + (uintptr_t)cell / 16);
+}
+
+// The first is freed under the locks, and waits if it has to. Frequent frees then take no lock.
+static void free_objects_among_many(slot *holder, slot *source)
+{
+    GC_free(holder[0]);
+    for (size_t i = 0; i < 1000; i++)
+        GC_free(GC_malloc(1));
+    GC_free(holder[1]);
+    CHECK(is_free_space(holder[0]) || !is_free_space(holder[1]),
+          "a cell can be reused while a marker may yet look for its type");
+    copy_batch(holder, source);
+}
+
+Test(callbacks, a_typed_cell_that_is_freed_waits_for_the_end_of_marking)
+{
+    play((struct scene){.prepare = new_of_mapped_type, .act = free_objects_among_many});
+}
+
 static bool is_locked;
 static size_t pauses;
 

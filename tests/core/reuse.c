@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <gc/gc_disclaim.h>
+#include <gc/gc_typed.h>
 
 TestSuite(reuse, .timeout = 120);
 
@@ -28,6 +29,19 @@ Test(reuse, of_cells_that_another_thread_frees_while_collection_is_off)
         join(start(free_batch, 0));
     }
     cr_assert_eq(GC_get_gc_no(), 0);
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
+Test(reuse, of_typed_cells_that_are_freed_while_collection_is_off)
+{
+    GC_descr descriptor = GC_make_descriptor(&(GC_word){1}, 1);
+    GC_disable();
+    for (size_t round = 0; round < 100; round++) {
+        for (size_t i = 0; i < BATCH; i++)
+            batch[i] = GC_malloc_explicitly_typed(20 + round, descriptor);
+        free_batch(NULL);
+        cr_assert_null(GC_base(batch[0]));
+    }
     cr_assert_lt(GC_get_heap_size(), 32 * MIB);
 }
 

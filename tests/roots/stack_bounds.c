@@ -267,6 +267,26 @@ Test(stack_bounds, a_function_without_a_frame_on_a_stack_in_a_local_array)
     join(thread);
 }
 
+static void *sleep_then_spin_on_inner_stack(void *unused)
+{
+    await_collections();
+    return spin_on_inner_stack(unused);
+}
+
+Test(stack_bounds, a_stack_that_was_plain_at_one_stop_is_searched_again_once_it_has_run)
+{
+    expect_threads(2);
+    pthread_t thread = start(sleep_then_spin_on_inner_stack, 0);
+    meet();
+    collect();
+    meet();
+    while (!spinning)
+        sleep_ms(1);
+    collect();
+    spinning = false;
+    join(thread);
+}
+
 static char *shared_heap;
 
 static void *run_in_shared_heap(void *index)
