@@ -354,6 +354,8 @@ static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_
                           .growth = live_growth(report),
                           .scanned = report->live.scanned + tam_large_roots_watched_bytes(),
                           .exposed = report->live.exposed,
+                          .old = live + tam_weak_bytes() + tam_large_roots_watched_bytes() +
+                                 report->root_bytes[TAM_ROOT_COROUTINE],
                           .room = room,
                       });
     if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS) {

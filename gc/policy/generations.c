@@ -2,6 +2,8 @@
 
 // Under this, a young collection's system calls and faults cost as much as it could save.
 #define LEAST_FULL_NS 1000000
+// With less, that time has gone to threads and their stacks, which a young one does not spare.
+#define LEAST_OLD_BYTES (TAM_MIB / 2)
 
 enum { MOST_FAILURES = 6 };
 
@@ -20,7 +22,7 @@ static enum tam_next_sort start_series(struct tam_generations *state,
         state->full_to_skip--;
         return TAM_NEXT_FULL;
     }
-    if (sample.cost_ns < LEAST_FULL_NS || most_survived(sample) ||
+    if (sample.cost_ns < LEAST_FULL_NS || sample.old < LEAST_OLD_BYTES || most_survived(sample) ||
         sample.exposed >= sample.scanned / 2)
         return TAM_NEXT_FULL;
     return sample.prepared ? TAM_NEXT_YOUNG : TAM_NEXT_PREPARED_FULL;

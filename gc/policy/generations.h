@@ -27,6 +27,7 @@ struct tam_generation_sample {
     size_t growth;    // Of the live bytes, since then.
     size_t scanned;   // Live bytes that may hold pointers.
     size_t exposed;   // Those that a young collection would rescan even if none were written.
+    size_t old;       // All that it might pass over: live objects, weak tables and tracked roots.
     size_t room;      // What can be allocated before the next.
 };
 

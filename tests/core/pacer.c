@@ -237,8 +237,11 @@ static int count_young(struct tam_generation_sample full, uint64_t young_ns)
     return count;
 }
 
-static const struct tam_generation_sample steady = {
-    .cost_ns = 20 * MS, .allocated = 50 * TAM_MIB, .scanned = 75 * TAM_MIB, .room = 50 * TAM_MIB};
+static const struct tam_generation_sample steady = {.cost_ns = 20 * MS,
+                                                    .allocated = 50 * TAM_MIB,
+                                                    .scanned = 75 * TAM_MIB,
+                                                    .old = 75 * TAM_MIB,
+                                                    .room = 50 * TAM_MIB};
 
 Test(generations, are_used_while_they_pay_with_a_full_collection_now_and_then)
 {
@@ -269,11 +272,13 @@ Test(generations, end_when_most_new_objects_survive_however_cheaply)
 
 Test(generations, are_not_tried_where_they_cannot_pay)
 {
-    struct tam_generation_sample cheap = steady, growing = steady, exposed = steady;
+    struct tam_generation_sample cheap = steady, growing = steady, exposed = steady, tiny = steady;
     cheap.cost_ns = MS / 10;
     growing.growth = growing.allocated;
     exposed.exposed = exposed.scanned;
+    tiny.scanned = tiny.old = TAM_KIB;
     cr_assert_eq(count_young(cheap, 1), 0);
+    cr_assert_eq(count_young(tiny, 1), 0);
     cr_assert_eq(count_young(growing, 1), 0);
     cr_assert_eq(count_young(exposed, 1), 0);
 }
