@@ -207,6 +207,7 @@ static struct tam_forecast next_forecast(bool young)
 {
     struct tam_forecast forecast = forecasts[young];
     forecast.pause_ns = tam_max(forecast.pause_ns, tam_root_scan_backlog_ns(young));
+    forecast.roots_ns = tam_max(forecast.roots_ns, tam_dirty_check_ns);
     return forecast;
 }
 
@@ -311,7 +312,7 @@ static void learn(const struct tam_report *report, double growth)
                                                     pause_ns / (double)tam_max(report->marked, 1)),
             .doubt = doubt,
             .work_ns = (uint64_t)(work_ns * 1.5),
-            .roots_ns = tam_min(tam_stalls_fade_roots(*forecast), report->least_stopped_ns),
+            .roots_ns = tam_min(tam_stalls_fade(forecast->roots_ns), report->least_stopped_ns),
             .asked = asked};
         return;
     }
@@ -350,6 +351,7 @@ static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_
                           .prepared = report->concurrent || tam_protection_was_prepared() ||
                                       tam_tracking == TAM_TRACKING_BARRIER,
                           .cost_ns = sample.cost_ns,
+                          .tracking_ns = tam_dirty_check_ns,
                           .allocated = interval.allocated,
                           .growth = live_growth(report),
                           .scanned = report->live.scanned + tam_large_roots_watched_bytes(),
@@ -411,6 +413,7 @@ void tam_schedule_plan_next(const struct tam_report *report)
         tables_at_last_full = tam_weak_bytes();
     }
     learn(report, growth);
+    tam_dirty_check_ns = tam_stalls_fade(tam_dirty_check_ns);
     interval.vacant_at_start = tam_vacant_bytes;
     __atomic_store_n(&wants_helpers, report->work_ns >= HELPER_WORTHY_NS, __ATOMIC_RELAXED);
 

@@ -4,6 +4,7 @@
 #include "gc/mark/old_runs.h"
 #include "gc/os/memory.h"
 #include "gc/os/pinned.h"
+#include "gc/os/system.h"
 #include "gc/os/write_tracking.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
 
 enum tam_tracking tam_tracking;
 enum tam_barrier tam_barrier;
+uint64_t tam_dirty_check_ns;
 void (*tam_on_pass_over)(size_t page);
 
 // All atomic.
@@ -259,6 +261,18 @@ static void unprotect_pinned(const char *begin, const char *end, void *unused)
         tam_store_relaxed(failed, true);
 }
 
+// One slow look may be the system's doing, so it takes two.
+static bool unprotect_all_pinned(void)
+{
+    static uint64_t last_ns;
+    uint64_t began_ns = tam_now_ns();
+    bool has_found_all = tam_os_visit_pinned(unprotect_pinned, NULL);
+    uint64_t ns = tam_now_ns() - began_ns;
+    tam_dirty_check_ns = tam_min(ns, last_ns);
+    last_ns = ns;
+    return has_found_all && !failed;
+}
+
 bool tam_dirty_check(void)
 {
     tam_assert_held(&tam_collector_lock);
@@ -266,7 +280,7 @@ bool tam_dirty_check(void)
         return true;
     if (failed || !tam_tracking_intact()) {
         obstacle = "the kernel refused a request, or the program closed the descriptors";
-    } else if (unchecked && (!tam_os_visit_pinned(unprotect_pinned, NULL) || failed)) {
+    } else if (unchecked && !unprotect_all_pinned()) {
         obstacle = "the kernel or a device may write to pinned pages that cannot be listed";
     } else {
         unchecked = false;

@@ -57,6 +57,8 @@ void tam_dirty_set_manner(bool generous, bool alone);
 // In every pause that marks. If it returns false, tracking has failed and every page counts as
 // written.
 bool tam_dirty_check(void);
+// What that has lately taken after pages were protected. The kernel goes through all mappings.
+extern TAM_HIDDEN uint64_t tam_dirty_check_ns;
 // In a pause: sets the cards of all pages that count as written.
 void tam_dirty_read(void);
 

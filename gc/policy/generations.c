@@ -22,7 +22,8 @@ static enum tam_next_sort start_series(struct tam_generations *state,
         state->full_to_skip--;
         return TAM_NEXT_FULL;
     }
-    if (sample.cost_ns < LEAST_FULL_NS || sample.old < LEAST_OLD_BYTES || most_survived(sample) ||
+    if (sample.cost_ns < tam_max(LEAST_FULL_NS, 2 * sample.tracking_ns) ||
+        sample.old < LEAST_OLD_BYTES || most_survived(sample) ||
         sample.exposed >= sample.scanned / 2)
         return TAM_NEXT_FULL;
     return sample.prepared ? TAM_NEXT_YOUNG : TAM_NEXT_PREPARED_FULL;

@@ -23,12 +23,13 @@ struct tam_generation_sample {
     bool young;
     bool prepared;    // Old pages were protected before it, so a young collection can skip them.
     uint64_t cost_ns; // With the mutator's share: the faults on guarded pages.
-    size_t allocated; // Since the previous collection.
-    size_t growth;    // Of the live bytes, since then.
-    size_t scanned;   // Live bytes that may hold pointers.
-    size_t exposed;   // Those that a young collection would rescan even if none were written.
-    size_t old;       // All that it might pass over: live objects, weak tables and tracked roots.
-    size_t room;      // What can be allocated before the next.
+    uint64_t tracking_ns; // What any pause takes that relies on those, however few there are.
+    size_t allocated;     // Since the previous collection.
+    size_t growth;        // Of the live bytes, since then.
+    size_t scanned;       // Live bytes that may hold pointers.
+    size_t exposed;       // Those that a young collection would rescan even if none were written.
+    size_t old;  // All that it might pass over: live objects, weak tables and tracked roots.
+    size_t room; // What can be allocated before the next.
 };
 
 enum tam_next_sort { TAM_NEXT_FULL, TAM_NEXT_PREPARED_FULL, TAM_NEXT_YOUNG };

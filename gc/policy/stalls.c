@@ -8,7 +8,8 @@ enum {
     SLICE_PER_RESPITE = 4,
     ASKING_NS = 30, // With room for cache misses. Measured at 6 to 20.
     MOST_DOUBT = 3,
-    DOUBT_MEMORY = 32, // In collections.
+    DOUBT_MEMORY = 32, // In collections, like the next.
+    COST_MEMORY = 128,
 };
 
 // The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
@@ -41,9 +42,9 @@ double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns)
     return doubt > MOST_DOUBT ? MOST_DOUBT : doubt > forecast.doubt ? doubt : forecast.doubt;
 }
 
-uint64_t tam_stalls_fade_roots(struct tam_forecast forecast)
+uint64_t tam_stalls_fade(uint64_t ns)
 {
-    return forecast.roots_ns - forecast.roots_ns / DOUBT_MEMORY / 4;
+    return ns - ns / COST_MEMORY;
 }
 
 // Stopping, the roots and the weak tables need the rest.

@@ -37,8 +37,8 @@ uint64_t tam_stalls_as_one_pause(struct tam_forecast forecast, uint64_t tracing_
 // heap whose size swings, so doubt fades slowly.
 double tam_stalls_doubt(struct tam_forecast forecast, uint64_t late_ns);
 
-// What is left of `roots_ns` after a collection in one pause, which cannot tell if it still holds.
-uint64_t tam_stalls_fade_roots(struct tam_forecast forecast);
+// What is left, after one more collection, of a cost that is avoided and so not measured again.
+uint64_t tam_stalls_fade(uint64_t ns);
 
 // What a pause may take beyond its limit for so many steps that only a pause can take.
 uint64_t tam_stalls_time_to_ask(size_t steps);

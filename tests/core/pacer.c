@@ -137,7 +137,7 @@ Test(stalls, roots_that_every_pause_must_read_are_no_reason_for_more_pauses)
     forecast.pause_ns = 22 * MS;
     int collections = 0;
     for (; collections < 1000 && tam_stalls_first_limit(forecast, 10 * MS, false); collections++)
-        forecast.roots_ns = tam_stalls_fade_roots(forecast);
+        forecast.roots_ns = tam_stalls_fade(forecast.roots_ns);
     cr_assert(collections >= 10 && collections < 1000, "%d", collections);
 }
 
@@ -272,13 +272,16 @@ Test(generations, end_when_most_new_objects_survive_however_cheaply)
 
 Test(generations, are_not_tried_where_they_cannot_pay)
 {
-    struct tam_generation_sample cheap = steady, growing = steady, exposed = steady, tiny = steady;
+    struct tam_generation_sample cheap = steady, growing = steady, exposed = steady;
+    struct tam_generation_sample tiny = steady, dear = steady;
     cheap.cost_ns = MS / 10;
     growing.growth = growing.allocated;
     exposed.exposed = exposed.scanned;
+    dear.tracking_ns = dear.cost_ns;
     tiny.scanned = tiny.old = TAM_KIB;
     cr_assert_eq(count_young(cheap, 1), 0);
     cr_assert_eq(count_young(tiny, 1), 0);
+    cr_assert_eq(count_young(dear, 1), 0);
     cr_assert_eq(count_young(growing, 1), 0);
     cr_assert_eq(count_young(exposed, 1), 0);
 }
