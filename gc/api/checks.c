@@ -24,7 +24,9 @@ void (*GC_is_visible_print_proc)(void *) = die_of_invisible_place;
 
 void *GC_same_obj(void *pointer, void *other)
 {
-    if (tam_object_base(pointer) != tam_object_base(other))
+    struct tam_object object = tam_object_at(other);
+    if (object.begin ? (uintptr_t)pointer - (uintptr_t)object.begin >= object.bytes
+                     : tam_object_base(pointer) != NULL)
         GC_same_obj_print_proc(pointer, other);
     return pointer;
 }
