@@ -199,10 +199,10 @@ void tam_finalizers_enqueue_dead(void)
     enqueue_dead(false);
     if (any_last)
         enqueue_dead(true);
-    tam_finalizers_retained = calls.count > first ? tam_retained_end() : 0;
     tam_table_retain(&tam_finalizables, stays_registered);
     tam_finalizers_in_line =
         calls.count > first && (calls.count - first < dead || any_data_is_finalizable(first));
+    tam_finalizers_retained = dead && calls.count - first > dead / 2 ? tam_retained_end() : 0;
     tam_vector_trim(&calls);
 }
 
