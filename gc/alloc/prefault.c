@@ -23,12 +23,16 @@ static size_t withheld_chunk; // The one that is being filled, or 0.
 static bool wants_helpers; // Atomic.
 
 // Only memory that will be used before the next collection is worth having.
+static size_t room_to_fill(void)
+{
+    return tam_max(tam_schedule_room(), tam_load_relaxed(GC_dont_gc) ? LEAD_BYTES : 0);
+}
+
 static bool is_wanted(void)
 {
     size_t spare = tam_footprint.resident - tam_footprint.used;
     return tam_footprint.resident >= LEAST_HEAP_BYTES && spare < LEAD_BYTES &&
-           (spare + tam_vacant_bytes + TAM_CHUNK_BYTES <= tam_schedule_room() ||
-            (tam_load_relaxed(GC_dont_gc) && tam_vacant_bytes < TAM_CHUNK_BYTES)) &&
+           spare + tam_vacant_bytes + TAM_CHUNK_BYTES <= room_to_fill() &&
            tam_footprint.resident + LEAD_BYTES < tam_footprint.limit &&
            !tam_schedule.pacer.is_squeezed && !withheld_chunk;
 }

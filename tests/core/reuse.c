@@ -192,6 +192,19 @@ Test(reuse, of_the_pages_that_brief_threads_have_barely_used)
         cr_assert_eq(GC_base(batch[i]), batch[i]);
 }
 
+Test(reuse, cannot_come_while_collection_is_off_so_a_large_heap_is_filled_ahead)
+{
+    setenv("GC_MARKERS", "2", 1);
+    GC_disable();
+    while (tam_load_relaxed(tam_footprint.resident) < tam_footprint.used + TAM_CHUNK_BYTES) {
+        cr_assert_lt(tam_footprint.used, 256 * MIB, "no memory was filled ahead");
+        for (size_t i = 0; i < 1000; i++)
+            GC_reachable_here(GC_malloc(100));
+        usleep(1000);
+    }
+    cr_assert_geq(tam_footprint.resident, 32 * MIB);
+}
+
 Test(reuse, of_a_large_object_s_spare_room_gives_zeros)
 {
     size_t bytes = MIB;
