@@ -22,6 +22,7 @@ int main(void)
             if (i % 4 == 0)
                 kept[count++ % KEPT] = token;
         }
+        GC_reachable_here(text); // Or GCC keeps only an address 50 bytes before it.
     }
     for (int i = 0; i < KEPT; i++)
         sum += *kept[i]->begin;
