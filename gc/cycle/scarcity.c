@@ -95,6 +95,16 @@ static double outside_load(void)
            (double)tam_max(tam_schedule.pacer.budget, outside.allowed_bytes);
 }
 
+// Chains of ordered finalizers advance a step with each collection. If those in line earned time as
+// live objects do, they would pile up ever faster. They earn just enough to keep the cost linear.
+static size_t earned_by_the_living(void)
+{
+    enum { LONGEST_CHAIN_KEPT_UP_WITH = 32 };
+    size_t in_line = tam_finalizers_retained.in_line;
+    return tam_max(tam_saturating_sub(tam_schedule.pacer.earned, in_line),
+                   tam_min(tam_schedule.pacer.earned, in_line / LONGEST_CHAIN_KEPT_UP_WITH));
+}
+
 // A small heap's budget is far more than its collections cost. That spares time, but must not make
 // finalizers wait: where they are dense, a collection comes as soon as it has been earned, or
 // sooner still if the program has said that they weigh more than is usual.
@@ -105,7 +115,7 @@ static bool finalizers_are_dense(void)
     size_t spent = tam_schedule_spent();
     size_t others = tam_saturating_sub(tam_cycle.report.threads, 1);
     size_t least = LEAST_DENSE_BYTES + others * DENSE_BYTES_PER_OTHER_THREAD;
-    return spent >= tam_schedule.pacer.earned / haste &&
+    return spent >= earned_by_the_living() / haste &&
            (double)finalizers * (double)weight >= (double)tam_max(spent, least);
 }
 

@@ -385,7 +385,8 @@ static struct tam_pacer_sample sample_of(const struct tam_report *report)
         .leaf = report->live.leaf + tam_schedule.outside,
         .roots = tam_report_root_bytes(report) + report->threads * THREAD_BYTES +
                  report->client_ranges * RANGE_BYTES + tam_weak_bytes() / 4,
-        .floating = floating_bytes(report) + tam_min(tam_finalizers_retained, interval.allocated),
+        .floating =
+            floating_bytes(report) + tam_min(tam_finalizers_retained.queued, interval.allocated),
         .unusable = report->live.stranded + tam_min(interval.wasted, tam_vacant_bytes),
         .vacant = tam_saturating_sub(
             (size_t)((double)tam_vacant_bytes * interval.vacant_share_used), interval.wasted),

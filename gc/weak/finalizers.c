@@ -24,7 +24,7 @@ struct tam_table tam_finalizables = {.entry_bytes = sizeof(struct tam_finalizabl
 GC_await_finalize_proc tam_finalizers_await;
 size_t tam_finalizers_queued;
 bool tam_finalizers_in_line;
-size_t tam_finalizers_retained;
+struct tam_retention tam_finalizers_retained;
 
 // Calls before `next_call` have been started, and those before `announced` reported.
 static TAM_VECTOR(struct call) calls;
@@ -202,7 +202,10 @@ void tam_finalizers_enqueue_dead(void)
     tam_table_retain(&tam_finalizables, stays_registered);
     tam_finalizers_in_line =
         calls.count > first && (calls.count - first < dead || any_data_is_finalizable(first));
-    tam_finalizers_retained = dead && calls.count - first > dead / 2 ? tam_retained_end() : 0;
+    size_t retained = dead ? tam_retained_end() : 0;
+    tam_finalizers_retained = calls.count - first > dead / 2
+                                  ? (struct tam_retention){.queued = retained}
+                                  : (struct tam_retention){.in_line = retained};
     tam_vector_trim(&calls);
 }
 

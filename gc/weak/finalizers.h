@@ -28,9 +28,11 @@ extern TAM_HIDDEN struct tam_table tam_finalizables;
 extern TAM_HIDDEN size_t tam_finalizers_queued;
 // The last collection found dead objects that have to wait for others to be finalized first.
 extern TAM_HIDDEN bool tam_finalizers_in_line;
-// About how many bytes it kept only for the finalizers that it queued. 0 if most dead objects
-// have to wait, and will be marked again.
-extern TAM_HIDDEN size_t tam_finalizers_retained;
+// About how many bytes it kept only for finalizers. All go under the one that most of those are.
+extern TAM_HIDDEN struct tam_retention {
+    size_t queued;
+    size_t in_line; // The next collection will mark most of these again.
+} tam_finalizers_retained;
 extern TAM_HIDDEN GC_await_finalize_proc tam_finalizers_await;
 
 // Exchanges the object's finalizer with *finalizer. False if memory is exhausted.

@@ -176,6 +176,26 @@ Test(reuse, is_not_put_off_for_the_sake_of_objects_that_wait_to_be_finalized)
     cr_assert_float_eq((double)earned / (double)tam_schedule.pacer.earned, 1, 0.2);
 }
 
+// A collection that was put off has left a backlog, which must shrink and not feed on itself.
+Test(reuse, of_chains_of_objects_that_wait_to_be_finalized_in_order)
+{
+    enum { CHAINS = 30000, BACKLOG = 500, LINKS = 12 };
+    static size_t finalized;
+    GC_disable();
+    for (size_t i = 0; i < CHAINS; i++) {
+        if (i == BACKLOG)
+            GC_enable();
+        void **chain = NULL;
+        for (size_t link = 0; link < LINKS; link++) {
+            void **head = GC_malloc(500);
+            *head = (void *)chain;
+            GC_register_finalizer((void *)(chain = head), count, &finalized, NULL, NULL);
+        }
+    }
+    cr_assert_gt(finalized, CHAINS * LINKS * 9 / 10);
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
 static void *allocate_a_little(void *number)
 {
     batch[(size_t)number] = GC_malloc(1);
