@@ -53,11 +53,6 @@ static void drop(struct tam_cache *cache, struct tam_object object)
     cache->dropped_bytes += object.bytes;
 }
 
-static void hide_from_markers(struct tam_object object)
-{
-    tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
-}
-
 static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
     struct tam_bin *bin = &cache->bins->of[object.page->kind][tam_class_for(object.bytes)];
@@ -72,7 +67,7 @@ static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 // so that a pause which comes after the look cannot put it there.
 static bool drop_unless_marking(struct tam_cache *cache, struct tam_object object)
 {
-    hide_from_markers(object);
+    tam_cell_hide(object);
     tam_compiler_barrier();
     if (tam_edits_meet_markers())
         return false;
@@ -98,7 +93,7 @@ static void free_into_heap(struct tam_object object)
     tam_ledger_count_freed(object.bytes, tam_state_is_uncollectable(object.state));
     if (tam_kind_is_described(&tam_kinds[object.page->kind]) && tam_edits_meet_markers()) {
         // Without memory for the list, the cell is never reused.
-        hide_from_markers(object);
+        tam_cell_hide(object);
         (void)tam_vector_push(&deferred, object.begin);
         tam_ledger.dropped += object.bytes;
         return;
@@ -136,9 +131,10 @@ void tam_free_slowly(void *begin)
     tam_cache_ensure_open();
     struct tam_object object = tam_object_starting_at(begin);
     forget_weak_entries(object);
-    bool has_bins = object.page->kind < TAM_PLAIN_KINDS && may_use_cache(object) &&
+    bool uses_cache = may_use_cache(object);
+    bool has_bins = uses_cache && object.page->kind < TAM_PLAIN_KINDS &&
                     ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
-    struct tam_cache *cache = may_use_cache(object) ? tam_my_cache : NULL;
+    struct tam_cache *cache = uses_cache ? tam_my_cache : NULL;
     if (!cache || !free_without_locks(cache, object, has_bins))
         free_under_locks(object, has_bins);
     GC_reachable_here(begin); // Or a collection could free it first.

@@ -57,11 +57,6 @@ struct fragile_work {
     size_t allocated; // When it began.
 };
 
-static void sleep_for(uint64_t ns)
-{
-    tam_futex_wait(&(uint32_t){0}, 0, ns);
-}
-
 static bool is_still_idle(size_t allocated)
 {
     return tam_saturating_sub(ever_allocated(), allocated) < LEAST_HEAP_BYTES;
@@ -70,7 +65,7 @@ static bool is_still_idle(size_t allocated)
 static bool detain(const struct fragile_work *work)
 {
     for (int tries = 0; tries < MOST_TRIES && is_still_idle(work->allocated); tries++) {
-        sleep_for(REST_NS);
+        tam_sleep(REST_NS);
         if (tam_detention_begin(work->sole_thread, work->needs_sleep))
             return true;
     }
@@ -148,7 +143,7 @@ static void run_janitor(void *unused)
     uint64_t cpu_ns = tam_process_cpu_ns();
     unsigned idle = 0;
     for (unsigned quiet = 0; idle < IDLE_TICKS && quiet < BUSY_TICKS;) {
-        sleep_for(TICK_NS);
+        tam_sleep(TICK_NS);
         size_t bytes = tam_saturating_sub(ever_allocated(), allocated);
         uint64_t ns = tam_process_cpu_ns() - cpu_ns;
         allocated = ever_allocated();

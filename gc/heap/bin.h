@@ -17,9 +17,15 @@ struct tam_bin {
 // What does not fit waits for a sweep, which makes it available to every thread.
 #define TAM_BIN_BYTES (64 * TAM_KIB)
 
-TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
+// Makes it no object, and yet no free space: markers and sweeps leave it alone.
+TAM_INLINE void tam_cell_hide(struct tam_object object)
 {
     tam_state_store(object.begin, TAM_STATE_BINNED | (object.state & TAM_LENGTH_MASK));
+}
+
+TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
+{
+    tam_cell_hide(object);
     tam_compiler_barrier(); // From here on, sweeping leaves the page touched.
     if (!__atomic_load_n(&object.page->touched, __ATOMIC_RELAXED))
         __atomic_store_n(&object.page->touched, true, __ATOMIC_RELAXED);

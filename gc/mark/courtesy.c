@@ -16,11 +16,6 @@ static int program_processor __attribute__((aligned(64))) = -1;
 static _Thread_local uint64_t looked_ns;
 static _Thread_local bool is_in_the_way;
 
-static void nap(void)
-{
-    tam_futex_wait(&(uint32_t){0}, 0, NAP_NS);
-}
-
 void tam_note_processor(void)
 {
     if (tam_my_marker && !tam_my_marker->is_leader)
@@ -43,7 +38,7 @@ void tam_make_way(void)
 {
     if (!tam_is_in_the_way(tam_now_ns()))
         return;
-    nap();
+    tam_sleep(NAP_NS);
     looked_ns = tam_now_ns();
     is_in_the_way = false;
 }
@@ -57,5 +52,5 @@ void tam_wait_a_moment(unsigned *spins)
     else if (*spins < 64 * YIELDS_BEFORE_NAPS)
         tam_os_yield();
     else
-        nap();
+        tam_sleep(NAP_NS);
 }

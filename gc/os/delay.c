@@ -12,5 +12,5 @@ void tam_delay_at_random(void)
     uint64_t state = tam_delay_seed << 32 ^ __atomic_fetch_add(&calls, 1, __ATOMIC_RELAXED);
     uint64_t random = tam_random(&state);
     if (random % ONE_IN == 0)
-        tam_futex_wait(&(uint32_t){0}, 0, random / ONE_IN % LONGEST_NS);
+        tam_sleep(random / ONE_IN % LONGEST_NS);
 }

@@ -12,6 +12,11 @@
 bool tam_futex_wait(uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void tam_futex_wake(uint32_t *word, int count);
 
+TAM_INLINE void tam_sleep(uint64_t ns)
+{
+    tam_futex_wait(&(uint32_t){0}, 0, ns);
+}
+
 // Whether a lock that is taken should be seized, because the system has killed its holder. Windows
 // does that to all other threads at exit, and then runs the DLLs' destructors.
 bool tam_os_seizes_lock(void);

@@ -39,7 +39,7 @@ static bool await_request(uint64_t ns)
     if (sigtimedwait(&request, NULL, &timeout) == TAM_REQUEST_SIGNAL)
         return true;
     if (errno != EAGAIN && errno != EINTR) // A sandbox refuses the call.
-        tam_futex_wait(&(uint32_t){0}, 0, ns);
+        tam_sleep(ns);
     return false;
 }
 

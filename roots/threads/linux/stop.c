@@ -39,12 +39,6 @@ static bool woke_threads;
 static bool holds_libc_lock;
 static int silent_thread;
 
-static void sleep_for(uint64_t ns)
-{
-    uint32_t never_changes = 0;
-    tam_futex_wait(&never_changes, 0, ns);
-}
-
 void tam_let_threads_run(void)
 {
     if (!__atomic_load_n(&woke_threads, __ATOMIC_RELAXED) ||
@@ -54,7 +48,7 @@ void tam_let_threads_run(void)
     for (uint32_t before = 0; left > 0 && left != before;) {
         before = left;
         left = __atomic_load_n(&tam_parking.waiters, __ATOMIC_RELAXED);
-        sleep_for(BREATHING_SPACE / 4);
+        tam_sleep(BREATHING_SPACE / 4);
     }
 }
 
@@ -129,7 +123,7 @@ static bool keep_threads_from_starting(void)
          waits++) {
         if (waits == SHORT_WAITS)
             return false;
-        sleep_for(SHORT_WAIT);
+        tam_sleep(SHORT_WAIT);
     }
     return true;
 }
@@ -151,7 +145,7 @@ static enum outcome hold_newcomers(uint64_t patience)
         if (discovery == TAM_ONE_IS_STARTING) {
             if (waits++ == SHORT_WAITS)
                 return MISTIMED;
-            sleep_for(SHORT_WAIT);
+            tam_sleep(SHORT_WAIT);
         }
     }
     return TRY_AGAIN;
@@ -247,7 +241,7 @@ bool tam_threads_stop(struct tam_stop_request request)
         if (outcome == HOPELESS)
             break;
         ++*(outcome == MISTIMED ? &mistimings : &attempts);
-        sleep_for(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
+        tam_sleep(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
     }
     if (mistimings == MOST_MISTIMINGS)
         tam_warn("not collecting: a thread was starting or being joined in each of %lu stops",
