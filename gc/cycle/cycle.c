@@ -169,6 +169,7 @@ enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
     tam_assert_held(&tam_heap_lock);
     struct tam_report *report = &tam_cycle.report;
     tam_cycle.moves++;
+    tam_work_expect_much(!report->concurrent && tam_schedule_expects_to_share());
     if (tam_verifying)
         tam_client_roots_open();
     tam_caches_find_restless_pages();
@@ -181,6 +182,7 @@ enum tam_marking tam_cycle_mark(uint64_t limit_ns, int (*should_stop)(void))
         outcome = TAM_MARKING_DISTURBED;
     if (outcome == TAM_MARKING_FINISHED)
         outcome = settle(report);
+    tam_work_expect_much(false);
     tam_mark_leave_pause();
     tam_client_roots_close();
     if (outcome == TAM_MARKING_UNFINISHED)

@@ -133,9 +133,6 @@ static bool stop_and_mark(struct request *request, enum tam_marking *outcome)
     *pause = (struct tam_pause){.stopping_ns = tam_now_ns()};
     if (!stop_world(request))
         return false;
-    // No sooner, or the kernel finds no idle processor, and queues a helper behind this thread.
-    if (!report->concurrent && tam_schedule_expects_to_share())
-        tam_work_expect_much();
     announce(GC_EVENT_POST_STOP_WORLD);
     pause->stopped_ns = tam_now_ns();
     // GC_disable takes no lock, so only now is it certain that no thread has called it.

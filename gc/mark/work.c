@@ -50,6 +50,7 @@ static struct {
     uint64_t stocks; // A bit for each queue that is not empty.
     bool has_spans;
     bool open;
+    bool expects_much;
     bool careful;
     unsigned busy;
     unsigned stints;
@@ -69,7 +70,6 @@ static struct {
 static uint64_t leader_deadline_ns;
 static int (*stop_request)(void);
 static bool leader_is_late;
-static bool expects_much; // Until the work is next closed.
 
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
@@ -215,7 +215,7 @@ static bool leader_keeps_its_work(struct seat *seat)
 {
     unsigned lone_steps = seat->marker.lone_steps;
     seat->marker.lone_steps = 0;
-    return (!expects_much && seat->polls < POLLS_BEFORE_WAKING) ||
+    return (!hints.expects_much && seat->polls < POLLS_BEFORE_WAKING) ||
            lone_steps > TAM_STEPS_PER_POLL / 8;
 }
 
@@ -327,11 +327,12 @@ void tam_work_hand_over(void)
         wake_helpers(INT_MAX);
 }
 
-void tam_work_expect_much(void)
+void tam_work_expect_much(bool expects)
 {
     tam_assert_held(&tam_collector_lock);
-    expects_much = true;
-    wake_helpers(INT_MAX);
+    STORE(hints.expects_much, expects);
+    if (expects)
+        wake_helpers(INT_MAX);
 }
 
 void tam_work_close(void)
@@ -339,7 +340,6 @@ void tam_work_close(void)
     tam_assert_held(&tam_collector_lock);
     if (!hints.open)
         return;
-    expects_much = false;
     STORE(hints.open, false);
     for (unsigned spins = 0; LOAD(hints.busy);)
         tam_wait_a_moment(&spins);
@@ -454,13 +454,19 @@ static void run_errand(void)
         errand();
 }
 
+// Otherwise a spinning helper only takes a processor from the threads that a pause has let go.
+static bool work_may_be_near(void)
+{
+    return LOAD(hints.open) || LOAD(hints.expects_much);
+}
+
 // Returns false if no work came for a long time.
 static bool await_work(struct seat *seat)
 {
     uint64_t spin_end = tam_now_ns() + HELPER_SPIN_NS;
     for (unsigned spins = 0; !is_needed();) {
         tam_wait_a_moment(&spins);
-        if (spins % 64 || tam_now_ns() < spin_end)
+        if (work_may_be_near() && (spins % 64 || tam_now_ns() < spin_end))
             continue;
         tam_vector_trim(&seat->marker.stack);
         uint32_t wake_ups = LOAD(hints.wake_ups);

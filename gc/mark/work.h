@@ -37,8 +37,10 @@ bool tam_work_take_loss(void);
 bool tam_work_join(uint64_t deadline_ns, int (*should_stop)(void));
 // Opens the work, and leaves all of it to the helpers.
 void tam_work_hand_over(void);
-// Wakes the helpers now, so that they are there by the time that the roots have been read.
-void tam_work_expect_much(void);
+// Wakes the helpers now, so that they are there by the time that the roots have been read, and
+// keeps them near until it is taken back. The other threads should have stopped: otherwise the
+// kernel finds no idle processor, and may queue a helper behind the leader for the whole pause.
+void tam_work_expect_much(bool expects);
 // Waits for the helpers to put their work back.
 void tam_work_close(void);
 // While closed: marks from the roots that are still waiting to be read, and traces nothing.
