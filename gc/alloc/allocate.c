@@ -70,12 +70,6 @@ TAM_INLINE void *take_from_runs(struct tam_cache *cache, struct tam_run *run, un
                : take_from_later_hole(run, size_class, bytes);
 }
 
-// The first cell in a kind's bin for a class, or NULL.
-TAM_INLINE const void *binned_cell(const struct tam_cache *cache, unsigned kind, size_t size_class)
-{
-    return cache->bins && kind < TAM_PLAIN_KINDS ? cache->bins->of[kind][size_class].first : NULL;
-}
-
 TAM_INLINE void *take(size_t bytes, unsigned kind, bool is_brief)
 {
     if (tam_unlikely(bytes > TAM_MAX_CELL))
@@ -83,10 +77,10 @@ TAM_INLINE void *take(size_t bytes, unsigned kind, bool is_brief)
     struct tam_cache *cache = tam_cache_for_speed();
     unsigned size_class = tam_class_for(bytes);
     bytes = tam_class_bytes(size_class);
-    const void *cell = binned_cell(cache, kind, size_class);
+    const void *cell = tam_binned_cell(cache, kind, size_class);
     if (cell)
         return (ptrdiff_t)(cache->reused_bytes + bytes) <= cache->sampler.reuse_limit &&
-                       !cache->must_pace && tam_edit_announce(cache, cell, TAM_EDITS_REUSE)
+                       !cache->must_pace && tam_bins_announce(cache, cell, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, size_class, bytes)
                    : NULL;
     struct tam_supply *supply = cache->supplies[kind];
@@ -203,9 +197,9 @@ TAM_INLINE void *allocate_plain(size_t bytes, unsigned kind, enum tam_tier tier,
     size_t granules = (bytes + tam_padding + TAM_GRANULE - 1) / TAM_GRANULE;
     if (granules >= TAM_LENGTH_LONG)
         __builtin_unreachable();
-    const void *binned = binned_cell(cache, kind, granules);
+    const void *binned = tam_binned_cell(cache, kind, granules);
     if (binned)
-        return tam_edit_announce(cache, binned, TAM_EDITS_REUSE)
+        return tam_bins_announce(cache, binned, TAM_EDITS_REUSE)
                    ? tam_take_from_bin(cache, kind, (unsigned)granules, granules * TAM_GRANULE)
                    : allocate_slowly(bytes, kind, false);
     struct tam_run *run = &cache->supplies[kind]->runs[tier];

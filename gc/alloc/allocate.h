@@ -8,7 +8,7 @@
 //   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
 #pragma once
 
-#include "gc/alloc/edit.h"
+#include "gc/alloc/bins.h"
 #include "gc/alloc/sites.h"
 #include "gc/mark/layout.h"
 

@@ -1,5 +1,6 @@
 #include "gc/alloc/cache.h"
 
+#include "gc/alloc/bins.h"
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/events.h"
 #include "gc/heap/cards.h"
@@ -19,7 +20,6 @@ size_t tam_stress_period;
 
 static struct tam_slab cache_slab = {.size = sizeof(struct tam_cache)};
 static struct tam_slab supply_slab = {.size = sizeof(struct tam_supply)};
-static struct tam_slab bins_slab = {.size = sizeof(struct tam_bins)};
 
 void tam_cache_post_totals(struct tam_cache *cache)
 {
@@ -31,6 +31,7 @@ void tam_cache_post_totals(struct tam_cache *cache)
     tam_ledger_add(&tam_ledger.allocated, cache->reused_bytes);
     GC_non_gc_bytes += cache->uncollectable_bytes;
     tam_ledger.dropped += cache->dropped_bytes;
+    cache->reused_and_posted += cache->reused_bytes;
     cache->sampler.reuse_limit -= (ptrdiff_t)cache->reused_bytes;
     cache->freed_bytes = cache->uncollectable_bytes = cache->reused_bytes = 0;
     cache->dropped_bytes = 0;
@@ -86,12 +87,7 @@ static void flush(struct tam_cache *cache)
             run->claim_pages = (uint16_t)tam_max(run->claim_pages / 2, 1);
         }
     }
-    if (cache->bins)
-        tam_sweep_dismiss_helpers();
-    for (unsigned kind = 0; cache->bins && kind < TAM_PLAIN_KINDS; kind++)
-        for (unsigned size_class = 1; size_class < TAM_CLASSES; size_class++)
-            cache->dropped_bytes +=
-                tam_bin_empty(&cache->bins->of[kind][size_class], tam_class_bytes(size_class));
+    tam_bins_give_up(cache);
     set_cards_of_newest(cache);
     cache->newest = NULL;
     tam_cache_post_totals(cache);
@@ -117,8 +113,6 @@ static void discard(struct tam_thread_hook *hook)
     for (unsigned kind = 0; kind < tam_kind_count; kind++)
         if (cache->supplies[kind])
             tam_slab_give(&supply_slab, cache->supplies[kind]);
-    if (cache->bins)
-        tam_slab_give(&bins_slab, cache->bins);
     *cache->link = cache->next;
     if (cache->next)
         cache->next->link = cache->link;
@@ -173,8 +167,10 @@ void tam_cache_reopen(void)
     open_cache(tam_my_cache);
 }
 
-static struct tam_cache *make_cache(void)
+struct tam_cache *tam_cache_make_mine(void)
 {
+    if (tam_my_cache)
+        return tam_my_cache;
     tam_threads_reap(); // Short threads can come and go without ever causing a collection.
     struct tam_cache *cache = tam_slab_take(&cache_slab);
     if (!cache)
@@ -201,7 +197,7 @@ static struct tam_cache *make_cache(void)
 struct tam_supply *tam_cache_make_supply(unsigned kind)
 {
     TAM_LOCK_SCOPE();
-    struct tam_cache *cache = tam_my_cache ? tam_my_cache : make_cache();
+    struct tam_cache *cache = tam_cache_make_mine();
     if (!cache || cache->supplies[kind])
         return cache ? cache->supplies[kind] : NULL;
     struct tam_supply *supply = tam_slab_take(&supply_slab);
@@ -212,15 +208,6 @@ struct tam_supply *tam_cache_make_supply(unsigned kind)
         tam_run_init(&supply->runs[tier], kind, tier, is_inline ? &holes[kind] : NULL);
     }
     return cache->supplies[kind] = supply;
-}
-
-struct tam_bins *tam_cache_make_bins(void)
-{
-    TAM_LOCK_SCOPE();
-    struct tam_cache *cache = tam_my_cache ? tam_my_cache : make_cache();
-    if (cache && !cache->bins)
-        cache->bins = tam_slab_take(&bins_slab);
-    return cache ? cache->bins : NULL;
 }
 
 void tam_cache_interrupt(void)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gc/alloc/sampler.h"
-#include "gc/heap/bin.h"
 #include "gc/heap/run.h"
 #include "roots/threads/lifetime.h"
 
@@ -11,14 +10,10 @@ struct tam_supply {
     struct tam_run runs[TAM_TIERS];
 };
 
-struct tam_bins {
-    struct tam_bin of[TAM_PLAIN_KINDS][TAM_CLASSES];
-};
-
 struct tam_cache {
     struct tamis_allocator inline_part; // Has the holes of the first two kinds' short runs.
     struct tamis_hole brief_holes[2];   // And those of their brief runs.
-    struct tam_bins *bins;              // Made at the first free.
+    struct tam_bins *bins;              // Made by a free. See gc/alloc/bins.h.
     const void *editing;                // See gc/alloc/edit.h.
 
     // Not yet in the ledger.
@@ -26,6 +21,9 @@ struct tam_cache {
     size_t uncollectable_bytes; // Allocated less freed, so it may wrap.
     size_t reused_bytes;
     size_t dropped_bytes;
+
+    size_t reused_and_posted; // Ever. Guarded by the heap lock, like the next.
+    size_t reused_at_pause;   // That and `reused_bytes`, when a pause last looked at the bins.
 
     size_t long_bytes; // Ever asked for in long cells, to choose samples for gc/alloc/sites.h.
     struct tam_sampler sampler;
@@ -78,10 +76,10 @@ TAM_INLINE void tam_cache_ensure_open(void)
         tam_cache_reopen();
 }
 
-// These make what the calling thread lacks, and give NULL if memory is exhausted. No lock may be
-// held.
+// These make what the calling thread lacks, and give NULL if memory is exhausted. The first needs
+// the collector lock, and the second takes it.
+struct tam_cache *tam_cache_make_mine(void);
 struct tam_supply *tam_cache_make_supply(unsigned kind);
-struct tam_bins *tam_cache_make_bins(void);
 
 // Makes the calling thread's next allocation ask whether a collection is due.
 void tam_cache_interrupt(void);
@@ -100,7 +98,8 @@ TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object
 void tam_cache_post_totals(struct tam_cache *cache);
 // Returns the bytes that the run had claimed and not used.
 size_t tam_cache_abandon_run(struct tam_run *run);
-// Gives up the calling thread's pages and cells, so that a collection can free them.
+// Gives up the calling thread's pages and bins, so that a collection can free them. Needs the
+// collector lock too.
 void tam_cache_flush_mine(void);
 // In a pause, before any state is stored: see gc/heap/restless.h.
 void tam_caches_find_restless_pages(void);

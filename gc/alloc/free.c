@@ -8,6 +8,8 @@
 #include "gc/weak/places.h"
 #include "gc/weak/weak.h"
 
+#define MOST_UNPOSTED_BYTES (64 * TAM_KIB)
+
 // A marker may have one of these on its stack, and must not find another's descriptor in its place.
 static TAM_VECTOR(char *) deferred;
 
@@ -55,9 +57,10 @@ static void drop(struct tam_cache *cache, struct tam_object object)
 
 static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
-    struct tam_bin *bin = &cache->bins->of[object.page->kind][tam_class_for(object.bytes)];
+    tam_bins_raise_limit(cache);
+    struct tam_bin *bin = tam_bin_with_room(cache, object.page->kind, tam_class_for(object.bytes));
     tam_cache_count_freed(cache, object);
-    if (bin->bytes < TAM_BIN_BYTES)
+    if (bin)
         tam_bin_give(bin, object);
     else
         drop(cache, object);
@@ -76,14 +79,14 @@ static bool drop_unless_marking(struct tam_cache *cache, struct tam_object objec
     return true;
 }
 
-static bool free_without_locks(struct tam_cache *cache, struct tam_object object, bool has_bins)
+static bool free_without_locks(struct tam_cache *cache, struct tam_object object, bool is_plain)
 {
     if (object.page->notes >= TAM_NOTE_SAMPLE ||
         !tam_edit_announce(cache, object.begin, TAM_EDITS_FREE))
         return false;
-    if (has_bins)
+    if (is_plain)
         free_into_cache(cache, object);
-    bool is_free = has_bins || drop_unless_marking(cache, object);
+    bool is_free = is_plain || drop_unless_marking(cache, object);
     tam_edit_finish(cache);
     return is_free;
 }
@@ -107,13 +110,14 @@ static void free_into_heap(struct tam_object object)
     tam_free_memory(object);
 }
 
-static void free_under_locks(struct tam_object object, bool has_bins)
+// `cache` is NULL if the object is not to go there.
+static void free_under_locks(struct tam_cache *cache, struct tam_object object)
 {
     TAM_EDIT_SCOPE();
     if (object.page->notes >= TAM_NOTE_SAMPLE)
         tam_event_sample_freed(object);
-    if (has_bins)
-        free_into_cache(tam_my_cache, object);
+    if (cache)
+        free_into_cache(cache, object);
     else
         free_into_heap(object);
 }
@@ -132,14 +136,15 @@ void tam_free_slowly(void *begin)
     struct tam_object object = tam_object_starting_at(begin);
     forget_weak_entries(object);
     bool uses_cache = may_use_cache(object);
-    bool has_bins = uses_cache && object.page->kind < TAM_PLAIN_KINDS &&
-                    ((tam_my_cache && tam_my_cache->bins) || tam_cache_make_bins());
+    bool is_plain = object.page->kind < TAM_PLAIN_KINDS;
+    if (uses_cache && is_plain)
+        tam_bins_make_mine();
     struct tam_cache *cache = uses_cache ? tam_my_cache : NULL;
-    if (!cache || !free_without_locks(cache, object, has_bins))
-        free_under_locks(object, has_bins);
+    if (!cache || !free_without_locks(cache, object, is_plain))
+        free_under_locks(is_plain ? cache : NULL, object);
     GC_reachable_here(begin); // Or a collection could free it first.
     // A thread that only frees must post too.
-    if (cache && cache->dropped_bytes >= TAM_BIN_BYTES) {
+    if (cache && cache->dropped_bytes >= MOST_UNPOSTED_BYTES) {
         TAM_HEAP_LOCK_SCOPE();
         tam_cache_post_totals(cache);
     }

@@ -26,17 +26,15 @@ TAM_INLINE void tam_free(void *begin)
     struct tam_page *page = &tam_space.pages[tam_page_of(begin)];
     unsigned state = tam_state_load(begin);
     unsigned size_class = tam_cell_class(tam_granule_of(begin), state);
-    size_t kind = page->kind;
-    if (tam_unlikely(!cache->bins || page->notes || kind >= TAM_PLAIN_KINDS ||
-                     size_class == TAM_CLASS_LARGE ||
-                     cache->bins->of[kind][size_class].bytes >= TAM_BIN_BYTES ||
-                     !tam_edit_announce(cache, begin, TAM_EDITS_FREE))) {
+    struct tam_bin *bin = tam_bin_with_room(cache, page->kind, size_class);
+    if (tam_unlikely(!bin || page->notes || size_class == TAM_CLASS_LARGE ||
+                     !tam_bins_announce(cache, begin, TAM_EDITS_FREE))) {
         tam_free_slowly(begin);
         return;
     }
     struct tam_object object = {begin, tam_class_bytes(size_class), page, state};
     tam_cache_count_freed(cache, object);
-    tam_bin_give(&cache->bins->of[kind][size_class], object);
+    tam_bin_give(bin, object);
     tam_edit_finish(cache);
 }
 

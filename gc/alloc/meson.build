@@ -1,6 +1,7 @@
 sources += files(
   'allocate.c',
   'attributes.c',
+  'bins.c',
   'cache.c',
   'edit.c',
   'free.c',

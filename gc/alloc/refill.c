@@ -161,13 +161,16 @@ static bool find_cell(struct need *need, struct tam_supply *supply)
 static void *reuse_cell(struct tam_cache *cache, const struct need *need)
 {
     unsigned kind = need->request->kind;
-    if (kind >= TAM_PLAIN_KINDS || !cache->bins || need->request->alignment > TAM_GRANULE ||
-        !cache->bins->of[kind][need->size_class].first)
+    const void *cell = tam_binned_cell(cache, kind, need->size_class);
+    if (!cell || need->request->alignment > TAM_GRANULE)
         return NULL;
+    tam_hand_over_point();
     TAM_EDIT_SCOPE();
+    if (!cache->bins)
+        return NULL;
     // A new object would not survive the rest of the sweep.
     if (tam_sweeping)
-        tam_sweep_page_now(tam_page_of(cache->bins->of[kind][need->size_class].first));
+        tam_sweep_page_now(tam_page_of(cell));
     return tam_take_from_bin(cache, kind, need->size_class, need->bytes);
 }
 

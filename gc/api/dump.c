@@ -90,14 +90,16 @@ void GC_dump_finalization(void)
 // Each thread has its own free space, and only the caller's can be read safely.
 void GC_print_free_list(int kind, size_t granules)
 {
-    const struct tam_cache *cache = tam_my_cache;
+    struct tam_cache *cache = tam_my_cache;
     if (!cache || (unsigned)kind >= tam_kind_count || granules > TAM_MAX_CELL_GRANULES)
         return;
     unsigned size_class = tam_class_for(granules * TAM_GRANULE);
     size_t bytes = tam_class_bytes(size_class);
-    if (cache->bins && kind < TAM_PLAIN_KINDS)
-        for (void **cell = cache->bins->of[kind][size_class].first; cell; cell = *cell)
-            GC_printf("Free cell at %p\n", (void *)cell);
+    cache->editing = tam_binned_cell(cache, (size_t)kind, size_class); // So the bins stay its own.
+    tam_compiler_barrier();
+    for (void **cell = tam_binned_cell(cache, (size_t)kind, size_class); cell; cell = *cell)
+        GC_printf("Free cell at %p\n", (void *)cell);
+    tam_edit_finish(cache);
     if (!cache->supplies[kind])
         return;
     const struct tamis_hole *hole =

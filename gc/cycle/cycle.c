@@ -201,6 +201,8 @@ void tam_cycle_begin_sweep(bool thrifty)
     is_reclaiming = true;
     tam_cycle_count_work();
     tam_event_marked(report);
+    tam_bins_take_from_threads(report->requested);
+    tam_bins_drop_cells(report->requested ? SIZE_MAX : TAM_BINS_STEP_CELLS);
     tam_schedule_note_marked(report);
     tam_ledger_end_marking();
     tam_sites_learn();
@@ -275,6 +277,16 @@ void tam_cycle_note_unmarking(struct tam_object object)
     object.page->touched = true;
 }
 
+// To a sweep, a cell in a bin is like an object. But it must not earn a larger budget.
+static struct tam_census live_census(void)
+{
+    struct tam_census live = tam_sweep_census();
+    struct tam_census binned = tam_bins_census();
+    live.scanned = tam_saturating_sub(live.scanned, binned.scanned);
+    live.leaf = tam_saturating_sub(live.leaf, binned.leaf);
+    return live;
+}
+
 void tam_cycle_sweep(size_t pages)
 {
     tam_assert_held(&tam_collector_lock);
@@ -284,7 +296,7 @@ void tam_cycle_sweep(size_t pages)
     struct tam_report *report = &tam_cycle.report;
     if (is_over) {
         report->swept_ns = tam_now_ns();
-        report->live = tam_sweep_census();
+        report->live = live_census();
         tam_schedule_plan_next(report);
         tam_ledger_end_sweep(report->live);
     }

@@ -60,18 +60,26 @@ static bool release_step(size_t floor, size_t down_to)
     return tam_footprint.resident < before;
 }
 
+static void drop_step(void)
+{
+    TAM_HEAP_LOCK_SCOPE();
+    tam_bins_drop_cells(TAM_BINS_STEP_CELLS);
+}
+
 void tam_tidy_step(void)
 {
     tam_assert(tam_cycle.phase == TAM_IDLE);
     if (tam_protection_is_being_lifted())
         tam_protection_lift_step();
+    else if (tam_bins_have_cells_to_drop())
+        drop_step();
     else if (release.is_pending)
         release.is_pending = release_step(release.floor, release.down_to);
 }
 
 bool tam_tidy_is_pending(void)
 {
-    return tam_protection_is_being_lifted() || release.is_pending;
+    return tam_protection_is_being_lifted() || tam_bins_have_cells_to_drop() || release.is_pending;
 }
 
 void tam_tidy_release_now(bool all)
@@ -119,6 +127,7 @@ void tam_tidy_for_room(void (*take_room)(void *), void *argument)
     tam_cycle_sweep(SIZE_MAX);
     TAM_HEAP_LOCK_SCOPE();
     tam_cache_flush_mine();
+    tam_bins_drop_cells(SIZE_MAX);
     begin_sweeping_dropped_cells(true);
     take_room(argument);
 }

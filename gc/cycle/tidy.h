@@ -1,5 +1,5 @@
-// What is left to do between collections: lifting write protection, and giving memory back.
-// Needs the collector lock, and not the heap lock.
+// What is left to do between collections: lifting write protection, emptying the bins that threads
+// have given up, and giving memory back. Needs the collector lock, and not the heap lock.
 #pragma once
 
 #include "gc/os/base.h"

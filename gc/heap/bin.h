@@ -14,9 +14,6 @@ struct tam_bin {
     size_t bytes;
 };
 
-// What does not fit waits for a sweep, which makes it available to every thread.
-#define TAM_BIN_BYTES (64 * TAM_KIB)
-
 // Makes it no object, and yet no free space: markers and sweeps leave it alone.
 TAM_INLINE void tam_cell_hide(struct tam_object object)
 {
@@ -35,14 +32,21 @@ TAM_INLINE void tam_bin_give(struct tam_bin *bin, struct tam_object object)
     bin->bytes += object.bytes;
 }
 
-// Takes one cell from a bin that has any. `state_bias` is tam_space_state_bias().
-TAM_INLINE void *tam_bin_take(struct tam_bin *bin, size_t cell_bytes, uintptr_t state_bias,
-                              unsigned state)
+// For a bin that has a cell. That is still binned.
+TAM_INLINE void *tam_bin_unlink(struct tam_bin *bin, size_t cell_bytes)
 {
     void **cell = bin->first;
     bin->first = *cell;
     bin->bytes -= cell_bytes;
     tam_compiler_barrier();
+    return cell;
+}
+
+// Takes one cell from a bin that has any. `state_bias` is tam_space_state_bias().
+TAM_INLINE void *tam_bin_take(struct tam_bin *bin, size_t cell_bytes, uintptr_t state_bias,
+                              unsigned state)
+{
+    void *cell = tam_bin_unlink(bin, cell_bytes);
     if (tam_state_sort(state) != TAM_SORT_LEAF)
         tam_clear(cell, cell_bytes);
     tam_compiler_barrier();
@@ -50,16 +54,4 @@ TAM_INLINE void *tam_bin_take(struct tam_bin *bin, size_t cell_bytes, uintptr_t 
                      (uint8_t)state, __ATOMIC_RELAXED);
     tam_compiler_barrier();
     return cell;
-}
-
-// Leaves all the cells for sweeping to find, and returns their bytes. Needs the heap lock.
-TAM_INLINE size_t tam_bin_empty(struct tam_bin *bin, size_t cell_bytes)
-{
-    size_t dropped = 0;
-    for (void **cell = bin->first, **next; cell; cell = next, dropped += cell_bytes) {
-        next = *cell;
-        tam_cell_drop((const char *)cell, cell_bytes);
-    }
-    *bin = (struct tam_bin){0};
-    return dropped;
 }

@@ -1,0 +1,112 @@
+// Threads that have gone idle keep little of the heap from the others.
+#include "tests/support/threads.h"
+
+#include <criterion/criterion.h>
+#include <semaphore.h>
+
+TestSuite(idle_threads, .timeout = 120);
+
+enum { MOST_THREADS = 1000 };
+
+static sem_t has_worked;
+static void (*work)(size_t number);
+static size_t *kept[MOST_THREADS];
+
+static void *work_and_rest(void *number)
+{
+    kept[(size_t)number] = GC_malloc(sizeof(size_t));
+    CHECK(kept[(size_t)number], "thread %zu found no room", (size_t)number);
+    *kept[(size_t)number] = (size_t)number;
+    work((size_t)number);
+    sem_post(&has_worked);
+    meet();
+    work((size_t)number);
+    return NULL;
+}
+
+// The threads work one after another. Returns the heap's size once all are idle. Then all work
+// again.
+static size_t heap_beside_idle(size_t count, void (*function)(size_t number))
+{
+    static pthread_t threads[MOST_THREADS];
+    work = function;
+    expect_threads((unsigned)count + 1);
+    for (size_t i = 0; i < count; i++) {
+        threads[i] = start(work_and_rest, (intptr_t)i);
+        while (sem_wait(&has_worked) != 0)
+            continue;
+    }
+    size_t heap_bytes = GC_get_heap_size();
+    meet();
+    for (size_t i = 0; i < count; i++) {
+        join(threads[i]);
+        cr_assert(GC_base(kept[i]) == kept[i] && *kept[i] == i);
+    }
+    return heap_bytes;
+}
+
+// Fills a bin of each size, which is about 4 MiB.
+static void fill_bins(size_t number)
+{
+    for (size_t bytes = 32; bytes < 10000; bytes += bytes < 512 ? 16 : bytes / 8) {
+        size_t **list = NULL;
+        for (size_t total = 0; total < 60000; total += bytes) {
+            size_t **cell = GC_malloc(bytes - 1);
+            CHECK(cell && !cell[1], "thread %zu got %p for %zu bytes", number, (void *)cell, bytes);
+            cell[0] = (size_t *)list;
+            cell[1] = (size_t *)(number + 1);
+            list = cell;
+        }
+        for (size_t **next; list; list = next) {
+            CHECK(list[1] == (size_t *)(number + 1), "a cell was given out twice");
+            next = (size_t **)list[0];
+            GC_free((void *)list);
+        }
+    }
+}
+
+Test(idle_threads, lose_the_cells_that_they_have_freed)
+{
+    cr_assert_lt(heap_beside_idle(100, fill_bins), 48 * MIB);
+}
+
+Test(idle_threads, lose_all_of_those_before_an_allocation_fails)
+{
+    GC_set_max_heap_size(8 * MIB);
+    cr_assert_leq(heap_beside_idle(12, fill_bins), 8 * MIB);
+}
+
+static int is_over;
+
+static void *free_and_reuse(void *number)
+{
+    enum { SLOTS = 8 };
+    void **slots[SLOTS] = {0};
+    for (size_t i = 0; !__atomic_load_n(&is_over, __ATOMIC_RELAXED); i++) {
+        void ***slot = &slots[i % SLOTS];
+        CHECK(!*slot || (*slot)[1] == number, "a cell was given out twice");
+        GC_free((void *)*slot);
+        *slot = GC_malloc(i % 3 ? 40 : 400);
+        CHECK(!(*slot)[0] && !(*slot)[1], "a new object is not cleared");
+        (*slot)[1] = number;
+    }
+    return NULL;
+}
+
+// Each collection that is asked for takes their bins, wherever they are stopped.
+Test(idle_threads, may_turn_out_to_be_using_their_bins)
+{
+    enum { THREADS = 4 };
+    setenv("TAMIS_TEST_DELAYS", "1", 1);
+    pthread_t threads[THREADS];
+    for (intptr_t i = 0; i < THREADS; i++)
+        threads[i] = start(free_and_reuse, i + 1);
+    for (size_t i = 0; i < 1000; i++) {
+        GC_gcollect();
+        usleep(i % 4 * 200);
+    }
+    __atomic_store_n(&is_over, 1, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < THREADS; i++)
+        join(threads[i]);
+    cr_assert_lt(GC_get_heap_size(), 16 * MIB);
+}
