@@ -8,12 +8,11 @@ static struct tam_bins *given_up;
 
 void tam_bins_make_mine(void)
 {
-    if (tam_my_cache && tam_load_relaxed(tam_my_cache->bins))
+    struct tam_cache *cache = tam_cache_mine();
+    if (!cache || tam_load_relaxed(cache->bins))
         return;
     TAM_LOCK_SCOPE();
-    struct tam_cache *cache = tam_cache_make_mine();
-    if (cache && !cache->bins)
-        cache->bins = tam_slab_take(&slab);
+    cache->bins = tam_slab_take(&slab);
 }
 
 void tam_bins_give_up(struct tam_cache *cache)

@@ -1,6 +1,7 @@
 #include "gc/alloc/cache.h"
 
 #include "gc/alloc/bins.h"
+#include "gc/alloc/commons.h"
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/events.h"
 #include "gc/heap/cards.h"
@@ -15,6 +16,7 @@ TAM_HOT_THREAD_LOCAL struct tamis_allocator *tam_allocator_of_thread = &empty_ca
 _Thread_local struct tam_cache *tam_my_cache;
 struct tam_cache *tam_caches;
 size_t tam_cache_count;
+size_t tam_caches_ever_made;
 size_t tam_padding;
 size_t tam_stress_period;
 
@@ -62,7 +64,7 @@ static void set_cards_of_newest(const struct tam_cache *cache)
 
 void tam_cache_note_newest(const void *object)
 {
-    if (!uses_barrier() || (!tam_my_cache && !tam_cache_make_supply(TAM_KIND_LEAF)))
+    if (!uses_barrier() || !tam_cache_mine())
         return;
     set_cards_of_newest(tam_my_cache);
     tam_my_cache->newest = object;
@@ -97,6 +99,7 @@ void tam_cache_flush_mine(void)
 {
     if (tam_my_cache)
         flush(tam_my_cache);
+    flush(&tam_commons);
 }
 
 static struct tam_cache *cache_of(struct tam_thread_hook *hook)
@@ -167,10 +170,11 @@ void tam_cache_reopen(void)
     open_cache(tam_my_cache);
 }
 
-struct tam_cache *tam_cache_make_mine(void)
+struct tam_cache *tam_cache_mine(void)
 {
     if (tam_my_cache)
         return tam_my_cache;
+    TAM_LOCK_SCOPE();
     tam_threads_reap(); // Short threads can come and go without ever causing a collection.
     struct tam_cache *cache = tam_slab_take(&cache_slab);
     if (!cache)
@@ -190,16 +194,19 @@ struct tam_cache *tam_cache_make_mine(void)
         tam_caches->link = &cache->next;
     tam_caches = cache;
     tam_cache_count++;
+    tam_caches_ever_made++;
     open_cache(cache);
     return tam_my_cache = cache;
 }
 
-struct tam_supply *tam_cache_make_supply(unsigned kind)
+struct tam_supply *tam_cache_supply(struct tam_cache *cache, unsigned kind)
 {
+    struct tam_supply *known = __atomic_load_n(&cache->supplies[kind], __ATOMIC_ACQUIRE);
+    if (known)
+        return known;
     TAM_LOCK_SCOPE();
-    struct tam_cache *cache = tam_cache_make_mine();
-    if (!cache || cache->supplies[kind])
-        return cache ? cache->supplies[kind] : NULL;
+    if (cache->supplies[kind])
+        return cache->supplies[kind];
     struct tam_supply *supply = tam_slab_take(&supply_slab);
     for (enum tam_tier tier = 0; supply && tier < TAM_TIERS; tier++) {
         struct tamis_hole *holes =
@@ -207,7 +214,8 @@ struct tam_supply *tam_cache_make_supply(unsigned kind)
         bool is_inline = tier <= TAM_TIER_SHORT && kind <= TAM_KIND_SCANNED;
         tam_run_init(&supply->runs[tier], kind, tier, is_inline ? &holes[kind] : NULL);
     }
-    return cache->supplies[kind] = supply;
+    __atomic_store_n(&cache->supplies[kind], supply, __ATOMIC_RELEASE); // The commons are shared.
+    return supply;
 }
 
 void tam_cache_interrupt(void)

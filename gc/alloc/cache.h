@@ -25,7 +25,8 @@ struct tam_cache {
     size_t reused_and_posted; // Ever. Guarded by the heap lock, like the next.
     size_t reused_at_pause;   // That and `reused_bytes`, when a pause last looked at the bins.
 
-    size_t long_bytes; // Ever asked for in long cells, to choose samples for gc/alloc/sites.h.
+    size_t common_bytes; // Ever taken from gc/alloc/commons.h.
+    size_t long_bytes;   // Ever asked for in long cells, to choose samples for gc/alloc/sites.h.
     struct tam_sampler sampler;
     bool is_observed;   // Each allocation that the inline path cannot serve must go the slow way.
     bool must_pace;     // The next one must also ask whether a collection is due.
@@ -46,6 +47,7 @@ extern TAM_HIDDEN _Thread_local struct tam_cache *tam_my_cache;
 // Guarded by the collector lock.
 extern TAM_HIDDEN struct tam_cache *tam_caches;
 extern TAM_HIDDEN size_t tam_cache_count;
+extern TAM_HIDDEN size_t tam_caches_ever_made;
 
 // The bytes added to each request, so that a pointer just past an object is still inside its cell.
 extern TAM_HIDDEN size_t tam_padding;
@@ -76,10 +78,9 @@ TAM_INLINE void tam_cache_ensure_open(void)
         tam_cache_reopen();
 }
 
-// These make what the calling thread lacks, and give NULL if memory is exhausted. The first needs
-// the collector lock, and the second takes it.
-struct tam_cache *tam_cache_make_mine(void);
-struct tam_supply *tam_cache_make_supply(unsigned kind);
+// These make what is not there yet, and give NULL if memory is exhausted. No lock may be held.
+struct tam_cache *tam_cache_mine(void);
+struct tam_supply *tam_cache_supply(struct tam_cache *cache, unsigned kind);
 
 // Makes the calling thread's next allocation ask whether a collection is due.
 void tam_cache_interrupt(void);
@@ -98,8 +99,8 @@ TAM_INLINE void tam_cache_count_freed(struct tam_cache *cache, struct tam_object
 void tam_cache_post_totals(struct tam_cache *cache);
 // Returns the bytes that the run had claimed and not used.
 size_t tam_cache_abandon_run(struct tam_run *run);
-// Gives up the calling thread's pages and bins, so that a collection can free them. Needs the
-// collector lock too.
+// Gives up the pages and bins of the calling thread and the commons, so that a collection can free
+// them. Needs the collector lock too.
 void tam_cache_flush_mine(void);
 // In a pause, before any state is stored: see gc/heap/restless.h.
 void tam_caches_find_restless_pages(void);

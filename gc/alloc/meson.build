@@ -3,6 +3,7 @@ sources += files(
   'attributes.c',
   'bins.c',
   'cache.c',
+  'commons.c',
   'edit.c',
   'free.c',
   'ledger.c',

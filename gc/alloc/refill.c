@@ -1,6 +1,7 @@
 // Allocation that needs more space from the heap, and perhaps a collection first.
 #include "gc/alloc/allocate.h"
 
+#include "gc/alloc/commons.h"
 #include "gc/alloc/edit.h"
 #include "gc/alloc/ledger.h"
 #include "gc/alloc/prefault.h"
@@ -29,7 +30,10 @@ struct need {
     size_t bytes; // Of the cell and what aligning it may skip, or of the pages.
     bool is_met;
     bool has_collected;
+    struct tam_supply *supply; // For a cell: the thread's own, or that of the commons.
+    bool is_common;
     struct tam_run *run;    // Where a cell now fits.
+    void *cell;             // Or the cell itself, from the commons.
     struct tam_grant grant; // Or the pages.
 };
 
@@ -49,7 +53,8 @@ static size_t most_pages_to_claim(void)
                           tam_saturating_sub(tam_footprint.limit, tam_footprint.used));
     size_t share = room / TAM_PAGE / 16;
     size_t threads = __atomic_load_n(&tam_cache_count, __ATOMIC_RELAXED);
-    size_t pages = tam_max(share / threads, tam_saturating_sub(share, tam_runs_surplus_pages) / 4);
+    size_t surplus = tam_runs.pages - tam_runs.owners;
+    size_t pages = tam_max(share / threads, tam_saturating_sub(share, surplus) / 4);
     return tam_max(tam_min(pages, CLAIMED_PAGES_PER_THREAD * threads), 1);
 }
 
@@ -93,19 +98,33 @@ static void claim_pages(struct need *need)
         GC_non_gc_bytes += need->bytes;
 }
 
-// The last try, with the heap lock held: any hole will do, however many others are passed over.
-static void scavenge(void *argument)
+static void *take_cell(const struct need *need)
 {
-    struct need *need = argument;
-    tam_sweep_finish();
+    tam_run_align(need->run, tam_max(need->request->alignment, 1));
+    return tam_take_from_run(tam_my_cache, need->run, need->size_class,
+                             tam_class_bytes(need->size_class));
+}
+
+// With the heap lock held. Any hole will do for a cell, however many others are passed over.
+static void meet_at_once(struct need *need, enum tam_tier tier)
+{
     if (need->size_class == TAM_CLASS_LARGE) {
         claim_pages(need);
         return;
     }
-    need->run = &tam_my_cache->supplies[need->request->kind]->runs[TAM_TIER_SHORT];
+    need->run = &need->supply->runs[tier];
     while (!(need->is_met = tam_run_find(need->run, need->bytes, true) == TAM_FOUND))
         if (!claim_for_run(need->run, need->bytes))
             return;
+    if (need->is_common)
+        need->cell = take_cell(need);
+}
+
+// The last try, with the heap lock held.
+static void scavenge(void *need)
+{
+    tam_sweep_finish();
+    meet_at_once(need, TAM_TIER_SHORT);
 }
 
 // A thread takes its room before it lets go of the locks, so that no other can use it up first.
@@ -127,10 +146,34 @@ static bool meet_at_all_costs(struct need *need)
     return need->is_met;
 }
 
+// For what the thread's own runs do not serve.
+static bool meet_under_lock(struct need *need)
+{
+    if (tam_pace_is_due(need->bytes))
+        tam_pace(need->bytes);
+    tam_lock(&tam_heap_lock);
+    meet_at_once(need, tam_first_tier(need->size_class, false));
+    tam_unlock(&tam_heap_lock);
+    return need->is_met || meet_at_all_costs(need);
+}
+
+static bool take_from_commons(struct need *need)
+{
+    need->supply = tam_cache_supply(&tam_commons, need->request->kind);
+    need->is_common = true;
+    tam_my_cache->common_bytes += need->bytes;
+    return need->supply && meet_under_lock(need);
+}
+
 // Returns false if memory is exhausted. Finalizers may use the same runs, so after each chance for
 // them to run the search starts afresh.
-static bool find_cell(struct need *need, struct tam_supply *supply)
+static bool find_cell(struct need *need, struct tam_cache *cache)
 {
+    if (!cache->supplies[need->request->kind] && tam_commons_must_serve(cache))
+        return take_from_commons(need);
+    struct tam_supply *supply = need->supply = tam_cache_supply(cache, need->request->kind);
+    if (!supply)
+        return false;
     enum tam_tier first = tam_first_tier(need->size_class, need->request->is_brief);
     bool paced = false;
     for (struct tam_run *run = NULL;;) {
@@ -142,6 +185,8 @@ static bool find_cell(struct need *need, struct tam_supply *supply)
         }
         if (finding == TAM_TOO_FINE) {
             run++;
+        } else if (!run->stretch_count && tam_commons_must_serve(cache)) {
+            return take_from_commons(need);
         } else if (!paced && tam_pace_is_due(need->bytes)) {
             tam_pace(need->bytes);
             paced = true;
@@ -176,22 +221,22 @@ static void *reuse_cell(struct tam_cache *cache, const struct need *need)
 
 static void *allocate_cell(struct need *need)
 {
-    const struct tam_request *request = need->request;
-    struct tam_supply *supply = tam_my_cache ? tam_my_cache->supplies[request->kind] : NULL;
-    if (!supply && !(supply = tam_cache_make_supply(request->kind)))
+    struct tam_cache *cache = tam_cache_mine();
+    if (!cache)
         return NULL;
-    struct tam_cache *cache = tam_my_cache;
     char *object = reuse_cell(cache, need);
     if (object) {
         tam_cache_note_newest(object);
         tam_sampler_took_from_bin(&cache->sampler, cache->reused_bytes, object);
         return object;
     }
-    if (!find_cell(need, supply))
+    if (!find_cell(need, cache))
         return NULL;
-    tam_run_align(need->run, tam_max(request->alignment, 1));
-    object =
-        tam_take_from_run(cache, need->run, need->size_class, tam_class_bytes(need->size_class));
+    if (need->is_common) {
+        tam_cache_note_newest(need->cell);
+        return need->cell;
+    }
+    object = take_cell(need);
     if (tam_unlikely(tam_sample_period))
         tam_sampler_took_from_run(&cache->sampler, need->run, object);
     return object;
@@ -200,12 +245,7 @@ static void *allocate_cell(struct need *need)
 static void *allocate_large(struct need *need)
 {
     const struct tam_request *request = need->request;
-    if (tam_pace_is_due(need->bytes))
-        tam_pace(need->bytes);
-    tam_lock(&tam_heap_lock);
-    claim_pages(need);
-    tam_unlock(&tam_heap_lock);
-    if (!need->is_met && !meet_at_all_costs(need))
+    if (!meet_under_lock(need))
         return NULL;
     tam_dirty_expect_writes(need->grant.page, need->grant.page + need->grant.pages);
     char *object = tam_large_publish(need->grant, request->prefix, request->prefix_bytes);

@@ -16,7 +16,7 @@ enum { ENOUGH_SCRAPS = 256 };
 // A frugal run gives a hole up after about this many requests that it is too small for.
 enum { FRUGAL_MISSES = 8 };
 
-size_t tam_runs_surplus_pages;
+struct tam_runs tam_runs;
 
 void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct tamis_hole *hole)
 {
@@ -217,14 +217,6 @@ static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes,
                                 (uint16_t)(grant.pages * TAM_PAGE_GRANULES)};
 }
 
-static size_t surplus_pages(const struct tam_run *run)
-{
-    size_t pages = 0;
-    for (size_t i = 0; i < run->stretch_count; i++)
-        pages += run->stretches[i].pages;
-    return tam_saturating_sub(pages, 1);
-}
-
 size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_t room)
 {
     tam_assert(run->stretch_count == 0 && most_pages > 0);
@@ -241,20 +233,22 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_
         tam_tenancy_own(stretch.page, stretch.pages);
         run->stretches[run->stretch_count++] = stretch;
         pages += stretch.pages;
+        tam_runs.pages += stretch.pages;
         granules += stretch.free_granules;
     }
-    tam_runs_surplus_pages += surplus_pages(run);
+    tam_runs.owners += run->stretch_count > 0;
     run->claim_pages = (uint16_t)tam_min(2 * wanted, TAM_RUN_MOST_PAGES);
     return granules * TAM_GRANULE;
 }
 
 void tam_run_abandon(struct tam_run *run)
 {
-    tam_runs_surplus_pages -= surplus_pages(run);
+    tam_runs.owners -= run->stretch_count > 0;
     // In a forked child the owner may have been stopped anywhere, so this trusts no pointer.
     size_t left = tam_min((size_t)(run->end - run->hole->cursor), TAM_RUN_MOST_PAGES * TAM_PAGE);
     for (size_t i = 0; i < run->stretch_count; i++) {
         tam_tenancy_disown(run->stretches[i].page, run->stretches[i].pages);
+        tam_runs.pages -= run->stretches[i].pages;
         left += i >= run->next_stretch ? (size_t)run->stretches[i].free_granules * TAM_GRANULE : 0;
     }
     run->wasted +=

@@ -180,8 +180,11 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
 
 // The rest needs the heap lock.
 
-// What all runs own beyond their first pages.
-extern TAM_HIDDEN size_t tam_runs_surplus_pages;
+// Both can be read without it.
+extern TAM_HIDDEN struct tam_runs {
+    size_t owners; // Those that own any pages,
+    size_t pages;  // and all that they own.
+} tam_runs;
 
 // Gives a run that owns nothing at most `most_pages`, and returns the bytes that are free in them,
 // or 0 if memory is exhausted. If the pages are empty, a cell of `bytes` fits. `room` is what

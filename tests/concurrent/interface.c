@@ -131,6 +131,12 @@ Test(interface, the_newest_object_needs_no_barrier_in_a_cell_that_was_freed_earl
     }
 }
 
+Test(interface, the_newest_object_needs_no_barrier_on_a_page_that_threads_share)
+{
+    struct outcome got = RUN("TAMIS_YOUNG=always", SUBJECT, "forbidden", "common");
+    cr_assert_eq(got.status, 0, "%s", got.err);
+}
+
 Test(interface, the_verifier_names_a_missed_barrier)
 {
     struct outcome got = RUN("TAMIS_YOUNG=always", "TAMIS_VERIFY=1", SUBJECT, "careless");

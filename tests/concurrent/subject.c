@@ -1,7 +1,7 @@
 // Usage: subject [forbidden] SCENE, where the first word takes userfaultfd away.
 #include "tracking.h"
 
-#include "tests/support/batch.h"
+#include "tests/support/threads.h"
 
 #include <tamis.h>
 
@@ -73,6 +73,42 @@ OUTLINE void reuse_early_cell(size_t steps)
     check_reclaimed(b);
 }
 
+static slot handed_over[HELD];
+
+static void *fill_late(void *waits)
+{
+    slot *cell = GC_malloc(sizeof handed_over);
+    if (waits) {
+        meet();
+        meet();
+        memcpy((void *)cell, (void *)handed_over, sizeof handed_over);
+    }
+    return (void *)cell;
+}
+
+// After many threads, the next one's first object is on a page that it does not own. That object is
+// old by the time that it is filled, and yet the thread's newest.
+OUTLINE void fill_common_cell(void)
+{
+    tamis_use_barrier();
+    grow_list(4 * MIB);
+    for (int i = 0; i < 100; i++)
+        join(start(fill_late, false));
+    expect_threads(2);
+    pthread_t thread = start(fill_late, true);
+    meet();
+    collect();
+    struct batch *b = hold("in a cell of the commons", handed_over, HELD);
+    meet();
+    slot *cell = join(thread);
+    drop(handed_over, HELD);
+    for (GC_word number = GC_get_gc_no(); GC_get_gc_no() == number;)
+        churn();
+    check_held(b, cell);
+    drop(cell, HELD);
+    check_reclaimed(b);
+}
+
 static void go_idle_after_spike(void)
 {
     static slot kept[HELD];
@@ -118,6 +154,8 @@ int main(int argc, char **argv)
         store_in_old(&no_cards);
     } else if (strcmp(scene, "reuse") == 0) {
         reuse_early_cell(strtoul(argv[2], NULL, 10));
+    } else if (strcmp(scene, "common") == 0) {
+        fill_common_cell();
     } else if (strcmp(scene, "spike") == 0) {
         go_idle_after_spike();
     } else {

@@ -1,4 +1,5 @@
 // Threads that have gone idle keep little of the heap from the others.
+#include "gc/os/base.h"
 #include "tests/support/threads.h"
 
 #include <criterion/criterion.h>
@@ -74,6 +75,38 @@ Test(idle_threads, lose_all_of_those_before_an_allocation_fails)
 {
     GC_set_max_heap_size(8 * MIB);
     cr_assert_leq(heap_beside_idle(12, fill_bins), 8 * MIB);
+}
+
+static void allocate_many_sizes(size_t number)
+{
+    uint64_t random = number;
+    size_t *last = NULL;
+    for (size_t i = 0; i < 400; i++) {
+        size_t bytes = 8 + tam_random(&random) % (64U << tam_random(&random) % 8);
+        size_t *object = i % 2 ? GC_malloc(bytes) : GC_malloc_atomic(bytes);
+        CHECK(object, "thread %zu found no room for %zu bytes", number, bytes);
+        CHECK(!last || *last == number, "a cell was given out twice");
+        *(last = object) = number;
+    }
+}
+
+// With pages of their own they would need four times as much.
+Test(idle_threads, leave_room_under_a_limit_however_many_they_are)
+{
+    GC_set_max_heap_size(8 * MIB);
+    cr_assert_leq(heap_beside_idle(MOST_THREADS, allocate_many_sizes), 8 * MIB);
+}
+
+static void allocate_a_little(size_t number)
+{
+    (void)number;
+    CHECK(GC_malloc_atomic(1) && GC_malloc_atomic(300), "no room");
+    GC_free(GC_memalign(64, 1));
+}
+
+Test(idle_threads, hold_no_pages_if_they_have_allocated_little)
+{
+    cr_assert_lt(heap_beside_idle(MOST_THREADS, allocate_a_little), 2 * MIB);
 }
 
 static int is_over;
