@@ -26,26 +26,14 @@ void tam_bins_give_up(struct tam_cache *cache)
     tam_store_relaxed(cache->bins, NULL);
 }
 
-void tam_bins_take_from_threads(bool all)
-{
-    for (struct tam_cache *cache = tam_caches; cache; cache = cache->next) {
-        if (!tam_load_relaxed(cache->bins))
-            continue;
-        size_t reused = tam_bins_ever_reused(cache);
-        if ((all || reused == cache->reused_at_pause) && !tam_load_relaxed(cache->editing))
-            tam_bins_give_up(cache);
-        cache->reused_at_pause = reused;
-    }
-}
-
-// Returns whether they are empty. Long cells go first, as they give most room for the time.
-static bool drop_cells(struct tam_bins *bins, size_t *allowance)
+// Returns whether it has finished. Long cells go first, as they give most room for the time.
+static bool drop_cells(struct tam_bins *bins, unsigned spared_class, size_t *allowance)
 {
     // What is counted is refunded to the budget, which must be the one that paid for the cells.
     bool counts = bins->collection == GC_gc_no;
     for (unsigned size_class = TAM_CLASSES - 1; size_class > 0; size_class--) {
         size_t bytes = tam_class_bytes(size_class);
-        for (unsigned kind = 0; kind < TAM_PLAIN_KINDS; kind++) {
+        for (unsigned kind = 0; kind < TAM_PLAIN_KINDS && size_class != spared_class; kind++) {
             for (struct tam_bin *bin = &bins->of[kind][size_class]; bin->first; --*allowance) {
                 if (!*allowance)
                     return false;
@@ -57,13 +45,35 @@ static bool drop_cells(struct tam_bins *bins, size_t *allowance)
     return true;
 }
 
+// A thread that is in an edit uses only the bin of that cell's class.
+static void drop_all_but_edited(struct tam_bins *bins, const void *cell)
+{
+    unsigned spared = tam_cell_class(tam_granule_of(cell), tam_state_load(cell));
+    drop_cells(bins, spared, &(size_t){SIZE_MAX});
+}
+
+void tam_bins_take_from_threads(bool all)
+{
+    for (struct tam_cache *cache = tam_caches; cache; cache = cache->next) {
+        if (!cache->bins)
+            continue;
+        size_t reused = tam_bins_ever_reused(cache);
+        const void *edited = tam_load_relaxed(cache->editing);
+        if (!edited && (all || reused == cache->reused_at_pause))
+            tam_bins_give_up(cache);
+        else if (all)
+            drop_all_but_edited(cache->bins, edited);
+        cache->reused_at_pause = reused;
+    }
+}
+
 void tam_bins_drop_cells(size_t most)
 {
     enum { CELLS_PER_SET = 16 }; // What looking through a set costs.
     tam_assert_held(&tam_collector_lock);
     if (given_up)
         tam_sweep_dismiss_helpers();
-    while (given_up && most && drop_cells(given_up, &most)) {
+    while (given_up && most && drop_cells(given_up, TAM_CLASS_LARGE, &most)) {
         struct tam_bins *empty = given_up;
         given_up = empty->next;
         tam_slab_give(&slab, empty);

@@ -62,10 +62,12 @@ TAM_INLINE bool tam_bins_announce(struct tam_cache *cache, const void *cell, enu
     tam_hand_over_point();
     if (!tam_edit_announce(cache, cell, edit))
         return false;
-    if (tam_likely(cache->bins))
-        return true;
-    tam_edit_finish(cache);
-    return false;
+    if (tam_unlikely(!cache->bins)) {
+        tam_edit_finish(cache);
+        return false;
+    }
+    tam_hand_over_point();
+    return true;
 }
 
 // Gives the calling thread bins if it has none, unless memory is exhausted. No lock may be held.
@@ -75,7 +77,8 @@ void tam_bins_make_mine(void);
 
 // For the calling thread's cache, or a dead one's.
 void tam_bins_give_up(struct tam_cache *cache);
-// In a pause: takes the bins of the threads that have reused no cell since the last time, or all.
+// In a pause: takes the bins of the threads that have reused no cell since the last time, or all
+// that are not in use at this instant.
 void tam_bins_take_from_threads(bool all);
 
 // Leaves about this many cells of the bins that have been given up or taken for a sweep to find.

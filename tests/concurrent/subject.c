@@ -77,7 +77,7 @@ static slot handed_over[HELD];
 
 static void *fill_late(void *waits)
 {
-    slot *cell = GC_malloc(sizeof handed_over);
+    slot *cell = GC_malloc_uncollectable(sizeof handed_over);
     if (waits) {
         meet();
         meet();

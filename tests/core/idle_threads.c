@@ -1,5 +1,6 @@
 // Threads that have gone idle keep little of the heap from the others.
-#include "gc/os/base.h"
+#include "gc/alloc/bins.h"
+#include "gc/heap/pages.h"
 #include "tests/support/threads.h"
 
 #include <criterion/criterion.h>
@@ -46,7 +47,7 @@ static size_t heap_beside_idle(size_t count, void (*function)(size_t number))
     return heap_bytes;
 }
 
-// Fills a bin of each size, which is about 4 MiB.
+// Fills a bin of each size, which is about 4 MiB if the thread has earned that.
 static void fill_bins(size_t number)
 {
     for (size_t bytes = 32; bytes < 10000; bytes += bytes < 512 ? 16 : bytes / 8) {
@@ -66,22 +67,63 @@ static void fill_bins(size_t number)
     }
 }
 
+static void reuse_and_fill_bins(size_t number)
+{
+    for (size_t i = 0; i < 1000; i++)
+        GC_free(GC_malloc_atomic(9000));
+    fill_bins(number);
+}
+
+Test(idle_threads, keep_few_freed_cells_unless_they_have_reused_some)
+{
+    GC_disable();
+    cr_assert_lt(heap_beside_idle(40, fill_bins), 40 * MIB);
+}
+
 Test(idle_threads, lose_the_cells_that_they_have_freed)
 {
-    cr_assert_lt(heap_beside_idle(100, fill_bins), 48 * MIB);
+    cr_assert_lt(heap_beside_idle(100, reuse_and_fill_bins), 48 * MIB);
 }
 
 Test(idle_threads, lose_all_of_those_before_an_allocation_fails)
 {
-    GC_set_max_heap_size(8 * MIB);
-    cr_assert_leq(heap_beside_idle(12, fill_bins), 8 * MIB);
+    GC_set_max_heap_size(6 * MIB);
+    cr_assert_leq(heap_beside_idle(12, reuse_and_fill_bins), 6 * MIB);
+}
+
+static void *fill_bins_and_wait(void *in_edit)
+{
+    reuse_and_fill_bins(0);
+    void *cell = tam_binned_cell(tam_my_cache, TAM_KIND_SCANNED, 2);
+    tam_my_cache->editing = in_edit ? cell : NULL;
+    meet();
+    meet();
+    CHECK(cell && (tam_binned_cell(tam_my_cache, TAM_KIND_SCANNED, 2) == cell) == !!in_edit,
+          "the wrong bins were taken");
+    tam_edit_finish(tam_my_cache);
+    return NULL;
+}
+
+Test(idle_threads, keep_only_the_bin_that_they_are_using_if_a_collection_is_asked_for)
+{
+    GC_set_disable_automatic_collection(true);
+    expect_threads(2);
+    for (intptr_t in_edit = 0; in_edit < 2; in_edit++) {
+        pthread_t thread = start(fill_bins_and_wait, in_edit);
+        meet();
+        cr_assert_gt(tam_footprint.used, 3 * MIB);
+        GC_gcollect();
+        cr_assert_lt(tam_footprint.used, MIB);
+        meet();
+        join(thread);
+    }
 }
 
 static void allocate_many_sizes(size_t number)
 {
     uint64_t random = number;
     size_t *last = NULL;
-    for (size_t i = 0; i < 400; i++) {
+    for (size_t i = 0; i < 1500; i++) {
         size_t bytes = 8 + tam_random(&random) % (64U << tam_random(&random) % 8);
         size_t *object = i % 2 ? GC_malloc(bytes) : GC_malloc_atomic(bytes);
         CHECK(object, "thread %zu found no room for %zu bytes", number, bytes);
@@ -90,11 +132,11 @@ static void allocate_many_sizes(size_t number)
     }
 }
 
-// With pages of their own they would need four times as much.
+// With pages of their own they would need twice as much.
 Test(idle_threads, leave_room_under_a_limit_however_many_they_are)
 {
     GC_set_max_heap_size(8 * MIB);
-    cr_assert_leq(heap_beside_idle(MOST_THREADS, allocate_many_sizes), 8 * MIB);
+    cr_assert_leq(heap_beside_idle(MOST_THREADS / 2, allocate_many_sizes), 8 * MIB);
 }
 
 static void allocate_a_little(size_t number)
