@@ -49,8 +49,9 @@ static size_t most_pages_to_claim(void)
     // A program that is slowed by faults takes milliseconds to fill a claim of the usual size.
     if (__atomic_load_n(&tam_cycle.is_closing, __ATOMIC_RELAXED) && !GC_dont_gc)
         return 1;
-    size_t room = tam_min(tam_schedule.pacer.budget,
-                          tam_saturating_sub(tam_footprint.limit, tam_footprint.used));
+    size_t room =
+        tam_min(tam_schedule.pacer.budget,
+                tam_saturating_sub(tam_footprint.limit, tam_footprint.used - tam_vacant_bytes));
     size_t share = room / TAM_PAGE / 16;
     size_t threads = __atomic_load_n(&tam_cache_count, __ATOMIC_RELAXED);
     size_t surplus = tam_runs.pages - tam_runs.owners;
