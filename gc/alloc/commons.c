@@ -5,6 +5,8 @@
 
 enum {
     MANY_THREADS = 64,
+    // For a thread that outgrows the commons they were only a slow start.
+    THREADS_PER_OUTGROWN = 16,
     // Parts of the heap's limit that all runs own.
     TIGHT_SHARE = 16,
     MOST_SHARE = 4,
@@ -16,13 +18,25 @@ enum {
 
 struct tam_cache tam_commons;
 
+static size_t outgrown; // How many threads have taken the usual bytes. Atomic.
+
 bool tam_commons_must_serve(const struct tam_cache *cache)
 {
+    size_t threads = tam_load_relaxed(tam_caches_ever_made);
     // The heap profile's samples are chosen along a thread's own runs.
-    if (tam_load_relaxed(tam_caches_ever_made) < MANY_THREADS || tam_sample_period)
+    if (threads < MANY_THREADS || tam_sample_period)
         return false;
     size_t owned = tam_load_relaxed(tam_runs.pages) * TAM_PAGE;
     size_t limit = tam_load_relaxed(tam_footprint.limit);
-    return owned > limit / MOST_SHARE ||
-           cache->common_bytes < (owned > limit / TIGHT_SHARE ? TIGHT_BYTES : USUAL_BYTES);
+    if (owned > limit / TIGHT_SHARE)
+        return owned > limit / MOST_SHARE || cache->common_bytes < TIGHT_BYTES;
+    return cache->common_bytes < USUAL_BYTES &&
+           tam_load_relaxed(outgrown) < threads / THREADS_PER_OUTGROWN;
+}
+
+void tam_commons_count(struct tam_cache *cache, size_t bytes)
+{
+    if (cache->common_bytes < USUAL_BYTES && cache->common_bytes + bytes >= USUAL_BYTES)
+        __atomic_fetch_add(&outgrown, 1, __ATOMIC_RELAXED);
+    cache->common_bytes += bytes;
 }

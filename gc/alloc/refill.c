@@ -162,7 +162,7 @@ static bool take_from_commons(struct need *need)
 {
     need->supply = tam_cache_supply(&tam_commons, need->request->kind);
     need->is_common = true;
-    tam_my_cache->common_bytes += need->bytes;
+    tam_commons_count(tam_my_cache, need->bytes);
     return need->supply && meet_under_lock(need);
 }
 
