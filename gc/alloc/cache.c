@@ -112,6 +112,7 @@ static void discard(struct tam_thread_hook *hook)
     struct tam_cache *cache = cache_of(hook);
     tam_lock(&tam_heap_lock);
     flush(cache);
+    tam_bins_drop_cells(TAM_BINS_STEP_CELLS); // Many threads may die between two collections.
     tam_unlock(&tam_heap_lock);
     for (unsigned kind = 0; kind < tam_kind_count; kind++)
         if (cache->supplies[kind])
