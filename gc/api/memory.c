@@ -24,6 +24,11 @@ int GC_expand_hp(size_t bytes)
 void GC_set_max_heap_size(GC_word bytes)
 {
     __atomic_store_n(&tam_footprint.limit, bytes ? bytes : SIZE_MAX, __ATOMIC_RELAXED);
+    // The caller may have the lock. The budget then follows after the next collection.
+    if (tam_try_lock(&tam_collector_lock)) {
+        tam_schedule_refresh();
+        tam_unlock(&tam_collector_lock);
+    }
 }
 
 TAM_ACCESSORS(GC_word, free_space_divisor, GC_free_space_divisor)

@@ -66,6 +66,7 @@ static struct tam_pacer_limits limits(void)
         .divisor = GC_free_space_divisor * (GC_dont_expand ? 2 : 1),
         .least_budget = tam_schedule.least_budget,
         .ceiling = tam_min(tam_schedule.soft_limit, tam_control_group_ceiling()),
+        .heap_limit = tam_footprint.limit,
     };
 }
 

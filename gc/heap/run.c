@@ -13,9 +13,6 @@ enum { SCRAP_GRANULES = 16 };
 // tier.
 enum { ENOUGH_SCRAPS = 256 };
 
-// A frugal run gives a hole up after about this many requests that it is too small for.
-enum { FRUGAL_MISSES = 8 };
-
 struct tam_runs tam_runs;
 
 void tam_run_init(struct tam_run *run, unsigned kind, enum tam_tier tier, struct tamis_hole *hole)
@@ -150,14 +147,13 @@ static bool enter_scrap(struct tam_run *run, size_t bytes)
 // never stuck at a hole that nobody wants, and wastes no more than it has been asked for.
 enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists)
 {
-    insists |= run->tier == TAM_TIER_FRESH || (run->is_frugal && run->tier == TAM_TIER_LONG);
-    run->credit += run->is_frugal ? bytes / FRUGAL_MISSES : bytes;
+    insists |= run->tier == TAM_TIER_FRESH;
+    run->credit += bytes;
     while ((size_t)(run->end - run->hole->cursor) < bytes &&
            !(run->tier < TAM_TIER_LONG ? enter_scrap(run, bytes) : enter_remnant(run, bytes))) {
         size_t room = (size_t)(run->end - run->hole->cursor);
         size_t scraps = tam_saturating_sub(run->scraps.granules, ENOUGH_SCRAPS) * TAM_GRANULE;
-        if (!insists &&
-            (room > run->credit + (run->is_frugal ? 0 : SMALL_HOLE) || scraps > run->credit))
+        if (!insists && (room > run->credit + SMALL_HOLE || scraps > run->credit))
             return TAM_TOO_FINE;
         if (run->next_hole < run->hole_count) {
             run->credit = tam_saturating_sub(run->credit, room);
@@ -220,7 +216,6 @@ static struct tam_stretch claim_stretch(const struct tam_run *run, size_t bytes,
 size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_t room)
 {
     tam_assert(run->stretch_count == 0 && most_pages > 0);
-    run->is_frugal = tam_footprint.used > tam_footprint.limit / 2;
     if (bytes > TAM_PAGE)
         tam_vacancies_note_wide_claim(run->kind);
     size_t wanted = tam_min(run->claim_pages, most_pages);

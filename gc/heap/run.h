@@ -48,9 +48,6 @@ struct tam_run {
     char *end;
     uint8_t state; // Of a new object, less its length.
     bool cleared;
-    // Near the heap's limit, small holes are kept for small cells, at some cost in speed. Otherwise
-    // small survivors would cut all the space into pieces too small for anything else.
-    bool is_frugal;
     uint8_t kind;
     uint8_t tier;
     uint8_t next_hole;

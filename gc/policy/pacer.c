@@ -87,6 +87,9 @@ void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limit
 
     size_t allowed = tam_saturating_sub(limits.ceiling, taken);
     pacer->is_squeezed = allowed < budget + budget / 4;
+    // Whatever used up the last empty pages would leave a few survivors on each, and then a request
+    // of another kind or a larger size would fail in a heap that is half free.
+    allowed = tam_min(allowed, tam_saturating_sub(limits.heap_limit, taken) / 2);
     pacer->budget = tam_max(tam_min(budget, allowed), earned / MOST_SQUEEZE);
     pacer->goal = taken + pacer->budget;
 }

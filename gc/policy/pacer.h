@@ -5,7 +5,7 @@
 //    large share of the time, and less if they would take next to none.
 // 2. Peak memory is what a user pays for. So room that an earlier peak has paid for is added, and
 //    so are the holes between survivors, for as long as fewer collections are worth having.
-// 3. A soft limit or a control group's limit takes from the result.
+// 3. A limit takes from the result.
 //
 // Young collections work within the heap size that the last full one allowed.
 #pragma once
@@ -17,6 +17,7 @@ struct tam_pacer_limits {
     size_t divisor;      // GC_free_space_divisor
     size_t least_budget; // GC_set_min_bytes_allocd
     size_t ceiling;      // Heap and outside memory that should not be passed.
+    size_t heap_limit;   // That cannot be.
 };
 
 // What a collection found.

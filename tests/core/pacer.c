@@ -7,7 +7,8 @@
 
 #define MS 1000000
 
-static const struct tam_pacer_limits defaults = {.divisor = 3, .ceiling = SIZE_MAX};
+static const struct tam_pacer_limits defaults = {
+    .divisor = 3, .ceiling = SIZE_MAX, .heap_limit = SIZE_MAX};
 
 static struct tam_pacer after(struct tam_pacer_limits limits, struct tam_pacer_sample sample)
 {

@@ -129,6 +129,43 @@ Test(reuse, of_holes_bounds_a_heap_of_cells_of_over_a_page_by_default)
     cr_assert_lt(churn_sizes(BATCH / 3, 1000, 10000), 205);
 }
 
+// Texts of up to 8 KiB, most of them short. The survivors would come to lie on every page.
+Test(reuse, of_holes_leaves_room_for_long_cells_under_a_limit_of_twice_what_is_alive)
+{
+    GC_INIT();
+    GC_set_max_heap_size(8 * MIB);
+    uint64_t random = 1;
+    for (size_t i = 0; i < 2000000; i++) {
+        size_t bytes = 8 + tam_random(&random) % 56;
+        while (tam_random(&random) % 3 == 0 && bytes < 4000)
+            bytes *= 2;
+        size_t *text = GC_malloc_atomic(bytes);
+        CHECK(text, "no room for %zu bytes beside %zu", bytes, GC_get_memory_use());
+        *text = bytes;
+        if (i % 16 == 0)
+            batch[tam_random(&random) % BATCH] = text;
+    }
+    size_t kept_bytes = 0;
+    for (size_t i = 0; i < BATCH; i++) {
+        cr_assert(!batch[i] || GC_size(batch[i]) > *(size_t *)batch[i]);
+        kept_bytes += GC_size(batch[i]);
+    }
+    cr_assert_gt(kept_bytes, 3 * MIB);
+}
+
+// The first kind would have every page before the first collection.
+Test(reuse, of_pages_leaves_some_for_another_kind_under_a_limit)
+{
+    GC_INIT();
+    GC_set_max_heap_size(3 * MIB);
+    for (size_t i = 0; i < 200000; i++) {
+        void *object = GC_malloc(40);
+        if (i % 20 == 0)
+            batch[i / 20] = object;
+    }
+    cr_assert_not_null(GC_malloc_atomic(MIB / 2));
+}
+
 static void count(void *object, void *counter)
 {
     (void)object;
