@@ -97,10 +97,12 @@ bool tam_schedule_expects_to_share(void)
     return tam_schedule_forecast().work_ns >= HELPER_WORTHY_NS / 2;
 }
 
+// Like the budget, a promise must leave empty pages under a heap limit.
 static size_t promised_room(void)
 {
-    return tam_saturating_sub(tam_ledger.promised, tam_footprint.used + tam_schedule.outside +
-                                                       tam_schedule.spent_on_tables);
+    size_t promised = tam_min(tam_ledger.promised, tam_footprint.limit / 2);
+    return tam_saturating_sub(promised, tam_footprint.used + tam_schedule.outside +
+                                            tam_schedule.spent_on_tables);
 }
 
 size_t tam_schedule_room(void)

@@ -158,6 +158,7 @@ Test(reuse, of_pages_leaves_some_for_another_kind_under_a_limit)
 {
     GC_INIT();
     GC_set_max_heap_size(3 * MIB);
+    cr_assert(GC_expand_hp(3 * MIB - GC_get_heap_size()));
     for (size_t i = 0; i < 200000; i++) {
         void *object = GC_malloc(40);
         if (i % 20 == 0)
