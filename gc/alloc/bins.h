@@ -48,12 +48,13 @@ TAM_INLINE size_t tam_bins_ever_reused(const struct tam_cache *cache)
 }
 
 // Within an edit. What does not fit in a bin waits for a sweep, which offers it to every thread. So
-// a thread has to earn its bins' room by reusing cells.
-TAM_INLINE void tam_bins_raise_limit(struct tam_cache *cache)
+// a thread starts with its share of the most room, and earns the rest by reusing cells.
+TAM_INLINE void tam_bins_set_limit(struct tam_cache *cache)
 {
-    enum { LEAST = 1024, MOST = 65536, REUSED_PER_BYTE = 64 };
+    enum { MOST = 65536, REUSED_PER_BYTE = 64 };
+    size_t share = MOST / (uint32_t)tam_load_relaxed(tam_cache_count);
     if (cache->bins)
-        cache->bins->limit = tam_min(LEAST + tam_bins_ever_reused(cache) / REUSED_PER_BYTE, MOST);
+        cache->bins->limit = tam_min(share + tam_bins_ever_reused(cache) / REUSED_PER_BYTE, MOST);
 }
 
 // As tam_edit_announce. If it returns true, the thread's bins are as it has last seen them.

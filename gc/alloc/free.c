@@ -57,7 +57,7 @@ static void drop(struct tam_cache *cache, struct tam_object object)
 
 static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
-    tam_bins_raise_limit(cache);
+    tam_bins_set_limit(cache);
     struct tam_bin *bin = tam_bin_with_room(cache, object.page->kind, tam_class_for(object.bytes));
     tam_cache_count_freed(cache, object);
     if (bin)

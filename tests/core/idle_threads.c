@@ -77,7 +77,7 @@ static void reuse_and_fill_bins(size_t number)
 Test(idle_threads, keep_few_freed_cells_unless_they_have_reused_some)
 {
     GC_disable();
-    cr_assert_lt(heap_beside_idle(40, fill_bins), 40 * MIB);
+    cr_assert_lt(heap_beside_idle(40, fill_bins), 64 * MIB);
 }
 
 Test(idle_threads, lose_the_cells_that_they_have_freed)
