@@ -5,7 +5,8 @@
 //   1. tamis_take_ or tam_take_short, inline: a short cell that fits in the thread's current hole,
 //      of which gc/alloc/sites.h may choose one of two.
 //   2. tam_allocate_any: any cell from the thread's bins, or from the pages that it owns.
-//   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection.
+//   3. tam_try_allocate, in gc/alloc/refill.c: all else, with locks and perhaps a collection. That
+//      includes each cell that comes from gc/alloc/commons.h.
 #pragma once
 
 #include "gc/alloc/bins.h"

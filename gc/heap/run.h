@@ -6,7 +6,8 @@
 // cursor and the way to take a short cell are public, in gc/tamis_alloc.h.
 //
 // Invariants:
-//   - Only the owning thread touches a run until it is dead, so allocation takes no lock.
+//   - Only the owning thread touches a run until it is dead, so allocation takes no lock. Those of
+//     gc/alloc/commons.h belong to whoever has the heap lock.
 //   - cursor <= limit <= ready <= end, and no granule in [cursor, end) has a state.
 //   - If the kind is cleared, [cursor, ready) is zero.
 //   - A collection never takes a run's pages from it, and only ever turns cells into free space. So
@@ -177,7 +178,7 @@ enum tam_finding tam_run_find(struct tam_run *run, size_t bytes, bool insists);
 
 // The rest needs the heap lock.
 
-// Both can be read without it.
+// An estimate can be read without it.
 extern TAM_HIDDEN struct tam_runs {
     size_t owners; // Those that own any pages,
     size_t pages;  // and all that they own.

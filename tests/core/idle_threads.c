@@ -32,6 +32,7 @@ static size_t heap_beside_idle(size_t count, void (*function)(size_t number))
 {
     static pthread_t threads[MOST_THREADS];
     work = function;
+    sem_init(&has_worked, 0, 0);
     expect_threads((unsigned)count + 1);
     for (size_t i = 0; i < count; i++) {
         threads[i] = start(work_and_rest, (intptr_t)i);
