@@ -55,8 +55,7 @@ struct tamis_allocator *tamis_my_allocator(void)
 {
     tam_ensure_initialized();
     tam_cache_ensure_open();
-    if (!tam_my_cache)
-        tam_cache_mine();
+    tam_cache_mine();
     return tam_my_allocator;
 }
 
