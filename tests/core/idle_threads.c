@@ -152,6 +152,37 @@ Test(idle_threads, hold_no_pages_if_they_have_allocated_little)
     cr_assert_lt(heap_beside_idle(MOST_THREADS, allocate_a_little), 2 * MIB);
 }
 
+static void *outgrow_the_commons(void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < 100; i++)
+        CHECK(GC_malloc(100), "no room");
+    return (void *)(uintptr_t)(tam_my_cache->common_bytes > 0);
+}
+
+Test(idle_threads, seldom_start_in_the_commons_if_all_outgrow_them)
+{
+    size_t sharers = 0;
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        sharers += (size_t)join(start(outgrow_the_commons, 0));
+    cr_assert(sharers > 0 && sharers < MOST_THREADS / 8, "%zu", sharers);
+}
+
+static void *free_one(void *unused)
+{
+    GC_free(GC_malloc(1));
+    return unused;
+}
+
+Test(idle_threads, leave_no_bins_behind_once_they_are_dead)
+{
+    for (size_t i = 0; i < 200; i++) {
+        join(start(free_one, 0));
+        cr_assert_not(tam_bins_have_cells_to_drop());
+    }
+    cr_assert_lt(tam_cache_count, 100, "the dead were not reaped");
+}
+
 static int is_over;
 
 static void *free_and_reuse(void *number)
