@@ -3,7 +3,6 @@
 #include "roots/stacks/peek.h"
 #include "roots/threads/linux/calls/stub.h"
 #include "roots/threads/linux/detours.h"
-#include "roots/threads/linux/discover.h"
 #include "roots/threads/linux/hold.h"
 #include "roots/threads/linux/libc.h"
 
@@ -24,17 +23,31 @@ struct clone_arguments {
 
 static bool detours_tried;
 static enum tam_detours detours;
-// There are no handlers, every thread is alive, and none is left running that could join one.
-static bool stacks_stay;
+static bool has_many_threads;
+static struct tam_guard guard;
 static bool holds_any;
 static bool calls_program; // The request's.
 // Stops that are to hold no thread on trust. Enough for a concurrent collection.
 enum { WARY_STOPS = 64 };
 static unsigned wary_stops;
 
-// A handler may have ended the thread, and its stack may be gone. Unless `has_stack` rules that
-// out, and for any other stack, looking takes a system call.
-static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, bool has_stack)
+// A thread can end at any moment before it is held, or through a handler that gets round the
+// detours, and its stack can go with it. So no canary is read with plain loads.
+static void begin_reading_canaries(void)
+{
+    if (has_many_threads)
+        tam_detours_begin_guard(&guard);
+}
+
+static void end_reading_canaries(void)
+{
+    if (has_many_threads)
+        tam_detours_end_guard(&guard);
+}
+
+// Guarded loads save a system call, but a debugger stops at their fault. So they are for a thread
+// that `seems_idle`.
+static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, bool seems_idle)
 {
     const tam_word *previous = NULL;
     for (size_t i = 0; i < TAM_COUNT(thread->idleness.canaries); i++) {
@@ -43,20 +56,20 @@ static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, boo
             continue;
         previous = canary;
         tam_word copy[TAM_CANARY_WORDS];
-        bool is_readable = has_stack && (const char *)canary >= thread->own_stack.low &&
-                           (const char *)canary < thread->own_stack.high;
-        if (is_readable ? !tam_canary_has(canary, pattern)
-                        : !tam_peek(copy, canary, sizeof copy) || !tam_canary_has(copy, pattern))
+        bool is_copied = seems_idle && has_many_threads
+                             ? tam_detours_load(copy, canary, TAM_CANARY_WORDS) == TAM_CANARY_WORDS
+                             : tam_peek(copy, canary, sizeof copy);
+        if (!is_copied || !tam_canary_has(copy, pattern))
             return false;
     }
     return true;
 }
 
 // The pattern of the thread's doze, or 0 if it is in none or a handler has run in it.
-static uint64_t living_canary(struct tam_thread *thread, bool has_stack)
+static uint64_t living_canary(struct tam_thread *thread, bool seems_idle)
 {
     uint64_t pattern = __atomic_load_n(&thread->idleness.pattern, __ATOMIC_ACQUIRE);
-    if (!pattern || canaries_have(thread, pattern, has_stack))
+    if (!pattern || canaries_have(thread, pattern, seems_idle))
         return pattern;
     __atomic_store_n(&thread->idleness.handled_in, pattern, __ATOMIC_RELAXED);
     return 0;
@@ -80,15 +93,15 @@ static bool handlers_stay(void)
 static bool seems_to_run_no_handler(struct tam_thread *thread)
 {
     struct tam_idleness *idleness = &thread->idleness;
-    // One that has had no processor time since it was last seen dozing is not about to exit.
-    uint64_t cpu_ns = stacks_stay ? 0 : tam_task_cpu_ns(thread->id);
-    bool has_stack = stacks_stay || (cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns);
-    // Where there are handlers, any signal to a trusted thread would undo the marking.
-    bool may_trust = !wary_stops && (detours == TAM_NO_HANDLERS ||
-                                     (has_stack && tam_thread_count >= MANY_THREADS));
+    // Where there are handlers, any signal to a trusted thread would undo the marking. So it must
+    // have had no processor time since it was last seen dozing.
+    uint64_t cpu_ns =
+        detours != TAM_NO_HANDLERS && has_many_threads ? tam_task_cpu_ns(thread->id) : 0;
+    bool seems_idle = detours == TAM_NO_HANDLERS || (cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns);
+    bool may_trust = seems_idle && !wary_stops;
     idleness->was_asleep = !may_trust && is_asleep(thread->id);
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
-    idleness->held_pattern = living_canary(thread, has_stack);
+    idleness->held_pattern = living_canary(thread, seems_idle);
     if (!idleness->held_pattern ||
         !(may_trust || (idleness->was_asleep && (!wary_stops || handlers_stay()))))
         return false;
@@ -131,10 +144,14 @@ static bool no_handler_has_run(void)
 bool tam_dozers_have_stayed_still(void)
 {
     __atomic_thread_fence(__ATOMIC_SEQ_CST); // After all that the stop has read and written.
-    if (!holds_any || no_handler_has_run())
+    if (!holds_any)
         return true;
-    wary_stops = WARY_STOPS;
-    return false;
+    begin_reading_canaries();
+    bool are_still = no_handler_has_run();
+    end_reading_canaries();
+    if (!are_still)
+        wary_stops = WARY_STOPS;
+    return are_still;
 }
 
 // It must learn, from its canary or a detour, whether a handler has run.
@@ -143,19 +160,26 @@ void tam_prepare_to_wake_dozing(struct tam_thread *thread)
     living_canary(thread, false);
 }
 
+void tam_begin_holding_dozers(void)
+{
+    bool any_new;
+    detours = tam_detours_set_up(&any_new);
+    detours_tried = true;
+    calls_program = tam_holding.request->calls_program;
+    has_many_threads = tam_thread_count >= MANY_THREADS;
+    wary_stops -= wary_stops > 0;
+    begin_reading_canaries();
+}
+
+void tam_end_holding_dozers(void)
+{
+    end_reading_canaries();
+}
+
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)
 {
     if (__atomic_load_n(&thread->state, __ATOMIC_RELAXED) != TAM_DOZING)
         return false;
-    if (!detours_tried) {
-        bool any_new;
-        detours = tam_detours_set_up(&any_new);
-        detours_tried = true;
-        calls_program = tam_holding.request->calls_program;
-        wary_stops -= wary_stops > 0;
-        stacks_stay = detours == TAM_NO_HANDLERS && tam_thread_count >= MANY_THREADS &&
-                      !tam_holding.any_left_running && tam_known_threads_are_alive();
-    }
     if (must_answer || detours == TAM_DETOURS_FAILED) {
         tam_prepare_to_wake_dozing(thread);
         return false;
@@ -173,11 +197,13 @@ void tam_prefetch_dozing(const struct tam_thread *thread)
         __builtin_prefetch((const void *)((uintptr_t)canary + offset));
 }
 
+// Those threads may have installed a handler, ended a held thread with it, and removed it again.
 bool tam_dozers_are_still_held(void)
 {
     bool any_new;
     return !detours_tried || detours == TAM_DETOURS_FAILED ||
-           (tam_detours_set_up(&any_new) != TAM_DETOURS_FAILED && !any_new);
+           (tam_detours_set_up(&any_new) != TAM_DETOURS_FAILED && !any_new &&
+            tam_dozers_have_stayed_still());
 }
 
 bool tam_is_spawning(const struct tam_sighting *sighting)

@@ -19,8 +19,10 @@
 
 #include "roots/threads/thread.h"
 
-// Call once all threads that could change a signal's handler are held. False if this one needs a
-// signal.
+// Begin once all threads that could change a signal's handler are held.
+void tam_begin_holding_dozers(void);
+void tam_end_holding_dozers(void);
+// Between those calls. False if this one needs a signal.
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer);
 // Call before any other signal of ours is sent to a thread that may be dozing.
 void tam_prepare_to_wake_dozing(struct tam_thread *thread);

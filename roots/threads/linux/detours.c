@@ -124,54 +124,65 @@ static void die_by_default(int signal, siginfo_t *info, void *context)
     tam_syscall(SYS_tgkill, tam_syscall(SYS_getpid), tam_syscall(SYS_gettid), signal);
 }
 
-struct guard {
-    int signal;
-    bool is_up;
-    struct tam_signal_action before;
-    struct tam_signal_action meanwhile;
-};
-
 // The program's mask and flags stay, for the sake of its other threads' faults.
-static void put_up(struct guard *guard)
+static struct tam_fault_guard put_up(int signal)
 {
-    if (!tam_exchange_action(guard->signal, NULL, &guard->before))
-        return;
+    struct tam_fault_guard guard = {.signal = signal};
+    if (!tam_exchange_action(signal, NULL, &guard.before))
+        return guard;
     size_t number =
-        number_for(tam_action_is_handler(&guard->before) ? guard->before.handler : die_by_default);
+        number_for(tam_action_is_handler(&guard.before) ? guard.before.handler : die_by_default);
     if (number == DETOURS)
-        return;
-    guard->meanwhile = guard->before;
-    guard->meanwhile.handler = detours[number];
-    guard->meanwhile.flags = (guard->before.flags | SA_SIGINFO) & ~(unsigned long)SA_RESETHAND;
-    tam_set_signal_restorer(&guard->meanwhile);
-    guard->is_up = change_action(guard->signal, &guard->before, &guard->meanwhile);
+        return guard;
+    guard.meanwhile = guard.before;
+    guard.meanwhile.handler = detours[number];
+    guard.meanwhile.flags = (guard.before.flags | SA_SIGINFO) & ~(unsigned long)SA_RESETHAND;
+    tam_set_signal_restorer(&guard.meanwhile);
+    guard.is_up = change_action(signal, &guard.before, &guard.meanwhile);
+    return guard;
 }
 
-size_t tam_detours_guard_copy(tam_word *to, const tam_word *from, size_t count)
+void tam_detours_begin_guard(struct tam_guard *guard)
 {
-    struct guard guards[] = {{.signal = SIGSEGV}, {.signal = SIGBUS}};
     uint64_t mask = ~(tam_signal_bit(SIGSEGV) | tam_signal_bit(SIGBUS) | tam_signal_bit(SIGSYS));
-    bool has_masked = tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &mask, sizeof mask) == 0;
+    guard->has_masked =
+        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &guard->mask, sizeof mask) == 0;
     // A handler that has called the collector, which runs on a stack of its own, may have frames
     // there.
-    stack_t altstack;
-    bool has_disabled =
-        tam_syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &altstack) == 0;
-    for (size_t i = 0; i < TAM_COUNT(guards); i++)
-        put_up(&guards[i]);
+    guard->has_disabled =
+        tam_syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &guard->altstack) == 0;
+    guard->faults[0] = put_up(SIGSEGV);
+    guard->faults[1] = put_up(SIGBUS);
+}
 
+void tam_detours_end_guard(const struct tam_guard *guard)
+{
+    for (size_t i = 0; i < TAM_COUNT(guard->faults); i++) {
+        const struct tam_fault_guard *fault = &guard->faults[i];
+        if (fault->is_up)
+            change_action(fault->signal, &fault->meanwhile, &fault->before);
+    }
+    if (guard->has_disabled)
+        tam_syscall(SYS_sigaltstack, &guard->altstack, NULL);
+    if (guard->has_masked)
+        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->mask, NULL, sizeof guard->mask);
+}
+
+size_t tam_detours_load(tam_word *to, const tam_word *from, size_t count)
+{
     is_guarding = true;
     size_t done = 0;
     while (done < count && tam_try_load(&to[done], &from[done]))
         done++;
     is_guarding = false;
+    return done;
+}
 
-    for (size_t i = 0; i < TAM_COUNT(guards); i++)
-        if (guards[i].is_up)
-            change_action(guards[i].signal, &guards[i].meanwhile, &guards[i].before);
-    if (has_disabled)
-        tam_syscall(SYS_sigaltstack, &altstack, NULL);
-    if (has_masked)
-        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+size_t tam_detours_guard_copy(tam_word *to, const tam_word *from, size_t count)
+{
+    struct tam_guard guard;
+    tam_detours_begin_guard(&guard);
+    size_t done = tam_detours_load(to, from, count);
+    tam_detours_end_guard(&guard);
     return done;
 }

@@ -150,31 +150,17 @@ static enum tam_discovery ask_kernel(struct tam_search *search, size_t count)
     return steady ? TAM_FOUND_ALL : TAM_LOOK_AGAIN;
 }
 
-// Stores the state of libc's list. Returns whether the last walk found only threads that still have
-// records, and libc has added none since.
-static bool list_is_as_before(struct list_state *now)
-{
-    *now = (struct list_state){.changes = tam_thread_changes};
-    return tam_libc_newest_threads(now->newest) && memcmp(now, &all_known_in, sizeof *now) == 0;
-}
-
 // It misses the cache once for each thread, so it is left out if it could find nothing.
 static bool walk_libc_list(bool is_still)
 {
-    struct list_state now;
-    if (list_is_as_before(&now))
+    struct list_state now = {.changes = tam_thread_changes};
+    // The last walk found only threads that still have records, and libc has added none since.
+    if (tam_libc_newest_threads(now.newest) && memcmp(&now, &all_known_in, sizeof now) == 0)
         return true;
     bool steady = tam_libc_list_threads(on_descriptor, is_still);
     if (steady && !found_new && idle_descriptors.count == 0)
         all_known_in = now;
     return steady;
-}
-
-bool tam_known_threads_are_alive(void)
-{
-    struct list_state now;
-    return !tam_only_known_threads && tam_libc_lists_running_threads() && list_is_as_before(&now) &&
-           all_have_records(count_tasks());
 }
 
 // A thread that is to be suspended becomes known.

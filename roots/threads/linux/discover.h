@@ -15,9 +15,6 @@ struct tam_search {
 // Call when every known thread is held. Starts to hold the new ones that it finds.
 enum tam_discovery tam_discover_threads(struct tam_search *search);
 
-// Whether none has exited since the last stop. False if that cannot be told at once.
-bool tam_known_threads_are_alive(void);
-
 // Whether a signalled thread is gone, or is a task that runs no code of the program.
 bool tam_thread_will_never_answer(const struct tam_thread *thread);
 

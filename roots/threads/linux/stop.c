@@ -99,6 +99,7 @@ static void hold_the_rest(void)
 {
     const struct tam_thread *ahead = tam_threads_ahead();
     tam_peek_begin_series();
+    tam_begin_holding_dozers();
     for (struct tam_thread *thread = tam_threads; thread; thread = thread->next) {
         if (ahead) {
             tam_prefetch_dozing(ahead);
@@ -109,6 +110,7 @@ static void hold_the_rest(void)
             !tam_hold_dozing(thread, !tam_may_be_absent(thread)))
             tam_thread_hold(thread);
     }
+    tam_end_holding_dozers();
     tam_peek_end_series();
 }
 
