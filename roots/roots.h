@@ -60,6 +60,9 @@ void tam_roots_enter(void (*function)(void *), void *argument);
 // `calls_program` says whether any of the program's functions may be called until the world
 // resumes.
 bool tam_world_stop(bool calls_program);
+// Whether the caller's stop has failed only so that another thread can have the loader's lock. It
+// must then return from tam_roots_enter, and try again.
+bool tam_world_stop_gave_way(void);
 void tam_world_resume(void);
 // Whether no thread has run the program's code since the stop. If one may have, marking has to
 // begin again. roots/threads/linux/absent.h says how that can happen.

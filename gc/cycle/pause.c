@@ -82,12 +82,13 @@ bool tam_collect_has_callbacks(void)
            tam_on_thread_event || tam_sp_corrector || tam_segment_filter;
 }
 
-static bool stop_world(const struct request *request)
+static bool stop_world(struct request *request)
 {
     tam_edits_close();
     if (tam_world_stop(tam_collect_has_callbacks() || request->should_stop ||
                        tam_procedures_in_use() || tam_warnings_go_to_program()))
         return true;
+    request->must_repeat = tam_world_stop_gave_way();
     tam_root_scan_skip();
     return false;
 }
@@ -236,7 +237,7 @@ static void collect(void *argument)
     request->finished = outcome == TAM_MARKING_FINISHED;
     if (request->finished) {
         reclaim(request);
-    } else if (request->met_disable) {
+    } else if (request->met_disable || request->must_repeat) {
         // It stays due, and keeps its rounds. Or a thread that often disables collection for a
         // moment would put it off for ever.
         tam_unlock(&tam_heap_lock);
@@ -265,7 +266,7 @@ static void collect(void *argument)
 
 static void hold_still(void *argument)
 {
-    const struct request *request = argument;
+    struct request *request = argument;
     // A walk borrows the leader's marker, and must not meet objects that are dead but unswept.
     overtake_cycle();
     tam_cycle_sweep(SIZE_MAX);

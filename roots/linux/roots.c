@@ -125,8 +125,10 @@ static bool find_tls(void)
 bool tam_world_stop_system(bool calls_program)
 {
     return layout_known && tam_self && (tam_self->saved_sp || tam_self->internal) &&
-           tam_threads_stop((struct tam_stop_request){
-               .prepare = find_modules, .confirm = find_tls, .calls_program = calls_program});
+           tam_threads_stop((struct tam_stop_request){.prepare = find_modules,
+                                                      .confirm = find_tls,
+                                                      .calls_program = calls_program,
+                                                      .may_give_way = true});
 }
 
 bool tam_world_has_stayed_still(void)

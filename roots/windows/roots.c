@@ -47,6 +47,11 @@ bool tam_world_stop_system(bool calls_program)
            tam_threads_stop();
 }
 
+bool tam_world_stop_gave_way(void)
+{
+    return false;
+}
+
 // A suspended thread runs nothing.
 bool tam_world_has_stayed_still(void)
 {

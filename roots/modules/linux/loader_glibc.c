@@ -76,6 +76,13 @@ bool tam_loader_is_held_by_caller(void)
            __atomic_load_n(&lock->__data.__owner, __ATOMIC_RELAXED) == tam_syscall(SYS_gettid);
 }
 
+bool tam_loader_is_wanted(void)
+{
+    enum { HAS_WAITERS = 2 };
+    const pthread_mutex_t *lock = contested_list_lock();
+    return lock && __atomic_load_n(&lock->__data.__lock, __ATOMIC_RELAXED) == HAS_WAITERS;
+}
+
 // glibc resets the loader's other locks in the child, but not this one.
 bool tam_loader_after_fork(void)
 {

@@ -23,6 +23,11 @@ bool tam_loader_is_held_by_caller(void)
     return false;
 }
 
+bool tam_loader_is_wanted(void)
+{
+    return false;
+}
+
 bool tam_loader_after_fork(void)
 {
     return false;

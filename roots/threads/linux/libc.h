@@ -79,6 +79,8 @@ void tam_loader_freeze(void (*function)(void *), void *argument);
 bool tam_loader_has_only(size_t listed);
 // Whether the caller is in a dl_iterate_phdr callback, and may be holding up a dlopen.
 bool tam_loader_is_held_by_caller(void);
+// Whether a thread may be waiting for that lock.
+bool tam_loader_is_wanted(void);
 // Frees the loader's lock if its holder did not survive the fork, and says whether it did so.
 // The parent must have asked the question above.
 bool tam_loader_after_fork(void);

@@ -3,6 +3,7 @@
 #include "gc/os/linux/ring_users.h"
 #include "gc/os/message.h"
 #include "gc/os/system.h"
+#include "roots/roots.h"
 #include "roots/stacks/peek.h"
 #include "roots/threads/linux/absent.h"
 #include "roots/threads/linux/discover.h"
@@ -27,6 +28,11 @@ enum { ATTEMPTS = 8, MOST_ROUNDS = 64 };
 enum { SHORT_WAITS = 3, MOST_MISTIMINGS = 200 };
 #define SHORT_WAIT (30 * NS_PER_US)
 
+// The thread that keeps a stop from finishing may be waiting, itself or behind another, for the
+// loader's lock. If any thread wants that, the stop gives way after each silence and after this
+// many mistimings.
+enum { MISTIMINGS_PER_TURN = 4 };
+
 // The least time that released threads get to themselves.
 #define BREATHING_SPACE (100 * NS_PER_US)
 
@@ -38,9 +44,21 @@ static uint64_t resumed_at;
 static bool woke_threads;
 static bool holds_libc_lock;
 static int silent_thread;
+// Since a stop last succeeded or failed for good.
+static int silences;
+static int mistimings;
+static _Thread_local bool gave_way;
+
+bool tam_world_stop_gave_way(void)
+{
+    return gave_way;
+}
 
 void tam_let_threads_run(void)
 {
+    if (gave_way)
+        tam_sleep(TAM_NS_PER_MS);
+    gave_way = false;
     if (!__atomic_load_n(&woke_threads, __ATOMIC_RELAXED) ||
         tam_now_ns() - __atomic_load_n(&resumed_at, __ATOMIC_RELAXED) > BREATHING_SPACE)
         return;
@@ -226,14 +244,14 @@ static void warn_of_silent_thread(void)
 bool tam_threads_stop(struct tam_stop_request request)
 {
     tam_assert_held(&tam_collector_lock);
-    int mistimings = 0;
-    for (int attempts = 0; attempts < ATTEMPTS && mistimings < MOST_MISTIMINGS;) {
+    while (silences < ATTEMPTS && mistimings < MOST_MISTIMINGS) {
         tam_let_threads_run();
         if ((request.prepare && !request.prepare()) || !tam_hold_back_signals())
             return false;
         tam_lock(&tam_threads_lock);
-        enum outcome outcome = hold_all(&request, FIRST_PATIENCE << attempts);
+        enum outcome outcome = hold_all(&request, FIRST_PATIENCE << silences);
         if (outcome == STOPPED && (!request.confirm || request.confirm())) {
+            silences = mistimings = 0;
             ask_about_rings();
             announce(GC_EVENT_THREAD_SUSPENDED);
             return true;
@@ -242,13 +260,19 @@ bool tam_threads_stop(struct tam_stop_request request)
         tam_admit_signals(); // A silent thread may be waiting for a handler on this one.
         if (outcome == HOPELESS)
             break;
-        ++*(outcome == MISTIMED ? &mistimings : &attempts);
+        ++*(outcome == MISTIMED ? &mistimings : &silences);
+        gave_way = request.may_give_way &&
+                   (outcome != MISTIMED || mistimings % MISTIMINGS_PER_TURN == 0) &&
+                   tam_loader_is_wanted();
+        if (gave_way)
+            return false;
         tam_sleep(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
     }
     if (mistimings == MOST_MISTIMINGS)
         tam_warn("not collecting: a thread was starting or being joined in each of %lu stops",
                  mistimings);
     warn_of_silent_thread();
+    silences = mistimings = 0;
     return false;
 }
 

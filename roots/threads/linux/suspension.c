@@ -44,7 +44,8 @@ static void suspend_other(void *data)
     if (!tam_lock_within(&tam_collector_lock, 10 * TAM_NS_PER_MS))
         return;
     tam_lock(&tam_heap_lock); // Or the thread might be left holding it.
-    suspension->done = tam_threads_stop((struct tam_stop_request){.must_park = suspension->handle});
+    suspension->done = tam_threads_stop(
+        (struct tam_stop_request){.may_give_way = true, .must_park = suspension->handle});
     if (suspension->done) {
         struct tam_thread *thread = tam_thread_by_handle(suspension->handle);
         forget_ended(suspension->handle);
