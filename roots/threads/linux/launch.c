@@ -141,8 +141,7 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, INTERNAL_STACK_BYTES + tam_libc_stack_overhead());
 
-    sigset_t mask;
-    tam_block_signals(&mask);
+    uint64_t mask = tam_block_signals();
     pthread_t handle;
     int error = start(&handle, &attributes, run_internal_thread,
                       (struct launch){.internal_function = function,
@@ -156,7 +155,7 @@ bool tam_thread_start_internal(void (*function)(void *), void *argument)
         tam_futex_wait(&verdicts_given, given, TAM_FOREVER);
     }
     was_refused = verdict == REFUSED;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    tam_restore_signals(mask);
 
     pthread_attr_destroy(&attributes);
     errno = saved_errno;

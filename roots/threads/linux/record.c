@@ -167,10 +167,9 @@ void tam_thread_claim_record(void)
 {
     tam_threads_init();
     // One of the program's handlers might come back here for emulated TLS.
-    sigset_t mask;
-    tam_block_signals(&mask);
+    uint64_t mask = tam_block_signals();
     lock_threads();
     claim_record();
     unlock_threads();
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    tam_restore_signals(mask);
 }

@@ -106,17 +106,25 @@ void tam_omit_stop_signal(sigset_t *set)
     *(tam_word *)set &= ~tam_signal_bit(signal ? signal : tam_libc_signal);
 }
 
-void tam_block_signals(sigset_t *old_mask)
+static bool change_mask(int how, uint64_t signals, uint64_t *old_mask)
+{
+    return tam_syscall(SYS_rt_sigprocmask, how, &signals, old_mask, sizeof signals) == 0;
+}
+
+uint64_t tam_block_signals(void)
 {
     sigset_t all;
     sigfillset(&all);
     tam_omit_stop_signal(&all);
-    pthread_sigmask(SIG_BLOCK, &all, old_mask);
+    uint64_t old_mask = 0;
+    change_mask(SIG_BLOCK, *(const tam_word *)&all, &old_mask);
+    return old_mask;
 }
 
-static bool change_mask(int how, uint64_t signals, uint64_t *old_mask)
+// Not pthread_sigmask, which would unblock the signal that libc has blocked in a timer's thread.
+void tam_restore_signals(uint64_t mask)
 {
-    return tam_syscall(SYS_rt_sigprocmask, how, &signals, old_mask, sizeof signals) == 0;
+    change_mask(SIG_SETMASK, mask & ~tam_signal_bit(tam_libc_signal), NULL);
 }
 
 bool tam_hold_back_signals(void)

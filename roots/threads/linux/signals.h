@@ -45,8 +45,9 @@ bool tam_exchange_action(int signal, const struct tam_signal_action *action,
 bool tam_action_is_handler(const struct tam_signal_action *action);
 
 void tam_omit_stop_signal(sigset_t *set);
-// Blocks all the others.
-void tam_block_signals(sigset_t *old_mask);
+// Blocks all the others that are the program's, and returns the mask to restore.
+uint64_t tam_block_signals(void);
+void tam_restore_signals(uint64_t mask);
 
 // No handler may run on the thread that leads a stop. It could move a pointer behind the markers'
 // backs, or wait for a stopped thread, as a profiler's does. These two bracket the stop itself.
