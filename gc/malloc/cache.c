@@ -1,6 +1,7 @@
 #include "gc/malloc/cache.h"
 
 #include "gc/malloc/mode.h"
+#include "roots/threads/linux/libc.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -10,7 +11,8 @@ enum {
     LEAST_CELLS = 4,
     BIN_BYTES = 16 * 1024,
     LARGEST_CACHED_RUN = 128 * 1024,
-    // libc frees a few blocks after a thread's last destructor, too late for a cache to be undone.
+    // libc frees a few blocks after a thread's last destructor and before it says that the thread
+    // is exiting. That is too late for a cache to be undone.
     FREES_WITHOUT_CACHE = 8,
     OVERFLOWS_OF_A_TEARDOWN = 16,
 };
@@ -82,8 +84,10 @@ void tam_malloc_empty_cache(void)
         replace_run(&own.cache->runs[i], (struct tam_malloc_run){0});
 }
 
+// If a thread has made a cache after its last destructor, the next on its stack inherits the key.
 static void drop_cache(void *cache)
 {
+    own.cache = cache;
     tam_malloc_empty_cache();
     tam_pool_arena_quit(own.cache->arena);
     own.goes_without = true;
@@ -121,7 +125,7 @@ static struct tam_malloc_cache *new_cache(struct tam_pool_arena *arena)
 static TAM_COLD void make_cache(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (own.goes_without || !tam_malloc_mode.is_chosen)
+    if (own.goes_without || !tam_malloc_mode.is_chosen || tam_libc_is_exiting())
         return;
     own.goes_without = true;
     pthread_once(&once, make_exit_key);

@@ -52,6 +52,8 @@ bool tam_libc_try_lock_threads(void);
 void tam_libc_unlock_threads(void);
 // With that lock: whether a listed thread that is not running could be about to start.
 bool tam_libc_may_be_starting(pthread_t handle);
+// Whether the caller is known to be on its way out, so that a new key may get no destructor.
+bool tam_libc_is_exiting(void);
 
 // Whether the descriptor of a thread that is gone may still hold a result.
 bool tam_libc_may_await_join(pthread_t handle);

@@ -211,11 +211,21 @@ void tam_libc_unlock_threads(void)
         tam_futex_wake(lists_lock, 1);
 }
 
+static uint32_t progress_of(pthread_t handle)
+{
+    return __atomic_load_n((const uint32_t *)(handle + glibc_thread_progress.offset),
+                           __ATOMIC_RELAXED);
+}
+
 // A descriptor from the cache is listed a moment before its old progress is erased.
 bool tam_libc_may_be_starting(pthread_t handle)
 {
-    const uint32_t *progress = (const uint32_t *)(handle + glibc_thread_progress.offset);
-    return (__atomic_load_n(progress, __ATOMIC_RELAXED) & (EXITING | RELEASED)) != EXITING;
+    return (progress_of(handle) & (EXITING | RELEASED)) != EXITING;
+}
+
+bool tam_libc_is_exiting(void)
+{
+    return &glibc_thread_progress && (progress_of(pthread_self()) & EXITING);
 }
 
 bool tam_libc_may_await_join(pthread_t handle)

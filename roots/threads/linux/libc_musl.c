@@ -163,6 +163,12 @@ bool tam_libc_may_be_starting(pthread_t handle)
     return false;
 }
 
+// Nothing is allocated or freed after the destructors.
+bool tam_libc_is_exiting(void)
+{
+    return false;
+}
+
 bool tam_libc_may_await_join(pthread_t handle)
 {
     // A join unmaps the descriptor, whose first word is its own address.
