@@ -47,6 +47,8 @@ static int silent_thread;
 // Since a stop last succeeded or failed for good.
 static int silences;
 static int mistimings;
+// Atomic. Until then every stop gives way, or those that are queued would use up the attempts.
+static uint64_t way_given_until;
 static _Thread_local bool gave_way;
 
 bool tam_world_stop_gave_way(void)
@@ -56,8 +58,12 @@ bool tam_world_stop_gave_way(void)
 
 void tam_let_threads_run(void)
 {
-    if (gave_way)
-        tam_sleep(TAM_NS_PER_MS);
+    if (gave_way) {
+        uint64_t until = __atomic_load_n(&way_given_until, __ATOMIC_RELAXED);
+        tam_sleep(tam_saturating_sub(until, tam_now_ns()));
+        __atomic_compare_exchange_n(&way_given_until, &until, 0, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED); // Even if the program has frozen the clock.
+    }
     gave_way = false;
     if (!__atomic_load_n(&woke_threads, __ATOMIC_RELAXED) ||
         tam_now_ns() - __atomic_load_n(&resumed_at, __ATOMIC_RELAXED) > BREATHING_SPACE)
@@ -244,6 +250,9 @@ static void warn_of_silent_thread(void)
 bool tam_threads_stop(struct tam_stop_request request)
 {
     tam_assert_held(&tam_collector_lock);
+    gave_way = request.may_give_way && tam_now_ns() < way_given_until;
+    if (gave_way)
+        return false;
     while (silences < ATTEMPTS && mistimings < MOST_MISTIMINGS) {
         tam_let_threads_run();
         if ((request.prepare && !request.prepare()) || !tam_hold_back_signals())
@@ -264,9 +273,13 @@ bool tam_threads_stop(struct tam_stop_request request)
         gave_way = request.may_give_way &&
                    (outcome != MISTIMED || mistimings % MISTIMINGS_PER_TURN == 0) &&
                    tam_loader_is_wanted();
-        if (gave_way)
+        uint64_t wait_ns = outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS;
+        if (gave_way) {
+            __atomic_store_n(&way_given_until, tam_now_ns() + MISTIMINGS_PER_TURN * wait_ns,
+                             __ATOMIC_RELAXED);
             return false;
-        tam_sleep(outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS);
+        }
+        tam_sleep(wait_ns);
     }
     if (mistimings == MOST_MISTIMINGS)
         tam_warn("not collecting: a thread was starting or being joined in each of %lu stops",
