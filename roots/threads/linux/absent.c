@@ -23,7 +23,6 @@ struct clone_arguments {
 
 static bool detours_tried;
 static enum tam_detours detours;
-static bool has_many_threads;
 static struct tam_guard guard;
 static bool holds_any;
 static bool calls_program; // The request's.
@@ -32,22 +31,9 @@ enum { WARY_STOPS = 64 };
 static unsigned wary_stops;
 
 // A thread can end at any moment before it is held, or through a handler that gets round the
-// detours, and its stack can go with it. So no canary is read with plain loads.
-static void begin_reading_canaries(void)
-{
-    if (has_many_threads)
-        tam_detours_begin_guard(&guard);
-}
-
-static void end_reading_canaries(void)
-{
-    if (has_many_threads)
-        tam_detours_end_guard(&guard);
-}
-
-// Guarded loads save a system call, but a debugger stops at their fault. So they are for a thread
-// that `seems_idle`.
-static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, bool seems_idle)
+// detours, and its stack can go with it. So a canary is read by the kernel, or by loads under
+// `guard`. Those are quicker, but a debugger stops at their fault.
+static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, bool loads)
 {
     const tam_word *previous = NULL;
     for (size_t i = 0; i < TAM_COUNT(thread->idleness.canaries); i++) {
@@ -56,7 +42,7 @@ static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, boo
             continue;
         previous = canary;
         tam_word copy[TAM_CANARY_WORDS];
-        bool is_copied = seems_idle && has_many_threads
+        bool is_copied = loads
                              ? tam_detours_load(copy, canary, TAM_CANARY_WORDS) == TAM_CANARY_WORDS
                              : tam_peek(copy, canary, sizeof copy);
         if (!is_copied || !tam_canary_has(copy, pattern))
@@ -66,10 +52,10 @@ static bool canaries_have(const struct tam_thread *thread, uint64_t pattern, boo
 }
 
 // The pattern of the thread's doze, or 0 if it is in none or a handler has run in it.
-static uint64_t living_canary(struct tam_thread *thread, bool seems_idle)
+static uint64_t living_canary(struct tam_thread *thread, bool loads)
 {
     uint64_t pattern = __atomic_load_n(&thread->idleness.pattern, __ATOMIC_ACQUIRE);
-    if (!pattern || canaries_have(thread, pattern, seems_idle))
+    if (!pattern || canaries_have(thread, pattern, loads))
         return pattern;
     __atomic_store_n(&thread->idleness.handled_in, pattern, __ATOMIC_RELAXED);
     return 0;
@@ -95,13 +81,14 @@ static bool seems_to_run_no_handler(struct tam_thread *thread)
     struct tam_idleness *idleness = &thread->idleness;
     // Where there are handlers, any signal to a trusted thread would undo the marking. So it must
     // have had no processor time since it was last seen dozing.
-    uint64_t cpu_ns =
-        detours != TAM_NO_HANDLERS && has_many_threads ? tam_task_cpu_ns(thread->id) : 0;
+    uint64_t cpu_ns = detours != TAM_NO_HANDLERS && tam_thread_count >= MANY_THREADS
+                          ? tam_task_cpu_ns(thread->id)
+                          : 0;
     bool seems_idle = detours == TAM_NO_HANDLERS || (cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns);
     bool may_trust = seems_idle && !wary_stops;
     idleness->was_asleep = !may_trust && is_asleep(thread->id);
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
-    idleness->held_pattern = living_canary(thread, seems_idle);
+    idleness->held_pattern = living_canary(thread, seems_idle || idleness->was_asleep);
     if (!idleness->held_pattern ||
         !(may_trust || (idleness->was_asleep && (!wary_stops || handlers_stay()))))
         return false;
@@ -146,9 +133,9 @@ bool tam_dozers_have_stayed_still(void)
     __atomic_thread_fence(__ATOMIC_SEQ_CST); // After all that the stop has read and written.
     if (!holds_any)
         return true;
-    begin_reading_canaries();
+    tam_detours_begin_guard(&guard);
     bool are_still = no_handler_has_run();
-    end_reading_canaries();
+    tam_detours_end_guard(&guard);
     if (!are_still)
         wary_stops = WARY_STOPS;
     return are_still;
@@ -166,14 +153,13 @@ void tam_begin_holding_dozers(void)
     detours = tam_detours_set_up(&any_new);
     detours_tried = true;
     calls_program = tam_holding.request->calls_program;
-    has_many_threads = tam_thread_count >= MANY_THREADS;
     wary_stops -= wary_stops > 0;
-    begin_reading_canaries();
+    tam_detours_begin_guard(&guard);
 }
 
 void tam_end_holding_dozers(void)
 {
-    end_reading_canaries();
+    tam_detours_end_guard(&guard);
 }
 
 bool tam_hold_dozing(struct tam_thread *thread, bool must_answer)

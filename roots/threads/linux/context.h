@@ -68,8 +68,9 @@ TAM_INLINE ptrdiff_t tam_copy_frame_below(const char *begin, const char *end, co
     return distance;
 }
 
-// Copies a word. If the load faults, and the handler calls the second function, returns false.
-TAM_HIDDEN bool tam_try_load(tam_word *to, const tam_word *from);
+// Copies one or more words, and returns 0. If a load faults, and the handler calls the second
+// function, it returns how many were left.
+TAM_HIDDEN size_t tam_try_load(tam_word *to, const tam_word *from, size_t count);
 // False if the context is not at that load.
 bool tam_context_fail_load(ucontext_t *context);
 

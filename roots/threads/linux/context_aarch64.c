@@ -105,9 +105,12 @@ __asm__(".pushsection .text\n"
         ".hidden tam_try_load\n"
         ".type tam_try_load, %function\n"
         "tam_try_load:\n"
-        "    ldr x1, [x1]\n"
-        "    str x1, [x0]\n"
-        "    mov w0, 1\n"
+        "    ldr x3, [x1]\n"
+        "    str x3, [x0], 8\n"
+        "    add x1, x1, 8\n"
+        "    subs x2, x2, 1\n"
+        "    b.ne tam_try_load\n"
+        "    mov x0, 0\n"
         "    ret\n"
         ".size tam_try_load, . - tam_try_load\n"
         ".popsection\n");
@@ -118,7 +121,7 @@ bool tam_context_fail_load(ucontext_t *context)
     enum { LINK_REGISTER = 30 };
     if ((uintptr_t)tam_context_pc(context) != (uintptr_t)tam_try_load)
         return false;
-    context->uc_mcontext.regs[0] = false;
+    context->uc_mcontext.regs[0] = context->uc_mcontext.regs[2]; // The words that are left.
     context->uc_mcontext.pc = context->uc_mcontext.regs[LINK_REGISTER];
     return true;
 }

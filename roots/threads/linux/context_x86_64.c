@@ -237,17 +237,24 @@ __asm__(".pushsection .text\n"
         "tam_try_load:\n"
         "    mov (%rsi), %rax\n"
         "    mov %rax, (%rdi)\n"
-        "    mov $1, %eax\n"
+        "    add $8, %rsi\n"
+        "    add $8, %rdi\n"
+        "    sub $1, %rdx\n"
+        "    jnz tam_try_load\n"
+        "    xor %eax, %eax\n"
         "    ret\n"
         ".size tam_try_load, . - tam_try_load\n"
         ".popsection\n");
 
-static bool refuse_load(void)
+static size_t refuse_load(void *to, const void *from, size_t count)
 {
-    return false;
+    (void)to;
+    (void)from;
+    return count;
 }
 
-// The load is the function's first instruction, so another function can take its place.
+// The load is the function's first instruction, and each turn is a call with what is left. So
+// another function can take its place.
 bool tam_context_fail_load(ucontext_t *context)
 {
     if ((uintptr_t)tam_context_pc(context) != (uintptr_t)tam_try_load)

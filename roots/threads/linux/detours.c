@@ -171,9 +171,7 @@ void tam_detours_end_guard(const struct tam_guard *guard)
 size_t tam_detours_load(tam_word *to, const tam_word *from, size_t count)
 {
     is_guarding = true;
-    size_t done = 0;
-    while (done < count && tam_try_load(&to[done], &from[done]))
-        done++;
+    size_t done = count ? count - tam_try_load(to, from, count) : 0;
     is_guarding = false;
     return done;
 }
