@@ -239,7 +239,7 @@ static void collect(void *argument)
         reclaim(request);
     } else if (request->met_disable || request->must_repeat) {
         // It stays due, and keeps its rounds. Or a thread that often disables collection for a
-        // moment would put it off for ever.
+        // moment, or takes the loader's lock, would put it off for ever.
         tam_unlock(&tam_heap_lock);
         if (!tam_cycle.report.concurrent)
             tam_cycle_abandon();

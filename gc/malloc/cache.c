@@ -209,9 +209,10 @@ void tam_malloc_give_cell(const struct tam_pool_span *span, void *cell)
 {
     if (tam_unlikely(!own.cache) && ++own.uncached_frees > FREES_WITHOUT_CACHE)
         make_cache();
-    struct tam_malloc_bin *bin = &(own.cache ? own.cache : &no_cache)->bins[span->malloc_class];
+    struct tam_malloc_cache *cache = own.cache ? own.cache : &no_cache;
+    struct tam_malloc_bin *bin = &cache->bins[span->malloc_class];
     if (bin->count && bin->count == bin->capacity)
-        overflow(own.cache, span);
+        overflow(cache, span);
     if (bin->capacity) {
         tam_malloc_push(bin, span, cell);
         return;

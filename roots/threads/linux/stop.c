@@ -247,13 +247,33 @@ static void warn_of_silent_thread(void)
     latest = silent_thread;
 }
 
+static bool has_attempts_left(void)
+{
+    return silences < ATTEMPTS && mistimings < MOST_MISTIMINGS;
+}
+
+// Counts a failed attempt, and either waits for the next or gives way.
+static void back_off(enum outcome outcome, bool may_give_way)
+{
+    ++*(outcome == MISTIMED ? &mistimings : &silences);
+    uint64_t wait_ns = outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS;
+    gave_way = may_give_way && has_attempts_left() &&
+               (outcome != MISTIMED || mistimings % MISTIMINGS_PER_TURN == 0) &&
+               tam_loader_is_wanted();
+    if (gave_way)
+        __atomic_store_n(&way_given_until, tam_now_ns() + MISTIMINGS_PER_TURN * wait_ns,
+                         __ATOMIC_RELAXED);
+    else
+        tam_sleep(wait_ns);
+}
+
 bool tam_threads_stop(struct tam_stop_request request)
 {
     tam_assert_held(&tam_collector_lock);
     gave_way = request.may_give_way && tam_now_ns() < way_given_until;
     if (gave_way)
         return false;
-    while (silences < ATTEMPTS && mistimings < MOST_MISTIMINGS) {
+    while (has_attempts_left()) {
         tam_let_threads_run();
         if ((request.prepare && !request.prepare()) || !tam_hold_back_signals())
             return false;
@@ -269,17 +289,9 @@ bool tam_threads_stop(struct tam_stop_request request)
         tam_admit_signals(); // A silent thread may be waiting for a handler on this one.
         if (outcome == HOPELESS)
             break;
-        ++*(outcome == MISTIMED ? &mistimings : &silences);
-        gave_way = request.may_give_way &&
-                   (outcome != MISTIMED || mistimings % MISTIMINGS_PER_TURN == 0) &&
-                   tam_loader_is_wanted();
-        uint64_t wait_ns = outcome == MISTIMED ? mistimings * SHORT_WAIT : TAM_NS_PER_MS;
-        if (gave_way) {
-            __atomic_store_n(&way_given_until, tam_now_ns() + MISTIMINGS_PER_TURN * wait_ns,
-                             __ATOMIC_RELAXED);
+        back_off(outcome, request.may_give_way);
+        if (gave_way)
             return false;
-        }
-        tam_sleep(wait_ns);
     }
     if (mistimings == MOST_MISTIMINGS)
         tam_warn("not collecting: a thread was starting or being joined in each of %lu stops",

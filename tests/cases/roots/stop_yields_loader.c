@@ -5,6 +5,7 @@
 #define GC_NO_THREAD_REDIRECTS
 #include "case.h"
 
+#include <gc/gc_mark.h>
 #include <link.h>
 #include <semaphore.h>
 #include <stdatomic.h>
