@@ -145,8 +145,7 @@ static struct tam_fault_guard put_up(int signal)
 void tam_detours_begin_guard(struct tam_guard *guard)
 {
     uint64_t mask = ~(tam_signal_bit(SIGSEGV) | tam_signal_bit(SIGBUS) | tam_signal_bit(SIGSYS));
-    guard->has_masked =
-        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &guard->mask, sizeof mask) == 0;
+    guard->has_masked = tam_change_mask(SIG_SETMASK, mask, &guard->mask);
     // A handler that has called the collector, which runs on a stack of its own, may have frames
     // there.
     guard->has_disabled =
@@ -165,7 +164,7 @@ void tam_detours_end_guard(const struct tam_guard *guard)
     if (guard->has_disabled)
         tam_syscall(SYS_sigaltstack, &guard->altstack, NULL);
     if (guard->has_masked)
-        tam_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->mask, NULL, sizeof guard->mask);
+        tam_change_mask(SIG_SETMASK, guard->mask, NULL);
 }
 
 size_t tam_detours_load(tam_word *to, const tam_word *from, size_t count)

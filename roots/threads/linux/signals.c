@@ -106,7 +106,7 @@ void tam_omit_stop_signal(sigset_t *set)
     *(tam_word *)set &= ~tam_signal_bit(signal ? signal : tam_libc_signal);
 }
 
-static bool change_mask(int how, uint64_t signals, uint64_t *old_mask)
+bool tam_change_mask(int how, uint64_t signals, uint64_t *old_mask)
 {
     return tam_syscall(SYS_rt_sigprocmask, how, &signals, old_mask, sizeof signals) == 0;
 }
@@ -117,22 +117,22 @@ uint64_t tam_block_signals(void)
     sigfillset(&all);
     tam_omit_stop_signal(&all);
     uint64_t old_mask = 0;
-    change_mask(SIG_BLOCK, *(const tam_word *)&all, &old_mask);
+    tam_change_mask(SIG_BLOCK, *(const tam_word *)&all, &old_mask);
     return old_mask;
 }
 
 // Not pthread_sigmask, which would unblock the signal that libc has blocked in a timer's thread.
 void tam_restore_signals(uint64_t mask)
 {
-    change_mask(SIG_SETMASK, mask & ~tam_signal_bit(tam_libc_signal), NULL);
+    tam_change_mask(SIG_SETMASK, mask & ~tam_signal_bit(tam_libc_signal), NULL);
 }
 
 bool tam_hold_back_signals(void)
 {
     // The kernel ends a process that blocks the signal for a fault. The stop signal is blocked too,
     // or two copies of Tamis could each park the other's leader.
-    if (!change_mask(SIG_BLOCK, ~tam_fault_signals(),
-                     held_back.in_force ? NULL : &held_back.old_mask))
+    if (!tam_change_mask(SIG_BLOCK, ~tam_fault_signals(),
+                         held_back.in_force ? NULL : &held_back.old_mask))
         return false;
     held_back.in_force = true;
     return true;
@@ -140,7 +140,7 @@ bool tam_hold_back_signals(void)
 
 void tam_admit_stop_signal(void)
 {
-    change_mask(SIG_UNBLOCK, tam_signal_bit(tam_stop_signal), NULL);
+    tam_change_mask(SIG_UNBLOCK, tam_signal_bit(tam_stop_signal), NULL);
 }
 
 void tam_admit_signals(void)
@@ -148,5 +148,5 @@ void tam_admit_signals(void)
     if (!held_back.in_force)
         return;
     held_back.in_force = false;
-    change_mask(SIG_SETMASK, held_back.old_mask, NULL);
+    tam_change_mask(SIG_SETMASK, held_back.old_mask, NULL);
 }

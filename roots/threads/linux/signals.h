@@ -44,6 +44,9 @@ bool tam_exchange_action(int signal, const struct tam_signal_action *action,
                          struct tam_signal_action *old);
 bool tam_action_is_handler(const struct tam_signal_action *action);
 
+// The kernel's own call, which leaves out none of libc's signals. False if it is refused.
+bool tam_change_mask(int how, uint64_t signals, uint64_t *old_mask);
+
 void tam_omit_stop_signal(sigset_t *set);
 // Blocks all the others that are the program's, and returns the mask to restore.
 uint64_t tam_block_signals(void);
