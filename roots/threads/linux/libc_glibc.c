@@ -45,6 +45,7 @@ const bool tam_libc_sees_longjmp = true;
 static size_t static_tls_bytes;
 static size_t static_tls_alignment;
 static size_t key_table_offset;
+static size_t progress_offset;
 static const struct links *thread_lists[2];
 static uint32_t *lists_lock;
 
@@ -77,6 +78,9 @@ const char *tam_libc_init(void)
             return "the table of key values is not in the thread's descriptor";
     if (&glibc_thread_keys && glibc_thread_keys.offset != key_table_offset)
         return "the table of key values is not where glibc says";
+    // Where glibc does not say, the progress and one more int come just before the first keys.
+    progress_offset = &glibc_thread_progress ? glibc_thread_progress.offset
+                                             : key_table_offset - KEY_BLOCK_BYTES - 2 * sizeof(int);
 
     if (&glibc_loader && &glibc_loader_stacks_used && &glibc_loader_stacks_user) {
         thread_lists[0] = (const void *)(glibc_loader + glibc_loader_stacks_used.offset);
@@ -213,8 +217,7 @@ void tam_libc_unlock_threads(void)
 
 static uint32_t progress_of(pthread_t handle)
 {
-    return __atomic_load_n((const uint32_t *)(handle + glibc_thread_progress.offset),
-                           __ATOMIC_RELAXED);
+    return __atomic_load_n((const uint32_t *)(handle + progress_offset), __ATOMIC_RELAXED);
 }
 
 // A descriptor from the cache is listed a moment before its old progress is erased.
@@ -225,7 +228,7 @@ bool tam_libc_may_be_starting(pthread_t handle)
 
 bool tam_libc_is_exiting(void)
 {
-    return &glibc_thread_progress && (progress_of(pthread_self()) & EXITING);
+    return progress_offset && (progress_of(pthread_self()) & EXITING);
 }
 
 bool tam_libc_may_await_join(pthread_t handle)

@@ -4,7 +4,6 @@
 // needs: glibc
 #include "blocks.h"
 
-#include <gnu/libc-version.h>
 #include <sys/syscall.h>
 #include <tamis.h>
 
@@ -54,8 +53,6 @@ int main(void)
     for (int round = 0; round < ROUNDS; round++)
         trim_on_the_way_out();
     size_t after = tamis_pool_used_bytes();
-    // An older one does not say that a thread is exiting.
-    CHECK(after < before + 64 * 1024 || strverscmp(gnu_get_libc_version(), "2.34") < 0,
-          "the pool grew from %zu to %zu bytes", before, after);
+    CHECK(after < before + 64 * 1024, "the pool grew from %zu to %zu bytes", before, after);
     return pass();
 }
