@@ -1,5 +1,6 @@
 // Threads that collections have passed over end, and their stacks are unmapped, at any moment of a
 // stop. One sort is woken, one is cancelled, and one jumps out through a handler that is then gone.
+// The last jumps when the stop already holds it.
 // needs: kernel
 #include "waits.h"
 
@@ -7,7 +8,7 @@
 #include <sys/mman.h>
 
 enum { STACK_BYTES = 256 * 1024, ROUNDS = 150, MANY_BYSTANDERS = 20 };
-enum ending { JUMPS, IS_WOKEN, IS_CANCELLED, ENDINGS };
+enum ending { JUMPS, IS_WOKEN, IS_CANCELLED, JUMPS_WHILE_HELD, ENDINGS };
 
 static sem_t started, woken, all_over;
 static sigjmp_buf escape;
@@ -50,6 +51,25 @@ static void make_jump(pthread_t thread)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
 }
 
+struct victim {
+    pthread_t thread;
+    char *stack;
+};
+
+// A stop signals a thread that is new to it only after it has held the idle ones.
+static void *make_jump_in_stop(void *argument)
+{
+    const struct victim *victim = argument;
+    uint64_t mask = UINT64_MAX;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &mask, sizeof mask);
+    for (uint64_t pending = 0; !pending; usleep(20))
+        syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    make_jump(victim->thread);
+    munmap(victim->stack, STACK_BYTES);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return NULL;
+}
+
 static void start_and_end_one(enum ending ending, int round)
 {
     char *stack =
@@ -64,6 +84,10 @@ static void start_and_end_one(enum ending ending, int round)
     for (GC_word before = GC_get_gc_no(); GC_get_gc_no() < before + 3;)
         usleep(200);
     usleep(round % 16 * 20);
+    if (ending == JUMPS_WHILE_HELD) {
+        join(start(make_jump_in_stop, (intptr_t) & (struct victim){thread, stack}));
+        return;
+    }
     if (ending == JUMPS) {
         GC_disable(); // No stop sees the handler.
         make_jump(thread);
