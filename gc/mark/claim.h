@@ -7,7 +7,6 @@
 enum {
     TAM_GRANULE_WORDS = TAM_GRANULE / sizeof(tam_word),
     TAM_MAX_FILTERED_WORDS = 256, // An object up to this long stays in the pipeline.
-    TAM_BATCH = 64,               // Objects in each stage.
     TAM_BATCH_WORDS = TAM_BATCH * TAM_MAX_SHORT_SHAPE * TAM_GRANULE_WORDS,
     TAM_FLUSH_WORDS = 512, // Longer objects are flushed early, to find no more than about this.
     TAM_MAX_FOUND = TAM_BATCH_WORDS + TAM_FLUSH_WORDS + TAM_MAX_FILTERED_WORDS + TAM_FILTER_SLACK,

@@ -7,6 +7,7 @@
 #include "gc/mark/marker.h"
 
 enum {
+    TAM_BATCH = 128, // The most objects that are filtered together.
     TAM_FILTER_SLACK = 16,
     TAM_MAX_SHORT_SHAPE = TAM_SORT_SCANNED | (TAM_LENGTH_LONG - 1),
 };
@@ -33,3 +34,9 @@ size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *
 
 // Filters all the words of some short, scanned objects, and returns how many it found.
 size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects);
+
+// For processors that can wait for many lines at once, or of which nothing is known.
+#define TAM_USUAL_FEED ((struct tam_feed){.objects = 64, .fetched = 64, .states_ahead = 96})
+
+// What suits this processor and its filter.
+struct tam_feed tam_filter_feed(void);

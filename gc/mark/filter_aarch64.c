@@ -10,3 +10,8 @@ size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t object
 {
     return tam_filter_objects_loop(found, greys, objects);
 }
+
+struct tam_feed tam_filter_feed(void)
+{
+    return TAM_USUAL_FEED;
+}

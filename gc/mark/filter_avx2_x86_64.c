@@ -8,6 +8,8 @@
 
 // Two of these cover any short object.
 enum { GRANULES_AT_ONCE = 8 };
+// Each granule is asked for this long before it is read: see TAM_FEED_FOR_AVX2.
+enum { GRANULES_AHEAD = 64 };
 
 // For each set of the four lanes, the order of half words that brings those lanes to the front.
 static const uint32_t packings[16][8] __attribute__((aligned(32))) = {
@@ -54,6 +56,19 @@ WITH_AVX2 TAM_INLINE size_t list_granules(uintptr_t *granules, const tam_grey *g
     return (size_t)(end - granules);
 }
 
+// Stores the offsets that it finds in two granules, and returns the end of them.
+WITH_AVX2 TAM_INLINE uintptr_t *filter_pair(uintptr_t *found, const uintptr_t *granules,
+                                            uintptr_t base, size_t bytes)
+{
+    const __m128i *low = (const __m128i *)granules[0], *high = (const __m128i *)granules[1];
+    tam_lanes offsets = (tam_lanes)_mm256_loadu2_m128i(high, low) - base;
+    // A lane's sign is set if its offset is neither negative nor past the heap.
+    unsigned inside = (unsigned)_mm256_movemask_pd((__m256d)(~offsets & (offsets - bytes)));
+    *(tam_lanes *)found = (tam_lanes)_mm256_permutevar8x32_epi32(
+        (__m256i)offsets, *(const __m256i *)packings[inside]);
+    return found + __builtin_popcount(inside);
+}
+
 // One loop over all the granules does not have to guess where each object ends.
 WITH_AVX2 size_t tam_filter_objects_with_avx2(uintptr_t *found, const tam_grey *greys,
                                               size_t objects)
@@ -67,15 +82,15 @@ WITH_AVX2 size_t tam_filter_objects_with_avx2(uintptr_t *found, const tam_grey *
     const uintptr_t base = tam_space.base;
     const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
     uintptr_t *end = found;
+    size_t i = 0;
 #pragma GCC unroll 2
-    for (size_t i = 0; i < listed; i += 2) {
-        const __m128i *low = (const __m128i *)granules[i], *high = (const __m128i *)granules[i + 1];
-        tam_lanes offsets = (tam_lanes)_mm256_loadu2_m128i(high, low) - base;
-        // A lane's sign is set if its offset is neither negative nor past the heap.
-        unsigned inside = (unsigned)_mm256_movemask_pd((__m256d)(~offsets & (offsets - bytes)));
-        *(tam_lanes *)end = (tam_lanes)_mm256_permutevar8x32_epi32(
-            (__m256i)offsets, *(const __m256i *)packings[inside]);
-        end += __builtin_popcount(inside);
+    for (; i + GRANULES_AHEAD < listed; i += 2) {
+        __builtin_prefetch((const void *)granules[i + GRANULES_AHEAD]);
+        __builtin_prefetch((const void *)granules[i + GRANULES_AHEAD + 1]);
+        end = filter_pair(end, granules + i, base, bytes);
     }
+#pragma GCC unroll 2
+    for (; i < listed; i += 2)
+        end = filter_pair(end, granules + i, base, bytes);
     return (size_t)(end - found);
 }

@@ -18,3 +18,8 @@ size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t object
     return __builtin_cpu_supports("avx2") ? tam_filter_objects_with_avx2(found, greys, objects)
                                           : tam_filter_objects_loop(found, greys, objects);
 }
+
+struct tam_feed tam_filter_feed(void)
+{
+    return !tam_has_avx512() && __builtin_cpu_supports("avx2") ? TAM_FEED_FOR_AVX2 : TAM_USUAL_FEED;
+}

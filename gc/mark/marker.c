@@ -18,7 +18,7 @@
 
 enum {
     SHARED_SPAN_WORDS = 512,
-    STATES_AHEAD = 96, // About as many as can be looked up in the time that one takes to arrive.
+    SPAN_BATCH_WORDS = TAM_BATCH_WORDS / 2, // What it finds stays in the nearest cache.
     MOST_GRANULES_IN_TWO_LINES = 5,
 };
 
@@ -43,10 +43,10 @@ TAM_INLINE void prefetch_state(const struct tam_view *view, uintptr_t offset)
 }
 
 // The loops below ask for each later state as they go.
-TAM_INLINE void prefetch_first_states(const struct tam_view *view, const uintptr_t *found,
-                                      size_t count)
+TAM_INLINE void prefetch_first_states(const struct tam_marker *marker, const struct tam_view *view,
+                                      const uintptr_t *found, size_t count)
 {
-    count = tam_min(count, STATES_AHEAD);
+    count = tam_min(count, marker->feed.states_ahead);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of the count.
@@ -54,14 +54,16 @@ TAM_INLINE void prefetch_first_states(const struct tam_view *view, const uintptr
 }
 
 // Copies those of `from` that are not marked to `to`, and returns its new end.
-TAM_INLINE uintptr_t *drop_marked(const struct tam_view *view, uintptr_t *to, const uintptr_t *from,
-                                  size_t count, bool prefetches)
+TAM_INLINE uintptr_t *drop_marked(const struct tam_marker *marker, const struct tam_view *view,
+                                  uintptr_t *to, const uintptr_t *from, size_t count,
+                                  bool prefetches)
 {
+    const uintptr_t *coming = from + marker->feed.states_ahead;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uintptr_t offset = from[i];
         if (prefetches)
-            prefetch_state(view, from[i + STATES_AHEAD]);
+            prefetch_state(view, coming[i]);
         *to = offset;
         to += (tam_view_state(view, offset >> TAM_GRANULE_SHIFT) & view->colour) < 1;
     }
@@ -73,6 +75,7 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
                             const uintptr_t *found, size_t count, bool prefetches)
 {
     tam_grey *top = tam_open_stack(marker);
+    const uintptr_t *coming = found + marker->feed.states_ahead;
     size_t marked = count;
     struct tam_host *host = view->total ? &marker->host : NULL;
     marker->host.granules = 0;
@@ -81,7 +84,7 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
         size_t granule;
         unsigned shape;
         if (prefetches)
-            prefetch_state(view, found[i + STATES_AHEAD]);
+            prefetch_state(view, coming[i]);
         if (tam_unlikely(!tam_claim_in_series(view, found[i], &granule, &shape, host))) {
             marked--;
             continue;
@@ -97,13 +100,13 @@ TAM_INLINE size_t claim_all(struct tam_marker *marker, const struct tam_view *vi
 TAM_INLINE void mark_found_in(struct tam_marker *marker, struct tam_view view, uintptr_t *found,
                               size_t count)
 {
-    size_t early = tam_saturating_sub(count, STATES_AHEAD);
+    size_t early = tam_saturating_sub(count, marker->feed.states_ahead);
     uintptr_t *rest = found + early;
     uintptr_t *end = found + count;
     size_t marked = 0;
     if (!marker->finds_mostly_new) {
-        end = drop_marked(&view, found, found, early, true);
-        end = drop_marked(&view, end, rest, count - early, false);
+        end = drop_marked(marker, &view, found, found, early, true);
+        end = drop_marked(marker, &view, end, rest, count - early, false);
         rest = found;
     } else if (early) {
         marked = claim_all(marker, &view, found, early, true);
@@ -130,7 +133,7 @@ static TAM_NOINLINE void mark_prefetched(struct tam_marker *marker, bool total, 
 void tam_mark_found(struct tam_marker *marker, bool total, uintptr_t *found, size_t count)
 {
     const struct tam_view view = tam_view_for(total, false);
-    prefetch_first_states(&view, found, count);
+    prefetch_first_states(marker, &view, found, count);
     mark_prefetched(marker, total, found, count);
 }
 
@@ -157,16 +160,22 @@ struct batch {
     size_t other_count;
 };
 
-// For objects that may reach over more than two lines of the cache. Takes no branch on their sizes.
-TAM_INLINE void prefetch_middles(const struct tam_view *view, const tam_grey *greys, size_t count)
+// The first and last lines of a short object, and those of a long one's first part.
+TAM_INLINE void prefetch_ends(const struct tam_view *view, tam_grey grey)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *object = (const char *)tam_view_words(view, tam_grey_granule(greys[i]));
-        size_t quarter = (greys[i] & TAM_LENGTH_MASK) * (TAM_GRANULE / 4);
-        __builtin_prefetch(object + quarter);
-        __builtin_prefetch(object + 2 * quarter);
-        __builtin_prefetch(object + 3 * quarter);
-    }
+    const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
+    __builtin_prefetch(object);
+    __builtin_prefetch(object + (grey & TAM_LENGTH_MASK) * TAM_GRANULE - 1);
+}
+
+// The lines between those. Takes no branch on the object's size.
+TAM_INLINE void prefetch_middle(const struct tam_view *view, tam_grey grey)
+{
+    const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
+    size_t quarter = (grey & TAM_LENGTH_MASK) * (TAM_GRANULE / 4);
+    __builtin_prefetch(object + quarter);
+    __builtin_prefetch(object + 2 * quarter);
+    __builtin_prefetch(object + 3 * quarter);
 }
 
 // What filter_uncommon will read besides: the page's entry, and more of a long object.
@@ -184,25 +193,27 @@ TAM_INLINE void prefetch_uncommon(const struct tam_view *view, tam_grey grey)
         __builtin_prefetch(object + at);
 }
 
-// Asks for each object's memory too.
+// Asks for the objects' memory too, unless the filter will.
 TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view,
                           struct batch *batch)
 {
-    size_t count = tam_min(marker->stack.count, TAM_BATCH);
+    const size_t count = tam_min(marker->stack.count, marker->feed.objects);
+    const size_t fetched = tam_min(count, marker->feed.fetched);
     const tam_grey *top = marker->stack.items + marker->stack.count;
     // Sums that carry into the higher bits of the shape if any object is not short, or not small.
     tam_grey past_short = 0, past_small = 0;
 #pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < fetched; i++) {
         tam_grey grey = batch->shorts[i] = *--top;
-        const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
-        __builtin_prefetch(object);
-        __builtin_prefetch(object + (grey & TAM_LENGTH_MASK) * TAM_GRANULE - 1);
+        prefetch_ends(view, grey);
         past_short |= grey + (15 - TAM_MAX_SHORT_SHAPE);
         past_small |= grey + (7 - MOST_GRANULES_IN_TWO_LINES);
     }
-    if (tam_grey_shape(past_small) > 7)
-        prefetch_middles(view, batch->shorts, count);
+    for (size_t i = 0; tam_grey_shape(past_small) > 7 && i < fetched; i++)
+        prefetch_middle(view, batch->shorts[i]);
+#pragma GCC unroll 4
+    for (size_t i = fetched; i < count; i++)
+        past_short |= (batch->shorts[i] = *--top) + (15 - TAM_MAX_SHORT_SHAPE);
     size_t shorts = tam_grey_shape(past_short) > 15 ? 0 : count;
     for (size_t i = shorts; i < count; i++) {
         tam_grey grey = batch->shorts[i];
@@ -211,8 +222,13 @@ TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view
     }
     batch->short_count = shorts;
     batch->other_count = count - shorts;
-    for (size_t i = 0; i < batch->other_count; i++)
+    for (size_t i = 0; i < batch->other_count; i++) {
+        if (fetched < count) {
+            prefetch_ends(view, batch->others[i]);
+            prefetch_middle(view, batch->others[i]);
+        }
         prefetch_uncommon(view, batch->others[i]);
+    }
     tam_close_stack(marker, top);
     tam_marker_count_steps(marker, count);
 }
@@ -340,7 +356,7 @@ static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
         if (goes_on)
             pop_batch(marker, &view, &batches[!turn]);
         counts[turn] = filter_batch(marker, total, found[turn], batch);
-        prefetch_first_states(&view, found[turn], counts[turn]);
+        prefetch_first_states(marker, &view, found[turn], counts[turn]);
         mark_prefetched(marker, total, found[!turn], counts[!turn]);
     }
     mark_prefetched(marker, total, found[!turn], counts[!turn]);
@@ -370,6 +386,7 @@ void tam_marker_trace_a_few(struct tam_marker *marker)
 
 bool tam_marker_init(struct tam_marker *marker)
 {
+    marker->feed = tam_filter_feed();
     marker->steps_to_poll = TAM_STEPS_PER_POLL;
     return tam_vector_reserve(&marker->stack, MIN_STACK_BYTES / sizeof(tam_grey));
 }
@@ -422,7 +439,7 @@ void tam_mark_words_now(struct tam_marker *marker, const tam_word *begin, const 
     uintptr_t found[TAM_MAX_FOUND];
     tam_marker_count_steps(marker, (size_t)(end - begin) / 8);
     while (begin < end) {
-        const tam_word *batch_end = begin + tam_min((size_t)(end - begin), TAM_BATCH_WORDS);
+        const tam_word *batch_end = begin + tam_min((size_t)(end - begin), SPAN_BATCH_WORDS);
         size_t count = tam_filter_words(found, begin, batch_end);
         tam_mark_found(marker, tam_reach_is_total(reach), found, count);
         if (tam_unlikely(tam_tags.in_use))

@@ -27,8 +27,16 @@ struct tam_host {
     size_t begin, granules;
 };
 
+// How the marking pipeline keeps the memory busy.
+struct tam_feed {
+    uint8_t objects; // In a batch.
+    uint8_t fetched; // The first of those are asked for a turn ahead. The filter asks for the rest.
+    uint8_t states_ahead; // About as many as can be looked up in the time that one takes to arrive.
+};
+
 struct tam_marker {
     TAM_VECTOR(tam_grey) stack;
+    struct tam_feed feed;
     bool is_leader;        // It serves the program's thread that holds the collector lock.
     bool finds_mostly_new; // Few of the pointers seen lately led to marked objects.
     bool careful;          // It compares and swaps.

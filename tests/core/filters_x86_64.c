@@ -7,7 +7,7 @@
 #include <gc.h>
 #include <stdlib.h>
 
-enum { WORDS = 4096, MOST_OBJECTS = 16, ROUNDS = 500 };
+enum { WORDS = 4096, ROUNDS = 500 };
 
 struct filters {
     size_t (*words)(uintptr_t *found, const tam_word *word, const tam_word *end);
@@ -77,8 +77,8 @@ static void check(struct filters filters)
         size_t length = below(round % 2 ? 40 : WORDS / 2);
         check_found(filters.words(found, begin, begin + length), expect(0, begin, length));
 
-        tam_grey greys[MOST_OBJECTS];
-        size_t objects = 1 + below(MOST_OBJECTS);
+        tam_grey greys[TAM_BATCH];
+        size_t objects = 1 + below(TAM_BATCH);
         size_t count = 0;
         for (size_t i = 0; i < objects; i++) {
             size_t granules = 1 + below(TAM_LENGTH_LONG - 1);
