@@ -46,7 +46,9 @@ TAM_INLINE struct tam_remains tam_cull_loop(size_t page, bool kills)
     }
 
     tam_bytes16 lengths = {0}, dead = {0}, longs = {0}, binned = {0}, left = {0};
-#pragma GCC unroll 16
+    // Or the compiler keeps all the states from above, and runs out of registers.
+    tam_compiler_barrier();
+#pragma GCC unroll 2
     for (size_t i = 0; i < TAM_PAGE_VECTORS; i++) {
         tam_bytes16 goes = (tam_bytes16)((states[i] & kept) == 0);
         left = states[i] & ~goes;
