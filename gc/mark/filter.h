@@ -29,14 +29,16 @@ TAM_INLINE size_t tam_filter_lead(const tam_word *word, const tam_word *end)
     return end - word > LONG_RANGE_WORDS ? LEAD_WORDS : 0;
 }
 
-// Returns how many it found. It may leave out a word that repeats the one before it.
+// Returns how many it found. It may leave out a word that repeats the one before it, and
+// find a few of the last twice.
 size_t tam_filter_words(uintptr_t *found, const tam_word *word, const tam_word *end);
 
 // Filters all the words of some short, scanned objects, and returns how many it found.
 size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t objects);
 
 // For processors that can wait for many lines at once, or of which nothing is known.
-#define TAM_USUAL_FEED ((struct tam_feed){.objects = 64, .fetched = 64, .states_ahead = 96})
+#define TAM_USUAL_FEED                                                                             \
+    ((struct tam_feed){.objects = 64, .fetched = 64, .longs_ahead = 64, .states_ahead = 96})
 
 // What suits this processor and its filter.
 struct tam_feed tam_filter_feed(void);

@@ -30,10 +30,35 @@ static const uint32_t packings[16][8] __attribute__((aligned(32))) = {
     [0xf] = {0, 1, 2, 3, 4, 5, 6, 7},
 };
 
+// Stores those of the offsets that are in the heap, and returns the end of them.
+WITH_AVX2 TAM_INLINE uintptr_t *pack(uintptr_t *found, tam_lanes offsets, size_t bytes)
+{
+    // A lane's sign is set if its offset is neither negative nor past the heap.
+    unsigned inside = (unsigned)_mm256_movemask_pd((__m256d)(~offsets & (offsets - bytes)));
+    *(tam_lanes *)found = (tam_lanes)_mm256_permutevar8x32_epi32(
+        (__m256i)offsets, *(const __m256i *)packings[inside]);
+    return found + __builtin_popcount(inside);
+}
+
+WITH_AVX2 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, const tam_word *word,
+                                         uintptr_t base, size_t bytes)
+{
+    return (size_t)(pack(found + count, *(const tam_lanes *)word - base, bytes) - found);
+}
+
 WITH_AVX2 size_t tam_filter_words_with_avx2(uintptr_t *found, const tam_word *word,
                                             const tam_word *end)
 {
-    return tam_filter_loop(found, word, end);
+    // In up to this many words, looking for groups to pass over costs more than it saves.
+    enum { FEW_WORDS = 128 };
+    if (end - word < TAM_LANES || end - word > FEW_WORDS)
+        return tam_filter_groups(found, word, end, filter_lanes);
+    const uintptr_t base = tam_space.base;
+    const size_t bytes = __atomic_load_n(&tam_space.bytes, __ATOMIC_ACQUIRE);
+    size_t count = 0;
+    for (; end - word > TAM_LANES; word += TAM_LANES)
+        count = filter_lanes(found, count, word, base, bytes);
+    return filter_lanes(found, count, end - TAM_LANES, base, bytes); // May overlap the one before.
 }
 
 // Stores the address of each granule of the objects, and returns how many.
@@ -56,17 +81,11 @@ WITH_AVX2 TAM_INLINE size_t list_granules(uintptr_t *granules, const tam_grey *g
     return (size_t)(end - granules);
 }
 
-// Stores the offsets that it finds in two granules, and returns the end of them.
 WITH_AVX2 TAM_INLINE uintptr_t *filter_pair(uintptr_t *found, const uintptr_t *granules,
                                             uintptr_t base, size_t bytes)
 {
     const __m128i *low = (const __m128i *)granules[0], *high = (const __m128i *)granules[1];
-    tam_lanes offsets = (tam_lanes)_mm256_loadu2_m128i(high, low) - base;
-    // A lane's sign is set if its offset is neither negative nor past the heap.
-    unsigned inside = (unsigned)_mm256_movemask_pd((__m256d)(~offsets & (offsets - bytes)));
-    *(tam_lanes *)found = (tam_lanes)_mm256_permutevar8x32_epi32(
-        (__m256i)offsets, *(const __m256i *)packings[inside]);
-    return found + __builtin_popcount(inside);
+    return pack(found, (tam_lanes)_mm256_loadu2_m128i(high, low) - base, bytes);
 }
 
 // One loop over all the granules does not have to guess where each object ends.

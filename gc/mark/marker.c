@@ -160,6 +160,11 @@ struct batch {
     size_t other_count;
 };
 
+TAM_INLINE bool is_long(tam_grey grey)
+{
+    return (grey & TAM_LENGTH_MASK) == TAM_LENGTH_LONG;
+}
+
 // The first and last lines of a short object, and those of a long one's first part.
 TAM_INLINE void prefetch_ends(const struct tam_view *view, tam_grey grey)
 {
@@ -178,13 +183,25 @@ TAM_INLINE void prefetch_middle(const struct tam_view *view, tam_grey grey)
     __builtin_prefetch(object + 3 * quarter);
 }
 
-// What filter_uncommon will read besides: the page's entry, and more of a long object.
-TAM_INLINE void prefetch_uncommon(const struct tam_view *view, tam_grey grey)
+// What filter_uncommon reads to learn how to scan an object.
+TAM_INLINE void prefetch_entries(const struct tam_view *view, tam_grey grey)
 {
     size_t granule = tam_grey_granule(grey);
     __builtin_prefetch(&tam_space.pages[granule / TAM_PAGE_GRANULES]);
-    if ((grey & TAM_LENGTH_MASK) != TAM_LENGTH_LONG)
+    if (is_long(grey)) {
+        __builtin_prefetch(tam_class_at(granule));
+        __builtin_prefetch(&view->states[granule]);
+    }
+}
+
+// As much of any object as stays in the pipeline.
+TAM_INLINE void prefetch_whole(const struct tam_view *view, tam_grey grey)
+{
+    prefetch_ends(view, grey);
+    prefetch_middle(view, grey);
+    if (!is_long(grey))
         return;
+    size_t granule = tam_grey_granule(grey);
     size_t granules = tam_min(tam_class_granules[*tam_class_at(granule)],
                               TAM_MAX_FILTERED_WORDS / TAM_GRANULE_WORDS);
     const char *object = (const char *)tam_view_words(view, granule);
@@ -223,11 +240,10 @@ TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view
     batch->short_count = shorts;
     batch->other_count = count - shorts;
     for (size_t i = 0; i < batch->other_count; i++) {
-        if (fetched < count) {
-            prefetch_ends(view, batch->others[i]);
-            prefetch_middle(view, batch->others[i]);
-        }
-        prefetch_uncommon(view, batch->others[i]);
+        tam_grey grey = batch->others[i];
+        prefetch_entries(view, grey);
+        if (is_long(grey) ? i < marker->feed.longs_ahead : fetched < count)
+            prefetch_whole(view, grey);
     }
     tam_close_stack(marker, top);
     tam_marker_count_steps(marker, count);
@@ -306,6 +322,9 @@ static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct
 {
     const struct tam_view view = tam_view_for(true, false);
     for (size_t i = 0; i < batch->other_count; i++) {
+        size_t coming = i + marker->feed.longs_ahead;
+        if (coming < batch->other_count && is_long(batch->others[coming]))
+            prefetch_whole(&view, batch->others[coming]);
         tam_grey grey = batch->others[i];
         GC_word bits =
             count <= TAM_FLUSH_WORDS && !tam_tags.in_use ? short_bitmap_of(&view, grey) : 0;
