@@ -38,7 +38,7 @@ size_t tam_filter_objects(uintptr_t *found, const tam_grey *greys, size_t object
 
 // For processors that can wait for many lines at once, or of which nothing is known.
 #define TAM_USUAL_FEED                                                                             \
-    ((struct tam_feed){.objects = 64, .fetched = 64, .longs_ahead = 64, .states_ahead = 96})
+    ((struct tam_feed){.objects = 64, .fetched = 64, .others_ahead = 64, .states_ahead = 96})
 
 // What suits this processor and its filter.
 struct tam_feed tam_filter_feed(void);

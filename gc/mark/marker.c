@@ -198,6 +198,8 @@ TAM_INLINE void prefetch_entries(const struct tam_view *view, tam_grey grey)
 TAM_INLINE void prefetch_whole(const struct tam_view *view, tam_grey grey)
 {
     prefetch_ends(view, grey);
+    if ((grey & TAM_LENGTH_MASK) <= MOST_GRANULES_IN_TWO_LINES)
+        return;
     prefetch_middle(view, grey);
     if (!is_long(grey))
         return;
@@ -240,10 +242,9 @@ TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view
     batch->short_count = shorts;
     batch->other_count = count - shorts;
     for (size_t i = 0; i < batch->other_count; i++) {
-        tam_grey grey = batch->others[i];
-        prefetch_entries(view, grey);
-        if (is_long(grey) ? i < marker->feed.longs_ahead : fetched < count)
-            prefetch_whole(view, grey);
+        prefetch_entries(view, batch->others[i]);
+        if (i < marker->feed.others_ahead)
+            prefetch_whole(view, batch->others[i]);
     }
     tam_close_stack(marker, top);
     tam_marker_count_steps(marker, count);
@@ -322,8 +323,8 @@ static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct
 {
     const struct tam_view view = tam_view_for(true, false);
     for (size_t i = 0; i < batch->other_count; i++) {
-        size_t coming = i + marker->feed.longs_ahead;
-        if (coming < batch->other_count && is_long(batch->others[coming]))
+        size_t coming = i + marker->feed.others_ahead;
+        if (coming < batch->other_count)
             prefetch_whole(&view, batch->others[coming]);
         tam_grey grey = batch->others[i];
         GC_word bits =

@@ -31,7 +31,7 @@ struct tam_host {
 struct tam_feed {
     uint8_t objects; // In a batch.
     uint8_t fetched; // The first of those are asked for a turn ahead. The filter asks for the rest.
-    uint8_t longs_ahead;  // A long object is asked for this many objects before its turn.
+    uint8_t others_ahead; // A long or described object is asked for this many before its turn.
     uint8_t states_ahead; // About as many as can be looked up in the time that one takes to arrive.
 };
 
