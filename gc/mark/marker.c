@@ -7,6 +7,7 @@
 #include "gc/mark/marker.h"
 
 #include "gc/heap/tags.h"
+#include "gc/mark/batch.h"
 #include "gc/mark/chains.h"
 #include "gc/mark/claim.h"
 #include "gc/mark/descriptor.h"
@@ -19,7 +20,6 @@
 enum {
     SHARED_SPAN_WORDS = 512,
     SPAN_BATCH_WORDS = TAM_BATCH_WORDS / 2, // What it finds stays in the nearest cache.
-    MOST_GRANULES_IN_TWO_LINES = 5,
 };
 
 #define MIN_STACK_BYTES (64 * TAM_KIB)
@@ -152,104 +152,6 @@ static size_t filter_tagged(uintptr_t *found, size_t count, const tam_word *word
     return count;
 }
 
-// The objects that have left the stack together, sorted by how they are scanned.
-struct batch {
-    tam_grey shorts[TAM_BATCH];
-    tam_grey others[TAM_BATCH];
-    size_t short_count;
-    size_t other_count;
-};
-
-TAM_INLINE bool is_long(tam_grey grey)
-{
-    return (grey & TAM_LENGTH_MASK) == TAM_LENGTH_LONG;
-}
-
-// The first and last lines of a short object, and those of a long one's first part.
-TAM_INLINE void prefetch_ends(const struct tam_view *view, tam_grey grey)
-{
-    const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
-    __builtin_prefetch(object);
-    __builtin_prefetch(object + (grey & TAM_LENGTH_MASK) * TAM_GRANULE - 1);
-}
-
-// The lines between those. Takes no branch on the object's size.
-TAM_INLINE void prefetch_middle(const struct tam_view *view, tam_grey grey)
-{
-    const char *object = (const char *)tam_view_words(view, tam_grey_granule(grey));
-    size_t quarter = (grey & TAM_LENGTH_MASK) * (TAM_GRANULE / 4);
-    __builtin_prefetch(object + quarter);
-    __builtin_prefetch(object + 2 * quarter);
-    __builtin_prefetch(object + 3 * quarter);
-}
-
-// What filter_uncommon reads to learn how to scan an object.
-TAM_INLINE void prefetch_entries(const struct tam_view *view, tam_grey grey)
-{
-    size_t granule = tam_grey_granule(grey);
-    __builtin_prefetch(&tam_space.pages[granule / TAM_PAGE_GRANULES]);
-    if (is_long(grey)) {
-        __builtin_prefetch(tam_class_at(granule));
-        __builtin_prefetch(&view->states[granule]);
-    }
-}
-
-// As much of any object as stays in the pipeline.
-TAM_INLINE void prefetch_whole(const struct tam_view *view, tam_grey grey)
-{
-    prefetch_ends(view, grey);
-    if ((grey & TAM_LENGTH_MASK) <= MOST_GRANULES_IN_TWO_LINES)
-        return;
-    prefetch_middle(view, grey);
-    if (!is_long(grey))
-        return;
-    size_t granule = tam_grey_granule(grey);
-    size_t granules = tam_min(tam_class_granules[*tam_class_at(granule)],
-                              TAM_MAX_FILTERED_WORDS / TAM_GRANULE_WORDS);
-    const char *object = (const char *)tam_view_words(view, granule);
-    for (ptrdiff_t at = (ptrdiff_t)granules * TAM_GRANULE - 1; at >= TAM_LENGTH_LONG * TAM_GRANULE;
-         at -= TAM_CACHE_LINE)
-        __builtin_prefetch(object + at);
-}
-
-// Asks for the objects' memory too, unless the filter will.
-TAM_INLINE void pop_batch(struct tam_marker *marker, const struct tam_view *view,
-                          struct batch *batch)
-{
-    const size_t count = tam_min(marker->stack.count, marker->feed.objects);
-    const size_t fetched = tam_min(count, marker->feed.fetched);
-    const tam_grey *top = marker->stack.items + marker->stack.count;
-    // Sums that carry into the higher bits of the shape if any object is not short, or not small.
-    tam_grey past_short = 0, past_small = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < fetched; i++) {
-        tam_grey grey = batch->shorts[i] = *--top;
-        prefetch_ends(view, grey);
-        past_short |= grey + (15 - TAM_MAX_SHORT_SHAPE);
-        past_small |= grey + (7 - MOST_GRANULES_IN_TWO_LINES);
-    }
-    for (size_t i = 0; tam_grey_shape(past_small) > 7 && i < fetched; i++)
-        prefetch_middle(view, batch->shorts[i]);
-#pragma GCC unroll 4
-    for (size_t i = fetched; i < count; i++)
-        past_short |= (batch->shorts[i] = *--top) + (15 - TAM_MAX_SHORT_SHAPE);
-    size_t shorts = tam_grey_shape(past_short) > 15 ? 0 : count;
-    for (size_t i = shorts; i < count; i++) {
-        tam_grey grey = batch->shorts[i];
-        batch->shorts[shorts] = batch->others[i - shorts] = grey;
-        shorts += tam_grey_shape(grey) <= TAM_MAX_SHORT_SHAPE;
-    }
-    batch->short_count = shorts;
-    batch->other_count = count - shorts;
-    for (size_t i = 0; i < batch->other_count; i++) {
-        prefetch_entries(view, batch->others[i]);
-        if (i < marker->feed.others_ahead)
-            prefetch_whole(view, batch->others[i]);
-    }
-    tam_close_stack(marker, top);
-    tam_marker_count_steps(marker, count);
-}
-
 TAM_INLINE size_t filter_by_bitmap(const struct tam_view *view, uintptr_t *found, size_t count,
                                    const tam_word *words, GC_word bits)
 {
@@ -318,14 +220,14 @@ static TAM_NOINLINE size_t filter_uncommon(struct tam_marker *marker, tam_grey g
     return count;
 }
 
-static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct batch *batch,
+static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct tam_batch *batch,
                                          uintptr_t *found, size_t count)
 {
     const struct tam_view view = tam_view_for(true, false);
     for (size_t i = 0; i < batch->other_count; i++) {
         size_t coming = i + marker->feed.others_ahead;
         if (coming < batch->other_count)
-            prefetch_whole(&view, batch->others[coming]);
+            tam_prefetch_whole(&view, batch->others[coming]);
         tam_grey grey = batch->others[i];
         GC_word bits =
             count <= TAM_FLUSH_WORDS && !tam_tags.in_use ? short_bitmap_of(&view, grey) : 0;
@@ -337,7 +239,7 @@ static TAM_NOINLINE size_t filter_others(struct tam_marker *marker, const struct
 }
 
 static TAM_NOINLINE void mark_tagged(struct tam_marker *marker, bool total, uintptr_t *found,
-                                     const struct batch *batch)
+                                     const struct tam_batch *batch)
 {
     size_t count = 0;
     for (size_t i = 0; i < batch->short_count; i++) {
@@ -350,7 +252,7 @@ static TAM_NOINLINE void mark_tagged(struct tam_marker *marker, bool total, uint
 }
 
 TAM_INLINE size_t filter_batch(struct tam_marker *marker, bool total, uintptr_t *found,
-                               const struct batch *batch)
+                               const struct tam_batch *batch)
 {
     if (tam_unlikely(tam_tags.in_use))
         mark_tagged(marker, total, found, batch);
@@ -363,18 +265,18 @@ TAM_INLINE size_t filter_batch(struct tam_marker *marker, bool total, uintptr_t 
 static TAM_NOINLINE void run_pipeline(struct tam_marker *marker, bool total)
 {
     const struct tam_view view = tam_view_for(total, marker->careful);
-    struct batch batches[2];
+    struct tam_batch batches[2];
     uintptr_t found[2][TAM_MAX_FOUND];
     size_t counts[2] = {0, 0};
     size_t turn = 0;
-    pop_batch(marker, &view, &batches[turn]);
+    tam_batch_pop(marker, &view, &batches[turn]);
     for (bool goes_on = true; goes_on; turn = !turn) {
-        const struct batch *batch = &batches[turn];
+        const struct tam_batch *batch = &batches[turn];
         size_t waiting =
             marker->stack.count + batch->short_count + batch->other_count + counts[!turn];
         goes_on = waiting > TAM_NARROW && marker->steps_to_poll;
         if (goes_on)
-            pop_batch(marker, &view, &batches[!turn]);
+            tam_batch_pop(marker, &view, &batches[!turn]);
         counts[turn] = filter_batch(marker, total, found[turn], batch);
         prefetch_first_states(marker, &view, found[turn], counts[turn]);
         mark_prefetched(marker, total, found[!turn], counts[!turn]);
