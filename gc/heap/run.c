@@ -218,7 +218,9 @@ size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_
     tam_assert(run->stretch_count == 0 && most_pages > 0);
     if (bytes > TAM_PAGE)
         tam_vacancies_note_wide_claim(run->kind);
-    size_t wanted = tam_min(run->claim_pages, most_pages);
+    // Pieces of holes that are too short for the request would be claimed one by one, in vain.
+    size_t wanted =
+        tam_max(tam_min(run->claim_pages, most_pages), (2 * bytes + TAM_PAGE - 1) / TAM_PAGE);
     size_t granules = 0;
     for (size_t pages = 0; pages < wanted && run->stretch_count < TAM_RUN_STRETCHES;) {
         struct tam_stretch stretch =

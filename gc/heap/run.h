@@ -184,9 +184,9 @@ extern TAM_HIDDEN struct tam_runs {
     size_t pages;  // and all that they own.
 } tam_runs;
 
-// Gives a run that owns nothing at most `most_pages`, and returns the bytes that are free in them,
-// or 0 if memory is exhausted. If the pages are empty, a cell of `bytes` fits. `room` is what
-// will be allocated before the next collection.
+// Gives a run that owns nothing at most `most_pages`, or else enough for two cells of `bytes`.
+// Returns the bytes that are free in them, or 0 if memory is exhausted. If the pages are empty, one
+// such cell fits. `room` is what will be allocated before the next collection.
 size_t tam_run_claim(struct tam_run *run, size_t bytes, size_t most_pages, size_t room);
 
 // Gives up all pages, and adds what was left in them to `wasted`.

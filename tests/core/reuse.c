@@ -1,6 +1,7 @@
 // Steady programs stay in a steady heap, whichever way their objects go.
 #include "gc/cycle/schedule.h"
 #include "gc/heap/sweep.h"
+#include "gc/heap/vacancies.h"
 #include "tests/support/threads.h"
 
 #include <criterion/criterion.h>
@@ -127,6 +128,25 @@ Test(reuse, of_holes_bounds_a_heap_of_long_cells_by_default)
 Test(reuse, of_holes_bounds_a_heap_of_cells_of_over_a_page_by_default)
 {
     cr_assert_lt(churn_sizes(BATCH / 3, 1000, 10000), 205);
+}
+
+// As they are when idle threads hold the share of the budget that runs may have.
+Test(reuse, of_holes_by_cells_of_over_a_page_when_claims_are_at_their_least)
+{
+    enum { BYTES = 5000, KEPT = 1000, WANTED = 100 };
+    GC_disable();
+    for (size_t i = 0; i < 3 * KEPT; i++)
+        batch[i / 3] = GC_malloc_atomic(BYTES);
+    GC_enable();
+    GC_gcollect();
+    GC_disable();
+    size_t vacant_bytes = tam_vacant_bytes;
+    cr_assert_gt(vacant_bytes, KEPT * BYTES / 2);
+    tam_schedule.pacer.budget = TAM_PAGE;
+    for (size_t i = 0; i < WANTED; i++)
+        GC_reachable_here(GC_malloc_atomic(BYTES));
+    cr_assert_gt(vacant_bytes - tam_vacant_bytes, WANTED * BYTES / 2);
+    cr_assert_lt(vacant_bytes - tam_vacant_bytes, WANTED * BYTES * 4);
 }
 
 // Texts of up to 8 KiB, most of them short. The survivors would come to lie on every page.
