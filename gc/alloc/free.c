@@ -3,12 +3,11 @@
 #include "gc/alloc/ledger.h"
 #include "gc/cycle/events.h"
 #include "gc/cycle/schedule.h"
+#include "gc/cycle/tidy.h"
 #include "gc/heap/large.h"
 #include "gc/mark/dirty.h"
 #include "gc/weak/places.h"
 #include "gc/weak/weak.h"
-
-#define MOST_UNPOSTED_BYTES (64 * TAM_KIB)
 
 // A marker may have one of these on its stack, and must not find another's descriptor in its place.
 static TAM_VECTOR(char *) deferred;
@@ -49,21 +48,11 @@ static bool may_use_cache(struct tam_object object)
            __atomic_load_n(&tam_barrier, __ATOMIC_RELAXED) == TAM_BARRIER_ABSENT;
 }
 
-static void drop(struct tam_cache *cache, struct tam_object object)
-{
-    tam_cell_drop(object.begin, object.bytes);
-    cache->dropped_bytes += object.bytes;
-}
-
 static void free_into_cache(struct tam_cache *cache, struct tam_object object)
 {
     tam_bins_set_limit(cache);
-    struct tam_bin *bin = tam_bin_with_room(cache, object.page->kind, tam_class_for(object.bytes));
-    tam_cache_count_freed(cache, object);
-    if (bin)
-        tam_bin_give(bin, object);
-    else
-        drop(cache, object);
+    tam_free_into_cache(
+        cache, tam_bin_with_room(cache, object.page->kind, tam_class_for(object.bytes)), object);
 }
 
 // For a kind that has no bins. False if the object may be on a marker's stack. It is hidden first,
@@ -74,8 +63,7 @@ static bool drop_unless_marking(struct tam_cache *cache, struct tam_object objec
     tam_compiler_barrier();
     if (tam_edits_meet_markers())
         return false;
-    tam_cache_count_freed(cache, object);
-    drop(cache, object);
+    tam_free_into_cache(cache, NULL, object);
     return true;
 }
 
@@ -144,8 +132,9 @@ void tam_free_slowly(void *begin)
         free_under_locks(is_plain ? cache : NULL, object);
     GC_reachable_here(begin); // Or a collection could free it first.
     // A thread that only frees must post too.
-    if (cache && cache->dropped_bytes >= MOST_UNPOSTED_BYTES) {
+    if (cache && cache->dropped_bytes >= TAM_MOST_UNPOSTED_BYTES) {
         TAM_HEAP_LOCK_SCOPE();
         tam_cache_post_totals(cache);
+        tam_tidy_note_dropped_cells();
     }
 }

@@ -17,6 +17,22 @@ TAM_INLINE bool tam_check_passed_to(const char *call, const void *pointer)
     return false;
 }
 
+// A thread that has dropped this much tells the ledger.
+#define TAM_MOST_UNPOSTED_BYTES (64 * TAM_KIB)
+
+// Within an edit. With no bin, the cell is dropped for a sweep to find.
+TAM_INLINE void tam_free_into_cache(struct tam_cache *cache, struct tam_bin *bin,
+                                    struct tam_object object)
+{
+    tam_cache_count_freed(cache, object);
+    if (tam_likely(bin)) {
+        tam_bin_give(bin, object);
+        return;
+    }
+    tam_cell_drop(object.begin, object.bytes);
+    cache->dropped_bytes += object.bytes;
+}
+
 void tam_free_slowly(void *begin);
 
 // `begin` is the start of an object.
@@ -27,14 +43,15 @@ TAM_INLINE void tam_free(void *begin)
     unsigned state = tam_state_load(begin);
     unsigned size_class = tam_cell_class(tam_granule_of(begin), state);
     struct tam_bin *bin = tam_bin_with_room(cache, page->kind, size_class);
-    if (tam_unlikely(!bin || page->notes || size_class == TAM_CLASS_LARGE ||
+    bool has_place = bin || (page->kind < TAM_PLAIN_KINDS && tam_load_relaxed(cache->bins) &&
+                             cache->dropped_bytes < TAM_MOST_UNPOSTED_BYTES);
+    if (tam_unlikely(!has_place || page->notes || size_class == TAM_CLASS_LARGE ||
                      !tam_bins_announce(cache, begin, TAM_EDITS_FREE))) {
         tam_free_slowly(begin);
         return;
     }
-    struct tam_object object = {begin, tam_class_bytes(size_class), page, state};
-    tam_cache_count_freed(cache, object);
-    tam_bin_give(bin, object);
+    tam_free_into_cache(cache, bin,
+                        (struct tam_object){begin, tam_class_bytes(size_class), page, state});
     tam_edit_finish(cache);
 }
 

@@ -56,7 +56,7 @@ static struct tam_next_pause decide(size_t request, enum mood mood)
         tam_cycle_sweep(is_due ? SIZE_MAX : TAM_SWEEP_STEP_PAGES);
         is_due = is_due && (mood == FORCED || tam_schedule_is_due(request));
     }
-    if (is_due && !tam_tidy_reuse_dropped_cells() && !GC_dont_gc &&
+    if (!tam_tidy_reuse_dropped_cells(is_due) && is_due && !GC_dont_gc &&
         (mood == FORCED || !tam_schedule.manual_only))
         return start_collection();
     if (tam_cycle.phase == TAM_IDLE)

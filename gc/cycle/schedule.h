@@ -92,7 +92,8 @@ void tam_schedule_prefer_barrier(void);
 
 // Whether a collection should begin before the program gets this much more memory.
 bool tam_schedule_is_due(size_t request);
-// Makes tam_pace_is_due true at once if `now`, and otherwise when a collection may be due.
+// Makes tam_pace_is_due true at once if `now`, which needs no lock, and otherwise when a collection
+// may be due.
 void tam_schedule_set_attention(bool now);
 // For the next collection, as tam_stalls_first_limit.
 uint64_t tam_schedule_first_limit(void);

@@ -14,6 +14,8 @@
 // several times as much to fault in as to fill.
 #define UNUSED_NS (2 * TAM_NS_PER_S)
 enum { UNUSED_TURNOVERS = 32 };
+// Sweeping for less, before a collection is due, costs more time than the memory is worth.
+#define LEAST_DROPPED_BYTES (4 * TAM_MIB)
 
 static struct {
     bool is_pending;
@@ -111,11 +113,29 @@ static void begin_sweeping_dropped_cells(bool thrifty)
     tam_ledger.dropped = 0;
 }
 
-bool tam_tidy_reuse_dropped_cells(void)
+// A program that has freed most of its heap should not grow it by a whole budget first.
+static bool has_many_dropped_cells(bool is_due)
 {
+    size_t dropped = tam_load_relaxed(tam_ledger.dropped);
+    size_t used = tam_load_relaxed(tam_footprint.used);
+    if (dropped >= tam_max(used / 2, LEAST_DROPPED_BYTES))
+        return true;
+    return is_due && dropped >= tam_max(tam_schedule.pacer.budget / 2, used / 16);
+}
+
+void tam_tidy_note_dropped_cells(void)
+{
+    if (has_many_dropped_cells(false))
+        tam_schedule_set_attention(true);
+}
+
+bool tam_tidy_reuse_dropped_cells(bool is_due)
+{
+    // The last collection has to be closed first, even if another thread has just ended its sweep.
+    if (tam_cycle.phase != TAM_IDLE || !has_many_dropped_cells(is_due))
+        return false;
     TAM_HEAP_LOCK_SCOPE();
-    if (tam_sweeping || tam_ledger.dropped < tam_schedule.pacer.budget / 2 ||
-        tam_ledger.dropped < tam_footprint.used / 16)
+    if (tam_sweeping)
         return false;
     begin_sweeping_dropped_cells(false);
     return true;

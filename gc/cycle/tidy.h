@@ -17,8 +17,10 @@ void tam_tidy_release_now(bool all);
 bool tam_tidy_release_some(void);
 
 // Cells freed by hand need no marking to be found, so this works even if collection is disabled.
-// Returns false if there are too few to be worth a sweep.
-bool tam_tidy_reuse_dropped_cells(void);
+// Returns false if there are too few to be worth a sweep. Fewer are, if a collection `is_due`.
+bool tam_tidy_reuse_dropped_cells(bool is_due);
+// Has the next claim call that, if it would sweep. Needs no lock.
+void tam_tidy_note_dropped_cells(void);
 // The last resort of an allocation that cannot collect: sweeps however few there are. `take_room`
 // runs before any other thread can have the room.
 void tam_tidy_for_room(void (*take_room)(void *), void *argument);

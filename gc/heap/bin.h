@@ -37,6 +37,7 @@ TAM_INLINE void *tam_bin_unlink(struct tam_bin *bin, size_t cell_bytes)
 {
     void **cell = bin->first;
     bin->first = *cell;
+    __builtin_prefetch(bin->first); // It may have been freed long ago.
     bin->bytes -= cell_bytes;
     tam_compiler_barrier();
     return cell;
