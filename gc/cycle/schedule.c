@@ -125,6 +125,13 @@ void tam_schedule_count_claim(size_t bytes)
     tam_ledger.claims++;
 }
 
+void tam_schedule_count_reusable(size_t bytes)
+{
+    tam_assert_held(&tam_collector_lock);
+    tam_schedule.pacer.budget += tam_saturating_sub(bytes, tam_schedule_spent()) / 2;
+    tam_schedule_refund(bytes);
+}
+
 static size_t due_at(void)
 {
     size_t spent = tam_schedule_spent();

@@ -90,6 +90,10 @@ void tam_schedule_want_collection(bool urgently);
 void tam_schedule_enable_incremental(void);
 void tam_schedule_prefer_barrier(void);
 
+// Refunds cells that were freed by hand. Any more than have been spent were counted as live by the
+// last collection, and add to the budget: only by half, as not all of their holes will be of use.
+void tam_schedule_count_reusable(size_t bytes);
+
 // Whether a collection should begin before the program gets this much more memory.
 bool tam_schedule_is_due(size_t request);
 // Makes tam_pace_is_due true at once if `now`, which needs no lock, and otherwise when a collection

@@ -109,7 +109,7 @@ static void begin_sweeping_dropped_cells(bool thrifty)
     tam_assert(tam_cycle.phase == TAM_IDLE);
     tam_free_deferred(); // An abandoned collection may have left some.
     tam_sweep_begin(TAM_SWEEP_HAND_FREED, thrifty);
-    tam_schedule_refund(tam_ledger.dropped);
+    tam_schedule_count_reusable(tam_ledger.dropped);
     tam_ledger.dropped = 0;
 }
 

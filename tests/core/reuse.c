@@ -35,17 +35,21 @@ Test(reuse, of_cells_that_another_thread_frees_while_collection_is_off)
 
 Test(reuse, of_a_heap_that_has_been_freed_by_hand_comes_before_it_grows)
 {
-    size_t first_size = 0;
+    size_t first_size = 0, collections = 0;
     for (size_t round = 0; round < 6; round++) {
         for (size_t i = 0; i < BATCH; i++)
             *(size_t *)(batch[i] = GC_malloc(400)) = i;
-        GC_gcollect();
-        first_size = round ? first_size : GC_get_heap_size();
+        if (round == 0) {
+            GC_gcollect();
+            first_size = GC_get_heap_size();
+            collections = GC_get_gc_no();
+        }
         for (size_t i = 0; i < BATCH; i++)
             cr_assert_eq(*(size_t *)batch[i], i);
         free_batch(NULL);
     }
     cr_assert_lt(GC_get_heap_size(), first_size + first_size / 8);
+    cr_assert_eq(GC_get_gc_no(), collections);
 }
 
 Test(reuse, of_typed_cells_that_are_freed_while_collection_is_off)
