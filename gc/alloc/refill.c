@@ -10,7 +10,7 @@
 #include "gc/cycle/finalize.h"
 #include "gc/cycle/pace.h"
 #include "gc/cycle/pause.h"
-#include "gc/heap/huge.h"
+#include "gc/heap/density.h"
 #include "gc/heap/large.h"
 #include "gc/mark/dirty.h"
 #include "gc/os/litter.h"
@@ -93,7 +93,7 @@ static void claim_pages(struct need *need)
     if (!need->is_met)
         return;
     tam_schedule_count_claim(need->bytes);
-    if (tam_huge_large_objects_are_dense())
+    if (tam_density_is_high())
         tam_prefault_after(need->grant.page + need->grant.pages);
     if (tam_kinds[request->kind].uncollectable)
         GC_non_gc_bytes += need->bytes;

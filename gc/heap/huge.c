@@ -8,21 +8,7 @@ enum {
     CHUNKS_PER_HUGE_STATES = TAM_GRANULE,
     // Each change of advice splits a mapping, and a process may have only 65,530.
     MOST_CHANGES = 8192,
-    LEAST_HUGE_OBJECT_CHUNKS = 4,
 };
-
-// Large objects may be meant to stay mostly untouched. So some are put on small pages as a probe,
-// and if the process then grows by about their size, several times as much may go on huge ones.
-#define PROBE_BYTES (2 * TAM_MIB)
-enum { CREDIT_PER_PROBED_BYTE = 8 };
-
-static struct {
-    size_t bytes;         // Put on small pages since the probe began.
-    size_t process_bytes; // The process's peak when it began.
-    size_t other_bytes;   // The heap's resident bytes then, plus all put on huge pages since.
-    size_t credit;
-    bool was_dense;
-} probe;
 
 // A huge page is filled in about a tenth of this. But a virtual machine may have handed its free
 // huge pages back to the host, and kept only small ones, which are then several times as cheap.
@@ -123,44 +109,4 @@ void tam_huge_note_released(size_t page, size_t end)
     if (group < groups && group <= huge_states_end)
         tam_os_advise_huge_pages(tam_space.states + group * TAM_CHUNK_BYTES,
                                  (groups - group) * TAM_CHUNK_BYTES, false);
-}
-
-static void judge_probe(size_t resident)
-{
-    size_t process_bytes = tam_os_peak_resident_bytes();
-    size_t others = tam_saturating_sub(resident, probe.other_bytes + probe.bytes);
-    size_t grown = tam_saturating_sub(process_bytes, probe.process_bytes);
-    probe.was_dense = grown >= others + probe.bytes / 2;
-    probe.credit = probe.was_dense ? probe.credit + CREDIT_PER_PROBED_BYTE * probe.bytes : 0;
-    probe.bytes = 0;
-}
-
-void tam_huge_note_large(struct tam_grant grant)
-{
-    size_t bytes = (grant.pages - (grant.stale_end - grant.stale_begin)) * TAM_PAGE;
-    if (!bytes) {
-        // It may be taking memory that was filled ahead on the strength of the last probe.
-        probe.credit = tam_saturating_sub(probe.credit, grant.pages * TAM_PAGE / 4);
-        return;
-    }
-    size_t resident = tam_saturating_sub(tam_footprint.resident, bytes);
-    if (probe.bytes >= PROBE_BYTES)
-        judge_probe(resident);
-    if (bytes <= probe.credit) {
-        probe.credit -= bytes;
-        if (bytes >= LEAST_HUGE_OBJECT_CHUNKS * TAM_CHUNK_BYTES)
-            tam_huge_prefer(grant.page / TAM_CHUNK_PAGES + 1,
-                            (grant.page + grant.pages) / TAM_CHUNK_PAGES);
-        return;
-    }
-    if (!probe.bytes) {
-        probe.process_bytes = tam_os_peak_resident_bytes();
-        probe.other_bytes = resident;
-    }
-    probe.bytes += bytes;
-}
-
-bool tam_huge_large_objects_are_dense(void)
-{
-    return probe.was_dense && probe.credit;
 }

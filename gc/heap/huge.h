@@ -11,11 +11,6 @@
 void tam_huge_note_mapped(size_t page, size_t end);
 void tam_huge_note_released(size_t page, size_t end);
 
-// These have been taken for a large object, and not yet touched.
-void tam_huge_note_large(struct tam_grant grant);
-// Whether the program has been using most of the large objects that it asks for.
-bool tam_huge_large_objects_are_dense(void);
-
 // Asks for huge pages, unless they have been slower to fill than small ones.
 void tam_huge_prefer(size_t chunk, size_t end);
 // Makes a withheld chunk resident, on a huge page if there is one. The lock must not be held.

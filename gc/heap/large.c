@@ -1,9 +1,10 @@
 #include "gc/heap/large.h"
 
 #include "gc/heap/cards.h"
-#include "gc/heap/huge.h"
+#include "gc/heap/density.h"
 #include "gc/heap/tenancy.h"
 #include "gc/os/delay.h"
+#include "gc/os/memory.h"
 
 #include <string.h>
 
@@ -13,7 +14,7 @@ struct tam_grant tam_large_claim(unsigned kind, size_t pages, size_t alignment)
     struct tam_grant grant = tam_pages_take(pages + slack, pages + slack);
     if (!grant.page)
         return grant;
-    tam_huge_note_large(grant);
+    grant.eager_pages = tam_min(tam_density_note(grant, tam_kinds[kind].cleared), pages);
     if (slack) {
         size_t aligned =
             tam_page_of((void *)tam_align_up((uintptr_t)tam_page_address(grant.page), alignment));
@@ -38,6 +39,15 @@ static void clear_after(struct tam_grant grant, size_t skipped_bytes)
         memset(tam_page_address(0) + begin, 0, end - begin);
 }
 
+// In pieces, since no stop can interrupt the call, and no other thread can map memory during it.
+static void populate(char *begin, size_t bytes)
+{
+    const size_t piece = 256 * TAM_KIB;
+    size_t end = tam_align_down((uintptr_t)begin + bytes, tam_os_page_size());
+    for (size_t at = tam_align_up((uintptr_t)begin, tam_os_page_size()); at < end; at += piece)
+        tam_os_populate((void *)at, tam_min(piece, end - at));
+}
+
 // Tests before it writes, so that a table's untouched pages stay so.
 static void forget_cells(const char *begin)
 {
@@ -53,6 +63,8 @@ void *tam_large_publish(struct tam_grant grant, const void *prefix, size_t prefi
     char *object = tam_page_address(grant.page);
     // From here on only this pointer keeps the object alive, so it must exist as such.
     __asm__ volatile("" : "+r"(object) : : "memory");
+    if (!prefix_bytes)
+        populate(object, grant.eager_pages * TAM_PAGE);
     if (kind->cleared)
         clear_after(grant, prefix_bytes);
     forget_cells(object);
@@ -78,7 +90,7 @@ bool tam_large_grow(struct tam_object object, size_t pages)
     struct tam_grant grant = tam_pages_take_at(first + object.page->pages, added);
     if (!grant.page)
         return false;
-    tam_huge_note_large(grant);
+    tam_density_note(grant, false); // What grows is written from the front.
     if (tam_kinds[object.page->kind].cleared || object.page->notes & TAM_NOTE_ALTERED)
         clear_after(grant, 0);
     tam_tenancy_extend(first, added);

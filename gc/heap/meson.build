@@ -1,6 +1,7 @@
 sources += files(
   'classes.c',
   'cull_' + arch + '.c',
+  'density.c',
   'holes_' + arch + '.c',
   'huge.c',
   'kinds.c',

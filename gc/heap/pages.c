@@ -148,7 +148,8 @@ static struct tam_grant grant(size_t page, size_t count)
     size_t stale_begin = tam_bitmap_find(TAM_BITMAP_RESIDENT, true, page, end);
     size_t stale_end = tam_bitmap_rewind(TAM_BITMAP_RESIDENT, false, stale_begin, end);
     occupy(page, end);
-    return (struct tam_grant){page, count, stale_begin, stale_end};
+    return (struct tam_grant){
+        .page = page, .pages = count, .stale_begin = stale_begin, .stale_end = stale_end};
 }
 
 static size_t search_or_grow(size_t count)

@@ -24,6 +24,7 @@ struct tam_grant {
     size_t pages;
     size_t stale_begin;
     size_t stale_end;
+    size_t eager_pages; // This many of a large object's are to be made resident at once.
 };
 
 // Takes the lowest run of at least `least` pages, and no more than `most` of it.

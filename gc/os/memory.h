@@ -43,8 +43,8 @@ void tam_os_populate(void *address, size_t bytes);
 // Makes whole pages fault on any access.
 bool tam_os_guard(void *address, size_t bytes);
 
-// The most that the whole process has had resident, or 0 if that is not known.
-size_t tam_os_peak_resident_bytes(void);
+// What the whole process has resident, or 0 if that is not known. Takes several microseconds.
+size_t tam_os_resident_bytes(void);
 
 // How many page faults the process has had that read nothing from storage, or 0 if that is unknown.
 size_t tam_os_page_faults(void);

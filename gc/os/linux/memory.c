@@ -138,13 +138,6 @@ bool tam_os_guard(void *address, size_t bytes)
     return tam_syscall(SYS_mprotect, address, bytes, PROT_NONE) == 0;
 }
 
-size_t tam_os_peak_resident_bytes(void)
-{
-    struct rusage usage = {0};
-    tam_syscall(SYS_getrusage, RUSAGE_SELF, &usage);
-    return (size_t)usage.ru_maxrss * TAM_KIB;
-}
-
 size_t tam_os_page_faults(void)
 {
     struct rusage usage = {0};
@@ -152,13 +145,23 @@ size_t tam_os_page_faults(void)
     return (size_t)usage.ru_minflt;
 }
 
-// The sixth figure in the file, which counts pages.
-size_t tam_os_data_bytes(void)
+// Each figure in the file counts pages.
+static size_t read_size(int figures_before)
 {
     char text[160];
     const char *at = tam_read_file("/proc/self/statm", text, sizeof text) ? text : NULL;
-    for (int skipped = 0; at && skipped < 5; skipped++)
+    for (int skipped = 0; at && skipped < figures_before; skipped++)
         at = strchr(at + 1, ' ');
     size_t pages;
     return at && tam_read_digits(at + 1, &pages) ? pages * tam_os_page_size() : 0;
+}
+
+size_t tam_os_resident_bytes(void)
+{
+    return read_size(1);
+}
+
+size_t tam_os_data_bytes(void)
+{
+    return read_size(5);
 }

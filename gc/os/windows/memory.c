@@ -218,9 +218,9 @@ static PROCESS_MEMORY_COUNTERS read_counters(void)
     return counters;
 }
 
-size_t tam_os_peak_resident_bytes(void)
+size_t tam_os_resident_bytes(void)
 {
-    return read_counters().PeakWorkingSetSize;
+    return read_counters().WorkingSetSize;
 }
 
 size_t tam_os_page_faults(void)
