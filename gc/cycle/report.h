@@ -29,12 +29,14 @@ struct tam_report {
     uint64_t final_marking_ns; // What the last pause spent within its limit.
     uint64_t work_ns;          // That markers were busy, on all processors.
     uint64_t ahead_ns;         // Spent outside pauses on roots and weak tables.
+    uint64_t roots_ahead_ns;   // The part of that for roots.
     uint64_t assist_ns;        // That allocating threads marked or waited, outside pauses.
     // Up to the end of the first round, which traces all that was there from the start.
     uint64_t first_work_ns;
     uint64_t first_protecting_ns; // Its part before that round's pause.
     size_t first_marked;
-    size_t marked; // Objects, in all.
+    size_t marked;       // Objects, in all.
+    size_t weak_entries; // That were unsettled after the first round.
     // As the last pause found them.
     size_t asked; // As tam_work_asked counts.
     size_t root_bytes[TAM_ROOT_SORTS];

@@ -83,8 +83,9 @@ static void presettle(void *argument)
 {
     struct slice *slice = argument;
     uint64_t began_ns = tam_now_ns();
-    slice->has_finished =
-        tam_root_scan_ahead(slice->deadline_ns) && tam_weak_presettle(slice->deadline_ns);
+    bool has_scanned = tam_root_scan_ahead(slice->deadline_ns);
+    tam_cycle.report.roots_ahead_ns += tam_now_ns() - began_ns;
+    slice->has_finished = has_scanned && tam_weak_presettle(slice->deadline_ns);
     uint64_t ns = tam_now_ns() - began_ns;
     tam_cycle.report.ahead_ns += ns;
     tam_cycle.report.assist_ns += ns;
@@ -122,6 +123,7 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
         report->first_work_ns = report->work_ns;
         report->first_protecting_ns = rounds.work_before_ns - tam_cycle.work_before_ns;
         report->first_marked = report->marked;
+        report->weak_entries = tam_weak_unsettled();
     }
     if (!finishes_within(presettle, slice_ns))
         return (struct tam_next_pause){0};

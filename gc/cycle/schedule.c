@@ -19,6 +19,8 @@
 
 // A write to a protected page, and protecting it again. Measured at 0.7 to 1.6 us.
 #define FAULT_NS 1000
+// A pause's look at a weak link or a finalizer. Measured at 7 to 25.
+#define WEAK_ENTRY_NS 15
 // Sweeping a page that has survivors, which every full collection does again. Measured at 20 to 50.
 #define VISIT_NS 30
 // Stopping a thread costs about as much as scanning this much.
@@ -334,8 +336,10 @@ static void learn(const struct tam_report *report, double growth)
     if (!report->young)
         tracing_ns = tam_stalls_as_one_pause(*forecast, tracing_ns, report->first_marked);
     tracing_ns += report->late_ns;
+    // Settling them beforehand takes far longer than a pause would, so that time says nothing.
+    uint64_t weak_ns = report->weak_entries * WEAK_ENTRY_NS;
     *forecast = (struct tam_forecast){
-        .pause_ns = (uint64_t)((double)tracing_ns * growth) + report->ahead_ns,
+        .pause_ns = (uint64_t)((double)tracing_ns * growth) + report->roots_ahead_ns + weak_ns,
         .pause_ns_per_object = report->late_ns ? 0 : forecast->pause_ns_per_object,
         .doubt = doubt,
         .work_ns = (uint64_t)work_ns,

@@ -7,6 +7,8 @@ enum {
     SMALL_LENGTH = 8192, // Rebuilding this many entries at once takes about 50 microseconds.
     ADDS_PER_UPKEEP = 32,
     STEPS_PER_UPKEEP = 8 * ADDS_PER_UPKEEP,
+    FETCHED_AT_ONCE = 64,
+    SAMPLES = 64,
 };
 
 // The word that leads to an entry with this key and index, or would if there were one.
@@ -17,6 +19,21 @@ static uint32_t *link_to(const struct tam_table *table, uintptr_t key, const voi
          *link && (void *)(newer = tam_table_at(table, *link - 1)) > entry;)
         link = &newer->next;
     return link;
+}
+
+// Moving an entry takes a miss for its bucket and then one for each link of its chain. This lets
+// those of the next few entries overlap, but for the entries that `stays` is true of.
+static void fetch_chains(const struct tam_table *table, size_t from, bool (*stays)(void *entry))
+{
+    const uint32_t *links[FETCHED_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = from; i < tam_min(from + FETCHED_AT_ONCE, table->length); i++) {
+        struct tam_entry *entry = tam_table_at(table, i);
+        if (entry->key && !(stays && stays(entry)))
+            __builtin_prefetch(links[count++] = tam_table_bucket(table, entry->key));
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(tam_table_at(table, *links[i] - 1));
 }
 
 static void copy_entry(const struct tam_table *table, tam_word *to, const tam_word *from)
@@ -139,8 +156,11 @@ static void slide_next_entry(struct tam_table *table)
 
 static void slide_a_little(struct tam_table *table)
 {
-    for (size_t step = 0; step < STEPS_PER_UPKEEP && table->slide_from < table->length; step++)
+    for (size_t step = 0; step < STEPS_PER_UPKEEP && table->slide_from < table->length; step++) {
+        if (step % FETCHED_AT_ONCE == 0 && table->slide_from != table->slide_to)
+            fetch_chains(table, table->slide_from, NULL);
         slide_next_entry(table);
+    }
     if (table->slide_from < table->length)
         return;
     size_t length = table->slide_to;
@@ -251,13 +271,30 @@ bool tam_table_renew(struct tam_table *table, void *entry)
     return true;
 }
 
+bool tam_table_is_worth_presettling(const struct tam_table *table, bool (*sure)(void *entry))
+{
+    size_t settled = 0;
+    size_t renewed = 0;
+    uint64_t span = table->length - table->settled;
+    for (uint32_t i = 0; span && i < SAMPLES; i++) {
+        // Steps of the golden ratio fall in with no pattern that the entries may have.
+        uint32_t fraction = i * 0x9e3779b9;
+        struct tam_entry *entry = tam_table_at(table, table->settled + (fraction * span >> 32));
+        if (entry->key)
+            ++*(sure(entry) ? &settled : &renewed);
+    }
+    return renewed <= 3 * settled;
+}
+
 void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry))
 {
-    for (; count > 0; count--) {
+    for (size_t step = 0; step < count; step++) {
         if (table->settled >= table->slide_to)
             table->settled = tam_max(table->settled, table->slide_from);
         if (table->settled == table->length)
             return;
+        if (step % FETCHED_AT_ONCE == 0)
+            fetch_chains(table, table->settled, sure);
         struct tam_entry *entry = tam_table_at(table, table->settled);
         if (entry->key && !sure(entry) && !tam_table_renew(table, entry))
             return;

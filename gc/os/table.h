@@ -112,6 +112,10 @@ bool tam_table_renew(struct tam_table *table, void *entry);
 // the others. For a table whose keys do not repeat.
 void tam_table_presettle(struct tam_table *table, size_t count, bool (*sure)(void *entry));
 
+// Whether that would settle a good share of them, going by a sample. Renewing an entry takes ten
+// times as long as a pause would take over it.
+bool tam_table_is_worth_presettling(const struct tam_table *table, bool (*sure)(void *entry));
+
 // Counts some removed entries too.
 TAM_INLINE size_t tam_table_unsettled(const struct tam_table *table)
 {

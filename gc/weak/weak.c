@@ -19,8 +19,7 @@ static struct presettling {
     struct tam_table *table;
     bool (*sure)(void *entry);
     size_t passes;
-    size_t unsettled_before; // The last pass.
-    size_t left;             // Of this pass.
+    size_t left; // Of this pass.
 } tables[] = {
     {.table = &tam_ephemerons, .sure = tam_ephemerons_presettle},
     {.table = &tam_finalizables, .sure = tam_finalizers_presettle},
@@ -37,16 +36,14 @@ void tam_weak_begin(bool young)
     }
 }
 
-// Another pass is worthwhile if the last one settled a good share, or many have been added since.
 static bool start_pass(struct presettling *each)
 {
     size_t unsettled = tam_table_unsettled(each->table);
     if (unsettled <= FEW_ENTRIES || each->passes == MOST_PASSES ||
-        (each->passes && unsettled > each->unsettled_before * 3 / 4 &&
-         unsettled < each->unsettled_before * 2))
+        !tam_table_is_worth_presettling(each->table, each->sure))
         return false;
     each->passes++;
-    each->left = each->unsettled_before = unsettled;
+    each->left = unsettled;
     return true;
 }
 
@@ -64,6 +61,14 @@ bool tam_weak_presettle(uint64_t deadline_ns)
         return false;
     }
     return true;
+}
+
+size_t tam_weak_unsettled(void)
+{
+    size_t count = 0;
+    for (const struct presettling *each = tables; each < tables + TAM_COUNT(tables); each++)
+        count += tam_table_unsettled(each->table);
+    return count;
 }
 
 void tam_weak_prepare(void)

@@ -15,6 +15,9 @@ void tam_weak_begin(bool young);
 // queue work for the markers. Returns whether that is all that is worth doing before a pause.
 bool tam_weak_presettle(uint64_t deadline_ns);
 
+// Entries that a pause would have to look at now.
+size_t tam_weak_unsettled(void);
+
 // Before threads stop for a pause that may end marking.
 void tam_weak_prepare(void);
 

@@ -127,3 +127,12 @@ Test(table, presettling_leaves_exactly_the_unsure_entries)
     }
     cr_assert_eq(tam_table_count(&table), KEYS);
 }
+
+Test(table, is_worth_presettling_only_while_many_entries_are_sure)
+{
+    for (size_t i = 0; i < KEYS; i++)
+        ((struct item *)tam_table_add(&table, key_of(i)))->value = i + 1;
+    cr_assert(tam_table_is_worth_presettling(&table, is_odd), "every other entry is sure");
+    tam_table_presettle(&table, tam_table_unsettled(&table), is_odd);
+    cr_assert(!tam_table_is_worth_presettling(&table, is_odd), "no sure entry is left");
+}
