@@ -1,5 +1,6 @@
 // Threads that have gone idle keep little of the heap from the others.
 #include "gc/alloc/bins.h"
+#include "gc/alloc/ledger.h"
 #include "gc/heap/pages.h"
 #include "tests/support/threads.h"
 
@@ -118,6 +119,25 @@ Test(idle_threads, keep_only_the_bin_that_they_are_using_if_a_collection_is_aske
         meet();
         join(thread);
     }
+}
+
+static size_t refund_for_bins(bool freed_before_collection)
+{
+    reuse_and_fill_bins(0);
+    TAM_LOCK_SCOPE();
+    TAM_HEAP_LOCK_SCOPE();
+    tam_bins_give_up(tam_my_cache);
+    GC_gc_no += freed_before_collection;
+    size_t before = tam_ledger.dropped;
+    tam_bins_drop_cells(SIZE_MAX);
+    return tam_ledger.dropped - before;
+}
+
+Test(idle_threads, have_their_cells_refunded_only_to_the_budget_that_paid)
+{
+    GC_disable();
+    cr_assert_gt(refund_for_bins(false), 2 * MIB);
+    cr_assert_eq(refund_for_bins(true), 0);
 }
 
 static void allocate_many_sizes(size_t number)
