@@ -80,11 +80,11 @@ static bool seems_to_run_no_handler(struct tam_thread *thread)
 {
     struct tam_idleness *idleness = &thread->idleness;
     // Where there are handlers, any signal to a trusted thread would undo the marking. So it must
-    // have had no processor time since it was last seen dozing.
-    uint64_t cpu_ns = detours != TAM_NO_HANDLERS && tam_thread_count >= MANY_THREADS
-                          ? tam_task_cpu_ns(thread->id)
-                          : 0;
-    bool seems_idle = detours == TAM_NO_HANDLERS || (cpu_ns && cpu_ns == idleness->dozed_at_cpu_ns);
+    // still be in the doze in which the last stop found it.
+    bool has_dozed_on =
+        __atomic_load_n(&idleness->pattern, __ATOMIC_RELAXED) == idleness->held_pattern;
+    bool seems_idle =
+        detours == TAM_NO_HANDLERS || (has_dozed_on && tam_thread_count >= MANY_THREADS);
     bool may_trust = seems_idle && !wary_stops;
     idleness->was_asleep = !may_trust && is_asleep(thread->id);
     // The canary is read last, and even if the thread is awake, for what it tells the thread.
@@ -92,7 +92,6 @@ static bool seems_to_run_no_handler(struct tam_thread *thread)
     if (!idleness->held_pattern ||
         !(may_trust || (idleness->was_asleep && (!wary_stops || handlers_stay()))))
         return false;
-    idleness->dozed_at_cpu_ns = cpu_ns;
     return holds_any = true;
 }
 

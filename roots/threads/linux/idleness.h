@@ -20,9 +20,8 @@ struct tam_farewell {
 
 struct tam_idleness {
     // Under tam_threads_lock.
-    uint64_t dozed_at_cpu_ns; // The thread's processor time when its canary was last read.
-    uint64_t held_pattern;    // That of the doze in which it is held as absent.
-    bool was_asleep;          // After the detours were set up, so no handler was already chosen.
+    uint64_t held_pattern; // That of the doze in which it is, or last was, held as absent.
+    bool was_asleep;       // After the detours were set up, so no handler was already chosen.
 
     // Atomic. The canary of the doze that the thread is in, whose pattern is 0 between dozes.
     uint64_t pattern;
