@@ -28,13 +28,36 @@ TAM_WITH_AVX512 TAM_INLINE size_t filter_lanes(uintptr_t *found, size_t count, _
     return count + (size_t)__builtin_popcount(inside);
 }
 
+// Data segments and buffers have long stretches with no pointer. This passes over whole groups of
+// lines up to the first that has one, so it guesses wrong once at most.
+TAM_WITH_AVX512 TAM_INLINE const tam_word *pass_barren(const tam_word *word, const tam_word *end,
+                                                       size_t lead, struct bounds bounds)
+{
+    enum { LINES = 4, GROUP = LINES * LANES };
+    const tam_word *line = (const tam_word *)tam_align_down((uintptr_t)word, sizeof(__m512i));
+    for (; end - line > GROUP; word = line += GROUP) {
+        __m512i least = bounds.bytes;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < GROUP; i += LANES) {
+            __builtin_prefetch(line + i + lead);
+            least =
+                _mm512_min_epu64(least, _mm512_sub_epi64(_mm512_load_epi64(line + i), bounds.base));
+        }
+        if (_mm512_cmplt_epu64_mask(least, bounds.bytes))
+            break;
+    }
+    return word;
+}
+
 TAM_WITH_AVX512 size_t tam_filter_words_with_avx512(uintptr_t *found, const tam_word *word,
                                                     const tam_word *end)
 {
     const struct bounds bounds = heap_bounds();
+    const size_t lead = tam_filter_lead(word, end);
+    if (lead)
+        word = pass_barren(word, end, lead, bounds);
     const tam_word *line = (const tam_word *)tam_align_down((uintptr_t)word, sizeof(__m512i));
     unsigned lanes = UINT8_MAX << (word - line) & UINT8_MAX;
-    const size_t lead = tam_filter_lead(word, end);
     __m512i before = _mm512_setzero_si512();
     size_t count = 0;
     for (; end - line > LANES; line += LANES, lanes = UINT8_MAX) {
