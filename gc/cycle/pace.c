@@ -10,6 +10,7 @@
 #include "gc/mark/dirty.h"
 #include "gc/mark/workers.h"
 #include "gc/os/delay.h"
+#include "gc/os/system.h"
 #include "gc/process/fork.h"
 
 #include <errno.h>
@@ -113,9 +114,18 @@ static bool pace_and_finalize(size_t request, enum mood mood)
     return has_more;
 }
 
+// A collection takes several steps, however little there is to mark. If a huge request did only
+// one, the heap would grow by several such requests meanwhile, and each round would mark another.
 void tam_pace(size_t request)
 {
-    pace_and_finalize(request, DUTIFUL);
+    GC_word number = tam_load_relaxed(GC_gc_no);
+    uint64_t patience_ns = tam_schedule_patience_ns(request);
+    if (!pace_and_finalize(request, DUTIFUL) || !patience_ns)
+        return;
+    uint64_t deadline_ns = tam_now_ns() + patience_ns;
+    while (number == tam_load_relaxed(GC_gc_no) && tam_now_ns() < deadline_ns &&
+           pace_and_finalize(request, EAGER)) {
+    }
 }
 
 bool tam_pace_a_little(void)

@@ -119,6 +119,11 @@ bool tam_schedule_is_overspent(size_t request)
     return tam_schedule_spent() + request > budget + budget / 8 && !promised_room();
 }
 
+uint64_t tam_schedule_patience_ns(size_t request)
+{
+    return tam_stalls_patience(request, tam_schedule.pacer.budget, tam_schedule_target_ns());
+}
+
 void tam_schedule_count_claim(size_t bytes)
 {
     tam_assert_held(&tam_heap_lock);
@@ -376,7 +381,7 @@ static enum tam_next_sort next_sort(const struct tam_report *report, struct tam_
                       });
     if (tam_schedule.young_mode == TAM_YOUNG_ALWAYS) {
         bool goes_on = generations.young_count < TAM_LONGEST_YOUNG_SERIES &&
-                       room >= tam_max(tam_schedule.pacer.earned / 4, TAM_MIB);
+                       room >= tam_max(tam_schedule.pacer.earned, TAM_MIB) / 4;
         sort = goes_on ? TAM_NEXT_YOUNG : TAM_NEXT_PREPARED_FULL;
     } else if (report->requested || (!report->young && forecasts[0].survival >= 1.0 / 3)) {
         // A program that asks for one collection tends to ask for the next. And a concurrent

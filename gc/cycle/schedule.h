@@ -56,6 +56,8 @@ TAM_INLINE void tam_schedule_refund(size_t bytes)
 size_t tam_schedule_room(void);
 // Whether the heap is well past that.
 bool tam_schedule_is_overspent(size_t request);
+// As tam_stalls_patience.
+uint64_t tam_schedule_patience_ns(size_t request);
 // TAM_FOREVER for none.
 void tam_schedule_set_target(uint64_t ns);
 uint64_t tam_schedule_target_ns(void);

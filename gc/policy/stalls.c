@@ -12,6 +12,11 @@ enum {
     COST_MEMORY = 128,
 };
 
+// Faulting fresh memory in, and filling it. Measured at 0.3 to 1.5.
+#define FILLING_NS_PER_BYTE 0.5
+// A request for this share of the budget can go through a collection's least lead all at once.
+#define HUGE_SHARE 0.125
+
 // The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
 // at its least.
 #define USUAL_WASTE 0.45
@@ -120,4 +125,12 @@ uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
     double expected = (double)tam_max(progress.expected_work_ns, progress.work_ns / 16 * 17);
     double due = expected * (double)progress.allocated / (double)tam_max(progress.runway, 1);
     return due > done + LEAST_SLICE_NS ? tam_min((uint64_t)(due - done), slice) : 0;
+}
+
+uint64_t tam_stalls_patience(size_t request, size_t budget, uint64_t target_ns)
+{
+    double huge = (double)budget * HUGE_SHARE;
+    double weight = (double)request < huge ? (double)request / huge : 1;
+    uint64_t ns = (uint64_t)(weight * (double)request * FILLING_NS_PER_BYTE);
+    return ns > tam_stalls_short_ns(target_ns) / 2 ? ns : 0;
 }

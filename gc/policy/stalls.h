@@ -72,3 +72,7 @@ struct tam_progress {
 
 // How long the allocating thread should mark for now: 0, a slice, or TAM_UNTIL_THE_END.
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns);
+
+// How long one request may go on helping a collection, or 0 if a slice is enough. That is at most
+// about as long as filling it would take, and far less if it is a small part of the budget.
+uint64_t tam_stalls_patience(size_t request, size_t budget, uint64_t target_ns);

@@ -92,6 +92,20 @@ Test(pressure, a_heap_limit_is_kept_and_fails_no_allocation)
     finish_and_check(kept);
 }
 
+Test(pressure, a_huge_request_sees_the_collection_through_and_reuses_what_that_frees)
+{
+    enum { REQUESTS = 32 };
+    const size_t huge = 256 * MIB; // Never touched.
+    add_ballast();
+    scene_batch = hold("beside huge requests", kept, HELD);
+    GC_word before = GC_get_gc_no();
+    for (int i = 0; i < REQUESTS; i++)
+        cr_assert(GC_malloc_atomic(huge));
+    cr_assert_gt(GC_get_gc_no() - before, REQUESTS * 3 / 4);
+    cr_assert_lt(GC_get_heap_size(), 4 * huge);
+    finish_and_check(kept);
+}
+
 static void free_much_while_disabled(void *(*allocate)(size_t bytes))
 {
     static slot cells[10000];
