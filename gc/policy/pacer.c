@@ -1,7 +1,8 @@
 #include "gc/policy/pacer.h"
 
-// Below this, the fixed cost of a collection would show.
-#define LEAST_BUDGET (4 * TAM_MIB)
+// However little a small heap earns, it gets a floor between these, as its collections' cost asks.
+#define LOWEST_FLOOR TAM_MIB
+#define HIGHEST_FLOOR (4 * TAM_MIB)
 // A large heap's memory is dearer than its time, so it gets little more than this for its cost.
 #define MOST_EXTRA (20 * TAM_MIB)
 // The peak is forgotten at a rate that would use all of it up in this time, or in this many times
@@ -42,6 +43,21 @@ static size_t worthwhile_budget(struct tam_pacer_sample sample)
     return bytes < (double)(SIZE_MAX / 4) ? (size_t)bytes : SIZE_MAX / 4;
 }
 
+// A short collection that the machine interrupts seems many times as dear, and would set the peak.
+// So the floor rises only if two in a row ask for that.
+static void move_floor(struct tam_pacer *pacer, struct tam_pacer_sample sample)
+{
+    double bytes = break_even_budget(sample) * USUAL_SHARE;
+    size_t wanted = bytes < (double)HIGHEST_FLOOR ? (size_t)bytes : HIGHEST_FLOOR;
+    pacer->floor = tam_min(wanted, pacer->wanted_floor);
+    pacer->wanted_floor = wanted;
+}
+
+static size_t least_budget(const struct tam_pacer *pacer, struct tam_pacer_limits limits)
+{
+    return tam_max(tam_max(pacer->floor, LOWEST_FLOOR), limits.least_budget);
+}
+
 // Moves the budget halfway to where collections would take their usual share of the time.
 static size_t weigh_cost(size_t earned, struct tam_pacer_sample sample)
 {
@@ -72,8 +88,8 @@ void tam_pacer_set_budget(struct tam_pacer *pacer, struct tam_pacer_limits limit
     sample.floating = tam_min(sample.floating, live / 2);
     size_t divisor = tam_max(limits.divisor, 1);
     pacer->earned = work_of(sample) / divisor;
-    size_t least = tam_max(limits.least_budget, LEAST_BUDGET);
-    size_t earned = tam_max(weigh_cost(tam_max(pacer->earned, LEAST_BUDGET), sample), least);
+    size_t least = least_budget(pacer, limits);
+    size_t earned = tam_max(weigh_cost(tam_max(pacer->earned, pacer->floor), sample), least);
 
     // Dead objects and useless holes take their room out of the budget, up to a point.
     size_t lost = tam_min(sample.floating + sample.unusable, earned / 2);
@@ -101,11 +117,11 @@ void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,
         // Survivors use up the room, until a full collection has to see how many still live.
         size_t room =
             tam_saturating_sub(pacer->goal, sample.scanned + sample.leaf + sample.unusable);
-        size_t worthwhile =
-            tam_max(worthwhile_budget(sample), tam_max(limits.least_budget, LEAST_BUDGET));
+        size_t worthwhile = tam_max(worthwhile_budget(sample), least_budget(pacer, limits));
         pacer->budget = tam_max(tam_min(room, worthwhile), pacer->budget / 8);
         return;
     }
+    move_floor(pacer, sample);
     // A peak that was never reached, or has been given back, is not paid for. A program that asks
     // for collections wants its memory back sooner.
     pacer->peak = tam_min(pacer->peak, sample.resident);

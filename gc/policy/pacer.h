@@ -2,7 +2,8 @@
 //
 // 1. A full collection earns a budget in proportion to what it had to mark, which keeps the cost
 //    per byte allocated level at any heap size. It gets somewhat more if collections would take a
-//    large share of the time, and less if they would take next to none.
+//    large share of the time, and less if they would take next to none. A small heap's
+//    collections have a fixed cost, which sets a floor.
 // 2. Peak memory is what a user pays for. So room that an earlier peak has paid for is added, and
 //    so are the holes between survivors, for as long as fewer collections are worth having.
 // 3. A limit takes from the result.
@@ -38,11 +39,13 @@ struct tam_pacer_sample {
 };
 
 struct tam_pacer {
-    size_t budget;    // For allocation until the next collection ends.
-    size_t earned;    // By the last full collection: the first step alone, before any minimum.
-    size_t goal;      // The heap size that it allowed.
-    bool is_squeezed; // The ceiling has taken from the budget.
-    size_t peak;      // The highest goal of late.
+    size_t budget;       // For allocation until the next collection ends.
+    size_t earned;       // By the last full collection: the first step alone, before any minimum.
+    size_t goal;         // The heap size that it allowed.
+    bool is_squeezed;    // The ceiling has taken from the budget.
+    size_t peak;         // The highest goal of late.
+    size_t floor;        // Under a small heap's budget,
+    size_t wanted_floor; // and what the last full collection alone would have made it.
 };
 
 void tam_pacer_update(struct tam_pacer *pacer, struct tam_pacer_limits limits,

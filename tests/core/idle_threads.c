@@ -109,6 +109,7 @@ static void *fill_bins_and_wait(void *in_edit)
 Test(idle_threads, keep_only_the_bin_that_they_are_using_if_a_collection_is_asked_for)
 {
     GC_set_disable_automatic_collection(true);
+    GC_set_min_bytes_allocd(4 * MIB); // Or a sweep would reuse what overflows the bins.
     expect_threads(2);
     for (intptr_t in_edit = 0; in_edit < 2; in_edit++) {
         pthread_t thread = start(fill_bins_and_wait, in_edit);

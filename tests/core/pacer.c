@@ -65,7 +65,23 @@ Test(pacer, costly_sweeps_earn_a_share_of_the_heap_though_it_holds_no_pointers)
     sample.unusable = 30 * TAM_MIB;
     cr_assert_eq(budget_after(sample), 30 * TAM_MIB);
     sample.cost_ns = 1000;
-    cr_assert_eq(budget_after(sample), 4 * TAM_MIB);
+    cr_assert_eq(budget_after(sample), 3840 * TAM_KIB);
+}
+
+Test(pacer, a_small_heap_gets_the_room_that_its_cost_asks_for_but_not_after_one_slow_collection)
+{
+    struct tam_pacer pacer = {0};
+    struct tam_pacer_sample cheap = timed(TAM_KIB, 1000), costly = timed(TAM_KIB, 300 * TAM_KIB);
+    tam_pacer_update(&pacer, defaults, cheap);
+    tam_pacer_update(&pacer, defaults, costly);
+    cr_assert_eq(pacer.budget, TAM_MIB);
+    tam_pacer_update(&pacer, defaults, costly);
+    cr_assert_eq(pacer.budget, 3000 * TAM_KIB);
+    for (int i = 0; i < 3; i++)
+        tam_pacer_update(&pacer, defaults, timed(TAM_KIB, 1000 * MS));
+    cr_assert_eq(pacer.budget, 7 * TAM_MIB);
+    tam_pacer_update(&pacer, defaults, cheap);
+    cr_assert_eq(pacer.budget, TAM_MIB);
 }
 
 Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
@@ -219,6 +235,14 @@ Test(stalls, allocation_helps_only_when_marking_is_behind_and_more_as_the_heap_o
     cr_assert_gt(tam_stalls_assist(progress, 10 * MS), MS / 2);
     progress.allocated = 80 * TAM_MIB;
     cr_assert_gt(tam_stalls_assist(progress, 10 * MS), 100000ULL * MS);
+}
+
+Test(stalls, only_a_request_for_much_of_the_budget_helps_for_long)
+{
+    cr_assert_eq(tam_stalls_patience(TAM_MIB, 100 * TAM_MIB, 10 * MS), 0);
+    cr_assert_lt(tam_stalls_patience(8 * TAM_MIB, TAM_GIB, 10 * MS), MS / 2);
+    cr_assert_eq(tam_stalls_patience(20000000, 100 * TAM_MIB, 10 * MS), 10 * MS);
+    cr_assert_eq(tam_stalls_patience(20000000, 0, 10 * MS), 10 * MS);
 }
 
 // Returns how many of 200 collections are young, in a steady program.

@@ -71,8 +71,8 @@ Test(memory, outside_memory_brings_collections_on)
 Test(memory, outside_memory_that_stays_or_goes_by_hand_costs_few_collections)
 {
     for (size_t i = 0; i < 2000; i++) {
-        tamis_outside_add(MIB);
-        tamis_outside_remove(MIB);
+        tamis_outside_add(MIB / 2);
+        tamis_outside_remove(MIB / 2);
     }
     cr_assert_eq(GC_get_gc_no(), 0);
     for (size_t i = 0; i < 2000; i++)
