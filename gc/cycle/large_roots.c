@@ -48,7 +48,6 @@ static struct tam_table pieces = {.entry_bytes = sizeof(struct piece)};
 static struct tam_slab digest_slab = {.size = PIECE_PAGES * sizeof(uint64_t)};
 
 static uint64_t visit;
-static bool root_is_anonymous;
 static bool visit_may_finish;
 static bool visit_may_put_off;
 static bool visit_has_put_off;
@@ -271,9 +270,9 @@ static void visit_pieces(uintptr_t begin, uintptr_t end)
 }
 
 // Reading a page that has never been touched costs a fault, and makes it count as touched.
-static void mark_between(uintptr_t begin, uintptr_t end, enum tam_reach reach)
+static void mark_between(uintptr_t begin, uintptr_t end, enum tam_reach reach, bool is_anonymous)
 {
-    bool skips = root_is_anonymous && end - begin >= LEAST_SPARSE_BYTES;
+    bool skips = is_anonymous && end - begin >= LEAST_SPARSE_BYTES;
     for (char *at = (char *)begin, *run_end; at < (char *)end; at = run_end) {
         run_end = skips ? tam_next_touched_pages(&at, (char *)end) : (char *)end;
         tam_mark_span(tam_leader, tam_span_between(at, run_end, reach));
@@ -282,7 +281,6 @@ static void mark_between(uintptr_t begin, uintptr_t end, enum tam_reach reach)
 
 void tam_large_roots_mark(struct tam_span root, bool is_anonymous)
 {
-    root_is_anonymous = is_anonymous;
     uintptr_t done = (uintptr_t)root.begin;
     uintptr_t end = tam_align_down((uintptr_t)root.end, PIECE_BYTES);
     uintptr_t at =
@@ -291,17 +289,17 @@ void tam_large_roots_mark(struct tam_span root, bool is_anonymous)
         struct piece *piece = piece_at(at);
         if (!piece || piece->entry.tag == NEW || piece->entry.tag == UNWATCHABLE)
             continue;
-        mark_between(done, at, root.reach);
+        mark_between(done, at, root.reach, is_anonymous);
         done = at + PIECE_BYTES;
         while (visit_may_finish && piece->unscanned) {
             size_t first;
             size_t count = first_run(piece, &first);
-            mark_between(at + first * TAM_PAGE, at + (first + count) * TAM_PAGE, root.reach);
+            mark_between(at + first * TAM_PAGE, at + (first + count) * TAM_PAGE, root.reach, true);
             note_scanned(piece, first, count, page_of(piece, first));
         }
         piece->reach = root.reach;
     }
-    mark_between(done, (uintptr_t)root.end, root.reach);
+    mark_between(done, (uintptr_t)root.end, root.reach, is_anonymous);
 }
 
 // Returns whether it is still part of a root.

@@ -1,4 +1,5 @@
 // A pause reads only the written pages of large roots. These tests write and replace such roots.
+#include "tests/concurrent/tracking.h"
 #include "tests/support/modes.h"
 #include "tests/support/ring.h"
 
@@ -112,6 +113,29 @@ Test(large, range_that_is_full_before_the_first_collection_sees_it, .timeout = 3
         check_object(batch, i, range[place_of(i)]);
     drop(range, WORDS);
     check_dies_unasked(batch, STORES);
+}
+
+Test(large, pages_that_were_never_touched_are_not_read, .timeout = 300)
+{
+    enum { PAGE = 4096, PAGES = 8192, KEPT_AT = PAGES / 2 * (PAGE / sizeof(slot)) };
+    const size_t bytes = (size_t)PAGES * PAGE;
+    if (!kernel_tracks_writes())
+        cr_skip_test("the kernel does not track writes here");
+    slot *sparse = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    GC_add_roots((void *)sparse, (char *)sparse + bytes);
+    pass_collections(3);
+    struct batch *batch = hold("among untouched pages", sparse + KEPT_AT, HELD);
+    GC_gcollect();
+    check_held(batch, sparse + KEPT_AT);
+
+    unsigned char is_resident[PAGES];
+    cr_assert_eq(mincore((void *)sparse, bytes, is_resident), 0);
+    size_t resident = 0;
+    for (size_t i = 0; i < PAGES; i++)
+        resident += is_resident[i] & 1;
+    cr_assert_lt(resident, PAGES / 4);
+    drop(sparse + KEPT_AT, HELD);
+    check_dies_unasked(batch, HELD);
 }
 
 OUTLINE struct batch *send_batch(struct ring *ring, slot *to)
