@@ -21,6 +21,7 @@ static struct {
     uint64_t before_ns; // How long the round before took.
     uint64_t work_before_ns;
     uint64_t slice_ended_ns;
+    struct tam_convergence convergence;
 } rounds;
 
 static void start_round(void)
@@ -94,13 +95,11 @@ static void presettle(void *argument)
 
 // A pause would have to deal with what has been written since this round's protecting. The work
 // that the round has found tells what that costs, for as long a time as the round before.
-static bool would_be_short(void)
+static uint64_t expected_pause_ns(uint64_t work_ns)
 {
     double since_ns = (double)(tam_now_ns() - rounds.began_ns);
-    double work_ns = (double)(tam_work_busy_ns() - rounds.work_before_ns);
-    double expected_ns =
-        rounds.before_ns ? work_ns * since_ns / (double)rounds.before_ns : since_ns;
-    return expected_ns <= (double)tam_stalls_short_ns(tam_schedule_target_ns());
+    return (uint64_t)(rounds.before_ns ? (double)work_ns * since_ns / (double)rounds.before_ns
+                                       : since_ns);
 }
 
 static void protect_roots(void *argument)
@@ -132,9 +131,13 @@ static struct tam_next_pause end_round(uint64_t slice_ns)
     uint64_t limit_ns = tam_stalls_final_limit(forecast, tam_schedule_target_ns(), rounds.failures);
     if (slice_ns == TAM_UNTIL_THE_END)
         return (struct tam_next_pause){.wanted = true, .limit_ns = TAM_FOREVER};
+    uint64_t work_ns = tam_work_busy_ns() - rounds.work_before_ns;
+    uint64_t time_ns = tam_stalls_time_to_finish(rounds.convergence, expected_pause_ns(work_ns),
+                                                 tam_schedule_target_ns());
     if (!rounds.has_failed && !tam_root_scan_has_put_off() &&
-        (would_be_short() || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
-        return (struct tam_next_pause){.wanted = true, .limit_ns = limit_ns};
+        (time_ns || (rounds.number > PATIENT_ROUNDS && rounds.number % 2)))
+        return (struct tam_next_pause){.wanted = true, .limit_ns = tam_max(limit_ns, time_ns)};
+    tam_stalls_note_round(&rounds.convergence, work_ns);
     start_round();
     return tam_work_is_done() ? end_protecting(slice_ns) : (struct tam_next_pause){0};
 }

@@ -121,7 +121,8 @@ bool tam_schedule_is_overspent(size_t request)
 
 uint64_t tam_schedule_patience_ns(size_t request)
 {
-    return tam_stalls_patience(request, tam_schedule.pacer.budget, tam_schedule_target_ns());
+    return tam_stalls_patience(request, tam_schedule_spent(), tam_schedule.pacer.budget,
+                               tam_schedule_target_ns());
 }
 
 void tam_schedule_count_claim(size_t bytes)
@@ -153,7 +154,13 @@ static size_t due_at(void)
 
 bool tam_schedule_is_due(size_t request)
 {
-    return tam_schedule.is_wanted || tam_schedule_spent() + request >= due_at();
+    size_t spent = tam_schedule_spent();
+    size_t budget = tam_schedule.pacer.budget;
+    // A huge request sees the collection through, and so needs no lead. Unless memory is short, it
+    // may pass the budget by as much as it would otherwise leave unused.
+    bool can_wait = tam_stalls_is_huge(request, budget) && !tam_schedule.pacer.is_squeezed &&
+                    spent + request / 2 < budget;
+    return tam_schedule.is_wanted || (!can_wait && spent + request >= due_at());
 }
 
 void tam_schedule_set_attention(bool now)
@@ -302,6 +309,7 @@ static size_t live_growth(const struct tam_report *report)
 }
 
 // What rounds after the first mark is new, and in a heap of steady size as much has died meanwhile.
+// Markers count objects, and a few large ones can outweigh all the rest.
 static size_t floating_bytes(const struct tam_report *report)
 {
     if (!report->concurrent || !report->marked)
@@ -309,7 +317,8 @@ static size_t floating_bytes(const struct tam_report *report)
     size_t marked = report->young ? live_growth(report) : tam_census_total(report->live);
     double late_share =
         1 - (double)tam_min(report->first_marked, report->marked) / (double)report->marked;
-    return tam_min((size_t)((double)marked * late_share), interval.allocated_while_marking);
+    size_t late = tam_max((size_t)((double)marked * late_share), report->live.new_large);
+    return tam_min(late, interval.allocated_while_marking);
 }
 
 // Marking takes about as long for each byte as last time, and the heap grows as it did.

@@ -167,7 +167,10 @@ static size_t sweep_large(size_t page)
     const char *begin = tam_page_address(page);
     uint8_t kept = sweep.sort == TAM_SWEEP_HAND_FREED ? UINT8_MAX : (uint8_t)tam_space.colour;
     if (tam_state_load(begin) & kept) {
-        count(entry, (size_t)entry->pages * TAM_PAGE, false);
+        size_t bytes = (size_t)entry->pages * TAM_PAGE;
+        count(entry, bytes, false);
+        sweep.census.new_large += entry->touched ? bytes : 0;
+        entry->touched = false;
         tam_bitmap_fill(TAM_BITMAP_FULL, tam_bitmap_test(TAM_BITMAP_SCANNABLE, page), page, end);
     } else {
         tam_state_store(begin, TAM_STATE_FREE);

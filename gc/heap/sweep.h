@@ -21,9 +21,10 @@ enum { TAM_SWEEP_STEP_PAGES = 2048 };
 struct tam_census {
     size_t scanned; // In allocated cells, like the next.
     size_t leaf;
-    size_t exposed;  // Of the scanned: those that a young collection would have to rescan.
-    size_t stranded; // Free, but on pages too full to be worth allocating from.
-    size_t visits;   // Pages of cells with survivors, and large survivors.
+    size_t exposed;   // Of the scanned: those that a young collection would have to rescan.
+    size_t stranded;  // Free, but on pages too full to be worth allocating from.
+    size_t new_large; // Large survivors that no sweep has met before.
+    size_t visits;    // Pages of cells with survivors, and large survivors.
 };
 
 TAM_INLINE size_t tam_census_total(struct tam_census census)

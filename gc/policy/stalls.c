@@ -6,7 +6,9 @@ enum {
     // A program can dirty pages about as fast as a marker rescans them. Given a fifth of the time,
     // it leaves each round about a tenth of the one before.
     SLICE_PER_RESPITE = 4,
-    ASKING_NS = 30, // With room for cache misses. Measured at 6 to 20.
+    ASKING_NS = 30,       // With room for cache misses. Measured at 6 to 20.
+    LEAST_LEAD_SHARE = 8, // Of the budget.
+    HOPELESS_ROUNDS = 2,  // One that is no shorter may be the machine's doing.
     MOST_DOUBT = 3,
     DOUBT_MEMORY = 32, // In collections, like the next.
     COST_MEMORY = 128,
@@ -14,8 +16,6 @@ enum {
 
 // Faulting fresh memory in, and filling it. Measured at 0.3 to 1.5.
 #define FILLING_NS_PER_BYTE 0.5
-// A request for this share of the budget can go through a collection's least lead all at once.
-#define HUGE_SHARE 0.125
 
 // The share of the helpers' work that may go to waste before the lead shrinks. At twice this, it is
 // at its least.
@@ -105,7 +105,7 @@ size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes
     if (most * forecast.survival > (double)budget / 4)
         most = (double)budget / 4 / forecast.survival;
     lead = lead < most ? lead : most;
-    return lead > (double)budget / 8 ? (size_t)lead : budget / 8;
+    return tam_max(lead > 0 ? (size_t)lead : 0, budget / LEAST_LEAD_SHARE);
 }
 
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
@@ -127,10 +127,34 @@ uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)
     return due > done + LEAST_SLICE_NS ? tam_min((uint64_t)(due - done), slice) : 0;
 }
 
-uint64_t tam_stalls_patience(size_t request, size_t budget, uint64_t target_ns)
+bool tam_stalls_is_huge(size_t request, size_t budget)
 {
-    double huge = (double)budget * HUGE_SHARE;
-    double weight = (double)request < huge ? (double)request / huge : 1;
-    uint64_t ns = (uint64_t)(weight * (double)request * FILLING_NS_PER_BYTE);
+    return request >= budget / LEAST_LEAD_SHARE;
+}
+
+uint64_t tam_stalls_patience(size_t request, size_t spent, size_t budget, uint64_t target_ns)
+{
+    double huge = (double)tam_max(budget / LEAST_LEAD_SHARE, 1);
+    double weight = tam_stalls_is_huge(request, budget) ? 1 : (double)request / huge;
+    double lateness = (double)tam_min(tam_saturating_sub(spent, budget), budget) / huge;
+    uint64_t ns = (uint64_t)(weight * (1 + lateness) * (double)request * FILLING_NS_PER_BYTE);
     return ns > tam_stalls_short_ns(target_ns) / 2 ? ns : 0;
+}
+
+void tam_stalls_note_round(struct tam_convergence *convergence, uint64_t work_ns)
+{
+    uint64_t least_ns = convergence->least_work_ns ? convergence->least_work_ns : UINT64_MAX;
+    convergence->stagnant_rounds += work_ns > least_ns / 4 * 3;
+    convergence->least_work_ns = tam_max(tam_min(work_ns, least_ns), 1);
+}
+
+uint64_t tam_stalls_time_to_finish(struct tam_convergence convergence, uint64_t expected_ns,
+                                   uint64_t target_ns)
+{
+    if (expected_ns <= tam_stalls_short_ns(target_ns))
+        return tam_stalls_short_ns(target_ns);
+    uint64_t most_ns = marking_share(target_ns);
+    return convergence.stagnant_rounds >= HOPELESS_ROUNDS && expected_ns <= most_ns
+               ? tam_min(2 * expected_ns, most_ns)
+               : 0;
 }

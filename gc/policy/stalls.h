@@ -73,6 +73,22 @@ struct tam_progress {
 // How long the allocating thread should mark for now: 0, a slice, or TAM_UNTIL_THE_END.
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns);
 
-// How long one request may go on helping a collection, or 0 if a slice is enough. That is at most
-// about as long as filling it would take, and far less if it is a small part of the budget.
-uint64_t tam_stalls_patience(size_t request, size_t budget, uint64_t target_ns);
+// Whether a request could use up a collection's least lead all at once.
+bool tam_stalls_is_huge(size_t request, size_t budget);
+
+// How long one request may go on helping a collection, or 0 if a slice is enough. For a huge one
+// that is about as long as filling it would take, and longer once more than the budget is `spent`.
+uint64_t tam_stalls_patience(size_t request, size_t spent, size_t budget, uint64_t target_ns);
+
+// How the rounds of a concurrent collection have gone.
+struct tam_convergence {
+    uint64_t least_work_ns;
+    unsigned stagnant_rounds; // That had nearly as much work as an earlier one.
+};
+
+void tam_stalls_note_round(struct tam_convergence *convergence, uint64_t work_ns);
+
+// How long a pause may mark for, if this much work is expected to be left. 0 if another round is
+// better: the pause would pass the target, or would not be short while rounds are getting shorter.
+uint64_t tam_stalls_time_to_finish(struct tam_convergence convergence, uint64_t expected_ns,
+                                   uint64_t target_ns);

@@ -237,12 +237,27 @@ Test(stalls, allocation_helps_only_when_marking_is_behind_and_more_as_the_heap_o
     cr_assert_gt(tam_stalls_assist(progress, 10 * MS), 100000ULL * MS);
 }
 
-Test(stalls, only_a_request_for_much_of_the_budget_helps_for_long)
+Test(stalls, only_a_request_for_much_of_the_budget_helps_for_long_and_longer_past_the_budget)
 {
-    cr_assert_eq(tam_stalls_patience(TAM_MIB, 100 * TAM_MIB, 10 * MS), 0);
-    cr_assert_lt(tam_stalls_patience(8 * TAM_MIB, TAM_GIB, 10 * MS), MS / 2);
-    cr_assert_eq(tam_stalls_patience(20000000, 100 * TAM_MIB, 10 * MS), 10 * MS);
-    cr_assert_eq(tam_stalls_patience(20000000, 0, 10 * MS), 10 * MS);
+    cr_assert_eq(tam_stalls_patience(TAM_MIB, 0, 100 * TAM_MIB, 10 * MS), 0);
+    cr_assert_lt(tam_stalls_patience(8 * TAM_MIB, TAM_GIB, TAM_GIB, 10 * MS), MS / 2);
+    cr_assert_eq(tam_stalls_patience(20000000, 0, 0, 10 * MS), 10 * MS);
+    cr_assert_eq(tam_stalls_patience(20000000, 80 * TAM_MIB, 80 * TAM_MIB, 10 * MS), 10 * MS);
+    cr_assert_eq(tam_stalls_patience(20000000, 100 * TAM_MIB, 80 * TAM_MIB, 10 * MS), 30 * MS);
+}
+
+Test(stalls, a_longer_last_pause_is_taken_once_rounds_stop_shrinking_but_only_within_the_target)
+{
+    struct tam_convergence rounds = {0};
+    cr_assert_gt(tam_stalls_time_to_finish(rounds, MS / 4, 10 * MS), MS / 4);
+    for (uint64_t work_ns = 1000 * MS; work_ns > 2 * MS; work_ns /= 2)
+        tam_stalls_note_round(&rounds, work_ns);
+    tam_stalls_note_round(&rounds, 3 * MS);
+    cr_assert_eq(tam_stalls_time_to_finish(rounds, 2 * MS, 10 * MS), 0);
+    tam_stalls_note_round(&rounds, 3 * MS);
+    cr_assert_eq(tam_stalls_time_to_finish(rounds, 2 * MS, 10 * MS), 4 * MS);
+    cr_assert_lt(tam_stalls_time_to_finish(rounds, 7 * MS, 10 * MS), 10 * MS);
+    cr_assert_eq(tam_stalls_time_to_finish(rounds, 11 * MS, 10 * MS), 0);
 }
 
 // Returns how many of 200 collections are young, in a steady program.
