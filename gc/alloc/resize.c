@@ -112,6 +112,12 @@ static void *allocate_typed_like(struct tam_object object, size_t offset, size_t
     return tam_try_allocate_typed(bytes, layout);
 }
 
+static void *allocate_untyped(const struct tam_request *request)
+{
+    void *object = tam_take(tam_padded(request->bytes), request->kind);
+    return object ? object : tam_try_allocate(request);
+}
+
 // The copy comes last, when the new object is already scanned as it should be.
 static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept, size_t bytes)
 {
@@ -123,7 +129,7 @@ static void *copy_uncommon(struct tam_object object, size_t offset, size_t kept,
         request.kind = tam_attributes_kind(attributes);
     }
     void *copy = request.kind == TAM_KIND_TYPED ? allocate_typed_like(object, offset, bytes)
-                                                : tam_try_allocate(&request);
+                                                : allocate_untyped(&request);
     if (!copy)
         return NULL;
     if (object.page->notes & TAM_NOTE_ALTERED)
@@ -154,16 +160,24 @@ TAM_INLINE void free_original(struct tam_object object)
         tam_free(object.begin);
 }
 
+// For a copy. This keeps the copying linear when an object grows a little at a time.
+TAM_INLINE size_t with_room_to_spare(struct tam_object object, size_t bytes)
+{
+    enum { LEAST_BYTES = 256 }; // Less is copied at little cost, and there may be many such.
+    if (object.bytes < LEAST_BYTES || bytes <= capacity_of(object))
+        return bytes;
+    return tam_max(bytes,
+                   capacity_of(object) + object.bytes / (tam_object_is_large(object) ? 8 : 4));
+}
+
 TAM_TIDY(reallocate_slowly, (void *begin, size_t bytes), (begin, bytes))
 {
     struct tam_object object = tam_object_starting_at(begin);
     size_t kept = tam_min(bytes, object.bytes - trailer_bytes(object));
     if (resize_in_place(object, kept, bytes))
         return object.begin;
-    // Room to spare keeps the copying linear when a large object grows a little at a time.
-    size_t roomy = object.bytes + object.bytes / 8;
-    bool creeps = tam_object_is_large(object) && bytes > kept && bytes < roomy;
-    void *copy = creeps ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
+    size_t roomy = with_room_to_spare(object, bytes);
+    void *copy = roomy > bytes ? tam_resize_by_copy(object, 0, kept, roomy) : NULL;
     if (!copy && !(copy = tam_resize_by_copy(object, 0, kept, bytes)) &&
         !(copy = tam_out_of_memory_copying(bytes, object.begin, kept)))
         return NULL;
@@ -184,7 +198,7 @@ void *tam_reallocate(void *begin, size_t bytes)
         return begin;
     }
     void *copy = kind <= TAM_KIND_SCANNED ? tamis_take_(tam_my_allocator, bytes, (int)kind) : NULL;
-    if (!copy && !(copy = tam_take(tam_padded(bytes), kind)))
+    if (!copy && !(copy = tam_take(tam_padded(with_room_to_spare(object, bytes)), kind)))
         return reallocate_slowly(begin, bytes);
     tam_copy(copy, begin, tam_min(bytes, object.bytes));
     free_original(object);

@@ -225,6 +225,21 @@ Test(allocate, a_vector_that_grows_by_realloc_keeps_its_elements)
     check_held(b, vector);
 }
 
+Test(allocate, one_that_grows_a_little_at_a_time_is_seldom_copied_and_wastes_little)
+{
+    size_t moves = 0;
+    char *text = GC_malloc(256);
+    for (size_t bytes = 256; bytes < 8192; bytes++) {
+        char *longer = GC_realloc(text, bytes + 1);
+        moves += longer != text;
+        text = longer;
+        cr_assert(!text[bytes] && text[bytes - 1] == (bytes > 256));
+        text[bytes] = 1;
+        cr_assert_lt(GC_size(text), bytes + bytes / 2);
+    }
+    cr_assert_lt(moves, 20);
+}
+
 Test(allocate, pages_are_executable_on_request)
 {
     GC_set_pages_executable(1);
