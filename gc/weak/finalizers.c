@@ -83,21 +83,32 @@ void tam_finalizers_mark_roots(bool unsettled_only)
     mark_calls_from(next_call);
 }
 
-static void mark_what_must_wait(const struct tam_finalizable *finalizable)
+static bool is_awaited(struct tam_object object)
 {
-    struct tam_object object = tam_object_at((const void *)finalizable->entry.key);
-    if (!object.begin)
-        return;
-    bool hides_self = finalizable->entry.tag == TAM_ORDER_IGNORE_SELF;
+    return tam_state_sort(tam_state_load(object.begin)) == TAM_SORT_AWAITED;
+}
+
+static void push_what_must_wait(struct tam_object object, enum tam_order order)
+{
+    bool hides_self = order == TAM_ORDER_IGNORE_SELF;
     if (hides_self)
         tam_mark_set(object, true);
     tam_mark_referents(object);
     if (hides_self)
         tam_mark_set(object, false);
+}
+
+// With no other marking under way, this can tell whether the object leads to itself.
+static void mark_what_must_wait_alone(struct tam_object object, enum tam_order order)
+{
+    tam_mark_drain();
+    if (tam_survives(object.begin))
+        return;
+    push_what_must_wait(object, order);
     tam_mark_drain();
     if (tam_survives(object.begin)) {
         hidden_cycle = GC_HIDE_POINTER(object.begin);
-    } else if (tam_state_sort(tam_state_load(object.begin)) == TAM_SORT_AWAITED) {
+    } else if (is_awaited(object)) {
         // A coroutine's stack is part of its owner, and nearly always leads back to it.
         tam_mark_set(object, true);
         tam_await_mark_owned_ranges(object);
@@ -121,17 +132,30 @@ static bool is_dead(const struct tam_finalizable *finalizable)
     return finalizable->entry.tag < QUEUED && !tam_survives((const void *)finalizable->entry.key);
 }
 
-// Nothing has touched the dead objects for a long time, so each is fetched ahead.
+// Nothing has touched the dead objects for a long time, so each is fetched ahead, and many are
+// traced together. One in a cycle stays in the table and so comes to be among the first, which go
+// alone.
 static void mark_all_that_must_wait(void)
 {
-    enum { ENTRIES_AHEAD = 8 };
+    enum { ENTRIES_AHEAD = 8, FIRST_ALONE = 64, TOGETHER = 256 };
+    size_t count = 0;
     const struct tam_finalizable *end = tam_table_at(&tam_finalizables, tam_finalizables.length);
     TAM_FOR_EACH_ENTRY (struct tam_finalizable, each, &tam_finalizables, true) {
         if (end - each > ENTRIES_AHEAD && !(each[ENTRIES_AHEAD].entry.tag & REACHABLE))
             __builtin_prefetch((const void *)each[ENTRIES_AHEAD].entry.key);
-        if (each->entry.tag != TAM_ORDER_NONE && is_dead(each))
-            mark_what_must_wait(each);
+        if (each->entry.tag == TAM_ORDER_NONE || !is_dead(each))
+            continue;
+        struct tam_object object = tam_object_at((const void *)each->entry.key);
+        if (!object.begin)
+            continue;
+        if (++count <= FIRST_ALONE || is_awaited(object))
+            mark_what_must_wait_alone(object, each->entry.tag);
+        else
+            push_what_must_wait(object, each->entry.tag);
+        if (count % TOGETHER == 0)
+            tam_mark_drain();
     }
+    tam_mark_drain();
 }
 
 static void note_if_reachable(void *finalizable)

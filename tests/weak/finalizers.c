@@ -137,6 +137,20 @@ Test(finalizers, a_cycle_is_finalized_only_if_its_order_allows)
     cr_assert_geq(finalized_of_rings(GC_register_finalizer_no_order, true), MOST);
 }
 
+Test(finalizers, a_cycle_among_many_that_can_run_is_reported_and_nothing_else_is)
+{
+    GC_set_warn_proc(count_warning);
+    tails_that_wait(GC_register_finalizer, GC_register_finalizer);
+    cr_assert_eq(warnings, 0);
+    GC_disable();
+    for (size_t i = 0; i < COUNT; i++) {
+        struct node *node = new_node(GC_register_finalizer, NULL, NULL);
+        node->next = i >= COUNT - 10 ? node : NULL;
+    }
+    GC_enable();
+    EVENTUALLY(warnings > 0);
+}
+
 static void never(void *object, void *data)
 {
     (void)data;
