@@ -1,6 +1,8 @@
 // Starting the collector, asking for collections, its lock, and fork.
+#include "gc/alloc/cache.h"
 #include "gc/api/accessors.h"
 #include "gc/cycle/finalize.h"
+#include "gc/cycle/pace.h"
 #include "gc/cycle/pause.h"
 #include "gc/cycle/schedule.h"
 #include "gc/mark/workers.h"
@@ -83,6 +85,9 @@ void GC_enable(void)
     while (count > 0 && !__atomic_compare_exchange_n(&GC_dont_gc, &count, count - 1, true,
                                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         continue;
+    // Otherwise a program might only ever come for more space while collection is disabled.
+    if (tam_unlikely(tam_load_relaxed(tam_pace_is_held_up)) && count == 1)
+        tam_cache_interrupt();
 }
 
 int GC_is_disabled(void)

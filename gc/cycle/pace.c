@@ -21,6 +21,8 @@ enum mood {
     FORCED,  // And starts one if none is.
 };
 
+bool tam_pace_is_held_up;
+
 static struct tam_next_pause start_collection(void)
 {
     uint64_t limit_ns = tam_schedule_first_limit();
@@ -88,6 +90,8 @@ static bool pace(size_t request, enum mood mood)
     size_t moves = tam_cycle.moves;
     bool is_marking = tam_cycle_is_marking();
     bool is_under_way = tam_cycle.phase != TAM_IDLE;
+    tam_store_relaxed(tam_pace_is_held_up,
+                      GC_dont_gc && (is_marking || tam_schedule_is_due(request)));
     tam_schedule_set_attention(is_under_way || tam_tidy_is_pending());
     tam_ledger_report_size_locked();
     tam_unlock(&tam_collector_lock);

@@ -14,6 +14,9 @@ TAM_INLINE bool tam_pace_is_due(size_t request)
 
 void tam_pace(size_t request);
 
+// Whether the last such call had work to do but for GC_disable. Atomic.
+extern TAM_HIDDEN bool tam_pace_is_held_up;
+
 // Does a slice of a collection that is under way or due. Returns whether there is more to do.
 bool tam_pace_a_little(void);
 

@@ -31,6 +31,17 @@ Test(control, disabling_nests_and_stops_every_collection)
     cr_assert_gt(collections_during(20 * MIB), 0);
 }
 
+Test(control, a_collection_that_falls_due_while_disabled_comes_with_the_next_allocation)
+{
+    for (int section = 0; section < 400; section++) {
+        GC_disable();
+        collections_during(MIB);
+        GC_enable();
+        GC_reachable_here(GC_malloc(16));
+    }
+    cr_assert_lt(GC_get_heap_size(), 32 * MIB);
+}
+
 Test(control, automatic_collection_can_be_turned_off_alone)
 {
     GC_set_disable_automatic_collection(1);

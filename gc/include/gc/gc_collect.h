@@ -24,7 +24,7 @@ GC_API GC_stop_func GC_get_stop_func(void);
 GC_API int GC_collect_a_little(void);
 
 // No collection starts or finishes until each GC_disable has had its GC_enable. Helpers may go on
-// with marking that has begun.
+// with marking that has begun. One that has fallen due meanwhile comes with the next allocation.
 GC_API void GC_disable(void);
 GC_API void GC_enable(void);
 GC_API int GC_is_disabled(void);
