@@ -44,12 +44,13 @@ static size_t worthwhile_budget(struct tam_pacer_sample sample)
 }
 
 // A short collection that the machine interrupts seems many times as dear, and would set the peak.
-// So the floor rises only if two in a row ask for that.
+// So the floor rises only if two in a row ask for that, or if the heap grows and collections free
+// next to nothing.
 static void move_floor(struct tam_pacer *pacer, struct tam_pacer_sample sample)
 {
     double bytes = break_even_budget(sample) * USUAL_SHARE;
     size_t wanted = bytes < (double)HIGHEST_FLOOR ? (size_t)bytes : HIGHEST_FLOOR;
-    pacer->floor = tam_min(wanted, pacer->wanted_floor);
+    pacer->floor = sample.is_growing ? HIGHEST_FLOOR : tam_min(wanted, pacer->wanted_floor);
     pacer->wanted_floor = wanted;
 }
 

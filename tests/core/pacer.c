@@ -82,6 +82,8 @@ Test(pacer, a_small_heap_gets_the_room_that_its_cost_asks_for_but_not_after_one_
     cr_assert_eq(pacer.budget, 7 * TAM_MIB);
     tam_pacer_update(&pacer, defaults, cheap);
     cr_assert_eq(pacer.budget, TAM_MIB);
+    cheap.is_growing = true;
+    cr_assert_eq(budget_after(cheap), 4 * TAM_MIB);
 }
 
 Test(pacer, a_ceiling_squeezes_the_budget_but_not_to_nothing)
