@@ -117,8 +117,7 @@ bool tam_mark_drain(void)
     tam_assert(tam_marking_in_pause);
     bool done;
     do {
-        // An ordered finalizer may have a drain, and opening the work costs more than most of
-        // those.
+        // Some finalizers have a drain each, and opening the work costs more than most of those.
         tam_marker_trace_a_few(tam_leader);
         done = tam_work_join(deadline, stop_request ? ask_whether_to_stop : NULL);
         tam_work_close();

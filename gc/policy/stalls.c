@@ -105,7 +105,8 @@ size_t tam_stalls_lead(struct tam_forecast forecast, size_t budget, double bytes
     if (most * forecast.survival > (double)budget / 4)
         most = (double)budget / 4 / forecast.survival;
     lead = lead < most ? lead : most;
-    return tam_max(lead > 0 ? (size_t)lead : 0, budget / LEAST_LEAD_SHARE);
+    size_t least = budget / LEAST_LEAD_SHARE;
+    return lead > (double)least ? (size_t)lead : least;
 }
 
 uint64_t tam_stalls_assist(struct tam_progress progress, uint64_t target_ns)

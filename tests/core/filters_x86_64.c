@@ -6,6 +6,7 @@
 #include <criterion/criterion.h>
 #include <gc.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { WORDS = 4096, ROUNDS = 500 };
 
@@ -67,10 +68,26 @@ static void check_found(size_t count, size_t expected_count)
     cr_assert_arr_eq(found, expected, count * sizeof *found);
 }
 
+// At each place in a long range, and just outside it.
+static void check_lone_pointers(struct filters filters, tam_word *words)
+{
+    enum { LENGTH = 1500, MARGIN = 16 };
+    memset((void *)words, 0, WORDS * sizeof *words);
+    for (size_t start = 0; start < 8; start++) {
+        for (size_t at = 0; at < LENGTH + MARGIN; at++) {
+            words[at] = tam_space.base + at;
+            const tam_word *begin = words + start;
+            check_found(filters.words(found, begin, begin + LENGTH), expect(0, begin, LENGTH));
+            words[at] = 0;
+        }
+    }
+}
+
 static void check(struct filters filters)
 {
     GC_disable();
     tam_word *words = GC_malloc_atomic(WORDS * sizeof *words);
+    check_lone_pointers(filters, words);
     for (int round = 0; round < ROUNDS; round++) {
         fill(words);
         const tam_word *begin = words + below(WORDS / 2);
