@@ -168,6 +168,13 @@ static bool read_word(tam_word *to, const void *from, bool stays_mapped)
     return stays_mapped || tam_peek(to, from, sizeof *to);
 }
 
+// A thread that is not yet held may end an absent one, through a handler that gets round the
+// detours, and then unmap its stack.
+static bool cannot_end(const struct tam_thread *thread)
+{
+    return !(__atomic_load_n(&thread->state, __ATOMIC_RELAXED) & TAM_ABSENT);
+}
+
 // The forward links are whole at every instruction, but an inactive thread may be changing them.
 static bool walk_list(const struct links *head, bool (*found)(struct tam_listed_thread thread),
                       bool is_still)
@@ -176,10 +183,11 @@ static bool walk_list(const struct links *head, bool (*found)(struct tam_listed_
     const struct links *node = __atomic_load_n(&head->next, __ATOMIC_ACQUIRE);
     while (node != head) {
         pthread_t handle = (uintptr_t)node - glibc_thread_links.offset;
-        bool has_record = tam_thread_is_alive(tam_thread_by_handle(handle));
+        const struct tam_thread *thread = tam_thread_by_handle(handle);
+        bool has_record = tam_thread_is_alive(thread);
         tam_word next;
         tam_word id;
-        if (!read_word(&next, &node->next, has_record || is_still))
+        if (!read_word(&next, &node->next, has_record ? cannot_end(thread) : is_still))
             return false;
         if (!has_record &&
             !(read_word(&id, (char *)handle + glibc_thread_id.offset, is_still) &&
